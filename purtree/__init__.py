@@ -1,0 +1,79 @@
+"""ID3, C4.5 and CART decision trees as immutable, typed values.
+
+The public interface is what `__all__` lists, here and in the subpackages named in it.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from purtree import criteria, datasets, export, prune, split
+from purtree.data.categorical import Categorical
+from purtree.data.errors import DataError
+from purtree.growth.fitting import fit, grow
+from purtree.growth.recipe import Recipe
+from purtree.growth.training import Training, prepare
+from purtree.inspection.working import Gain, Gains, gains
+from purtree.prediction.batch import predict, predict_proba
+from purtree.prediction.single import predict_one
+from purtree.recipes import c45, cart, cart_regression, id3
+from purtree.tree.node import Branch, Leaf, Node
+from purtree.tree.schema import Column, Label, Schema
+from purtree.tree.splits import Groups, MissingRoute, Presence, Split, Surrogate, Threshold
+from purtree.tree.stats import ClassStats, RegressionStats, Stats
+from purtree.tree.whole import Tree, fold, nodes
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Branch",
+    "Categorical",
+    "ClassStats",
+    "Column",
+    "DataError",
+    "Gain",
+    "Gains",
+    "Groups",
+    "Label",
+    "Leaf",
+    "MissingRoute",
+    "Node",
+    "Presence",
+    "Recipe",
+    "RegressionStats",
+    "Schema",
+    "Split",
+    "Stats",
+    "Surrogate",
+    "Threshold",
+    "Training",
+    "Tree",
+    "c45",
+    "cart",
+    "cart_regression",
+    "criteria",
+    "datasets",
+    "export",
+    "fit",
+    "fold",
+    "gains",
+    "grow",
+    "id3",
+    "nodes",
+    "predict",
+    "predict_one",
+    "predict_proba",
+    "prepare",
+    "prune",
+    "split",
+]
+
+# These need extras, so they load on first use, and `from purtree import *` leaves them alone.
+if TYPE_CHECKING:
+    from purtree import laws as laws
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name in ("laws",):
+            return import_module(f"purtree.{name}")
+        raise AttributeError(f"module 'purtree' has no attribute {name!r}")

@@ -1,0 +1,86 @@
+"""Impurities of class shares. Classes lie on axis 0; any further axes are a batch."""
+
+import math
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from purtree.support.arrays import Floats
+
+Shares: TypeAlias = Floats
+Impurities: TypeAlias = Floats
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_SMALLEST = np.finfo(np.float64).smallest_normal
+
+
+class ClassCriterion(Protocol):
+    """Maps shares `p[class, ...]`, which sum to 1 over axis 0, to impurities `[...]`."""
+
+    def __call__(self, p: Shares, /) -> Impurities: ...
+
+
+def concave(impurity: Callable[P, R]) -> Callable[P, R]:
+    """Promise that an impurity is concave, so that the search may skip cuts that cannot win.
+
+    A false promise gives wrong trees silently: check it with `laws.check_criterion`.
+    """
+
+    @wraps(impurity)
+    def marked(*args: P.args, **kwargs: P.kwargs) -> R:
+        return impurity(*args, **kwargs)
+
+    # The mark names its bearer, so a wrapper that copies attributes does not inherit the promise.
+    marked.__dict__["_concave"] = marked
+    return marked
+
+
+def is_concave(impurity: object) -> bool:
+    return getattr(impurity, "_concave", None) is impurity
+
+
+@concave
+def entropy(p: ArrayLike, base: float = 2) -> Impurities:
+    """The information to expect from a row's class: −Σ p log p, with 0 log 0 = 0 (Shannon).
+
+    >>> float(entropy([0.5, 0.25, 0.25, 0]))
+    1.5
+    """
+    shares = np.asarray(p, dtype=np.float64)
+    terms = np.log2(np.maximum(shares, _SMALLEST))
+    terms *= shares
+    impurity: Impurities = 0 - terms.sum(axis=0) / bits_per_unit(base)
+    return impurity
+
+
+@concave
+def gini(p: ArrayLike) -> Impurities:
+    """The chance that two rows drawn at random differ in class: 1 − Σ p².
+
+    >>> float(gini([0.5, 0.5]))
+    0.5
+    """
+    impurity: Impurities = 1 - np.square(p, dtype=np.float64).sum(axis=0)
+    return impurity
+
+
+@concave
+def misclassification(p: ArrayLike) -> Impurities:
+    """The share of rows outside the largest class: 1 − max p.
+
+    >>> float(misclassification([0.25, 0.75]))
+    0.25
+    """
+    impurity: Impurities = 1 - np.asarray(p, dtype=np.float64).max(axis=0)
+    return impurity
+
+
+def bits_per_unit(base: float) -> float:
+    if not 1 < base < math.inf:
+        raise ValueError(f"base={base!r} is out of range: give a number above 1, such as 2.")
+    return math.log2(base)

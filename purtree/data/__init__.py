@@ -1,0 +1,1 @@
+"""Any table in, a schema and encoded columns out, checked once."""

@@ -1,0 +1,212 @@
+"""Rows with their targets and weights, for training or for scoring."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias, cast, final
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree.data.cells import Cells, Coded
+from purtree.data.errors import DataError
+from purtree.data.features import Matrix, describe, encode_features, levels_of
+from purtree.data.scalars import check_fits, family
+from purtree.data.tables import Columns, Table, Values, read_table
+from purtree.support.arrays import Bools, Floats, Ints
+from purtree.support.options import suggestion
+from purtree.tree.schema import Column, Schema
+
+Declared: TypeAlias = Iterable[str] | Mapping[str, Iterable[object]]
+
+# Squares of targets beyond this size, summed over rows, leave the range of a float.
+_LARGEST_TARGET = 1e140
+
+
+@final
+@frozen(eq=False)
+class Rows:
+    """`target` is a class's position, or a number. `origin` is each row's place in the input."""
+
+    schema: Schema
+    features: Matrix
+    target: Ints | Floats
+    weights: Floats | None
+    origin: Ints
+    n_given: int
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def take(self, rows: Ints) -> "Rows":
+        return evolve(
+            self,
+            features=self.features.take(rows),
+            target=self.target[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            origin=self.origin[rows],
+        )
+
+    @property
+    def classes(self) -> Ints:
+        """The target, where it is known to be a class."""
+        return cast("Ints", self.target)
+
+    def weights_or_ones(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+
+def training_rows(
+    X: Table, y: str | Values, weights: str | Values | None, categorical: Declared, *, classes: bool
+) -> Rows:
+    """Read a training table and infer its schema. Rows of zero weight are left out unread."""
+    table = read_table(X)
+    target = _read_target(table, y)
+    row_weights, kept = _read_weights(table, weights)
+    names = [n for n in table.readers if n not in [v for v in (y, weights) if isinstance(v, str)]]
+    if not names:
+        raise DataError("The table has no feature columns. Give at least one beside the target.")
+    declared = _declarations(categorical, [*names, target.name])
+
+    def prepared(cells: Cells) -> Cells:
+        cells = cells if len(kept) == table.n_rows else cells.take(kept)
+        if cells.name not in declared:
+            return cells
+        coded, levels = cells.coded(), declared[cells.name]
+        if levels is None:
+            return evolve(coded, categorical=True)
+        return coded.declare(levels, ordered=coded.ordered)
+
+    columns, encoded = zip(*(describe(prepared(table.read(name))) for name in names), strict=True)
+    if table.matrix is not None and len(kept) == table.n_rows and declared.keys() <= {target.name}:
+        features = Matrix.over(table.matrix, np.array([int(name[1:]) for name in names]))
+    else:
+        features = Matrix.of(encoded, len(kept))
+    target = prepared(target)
+    described, targets = _classes(target) if classes else _numbers(target, row_weights)
+    return Rows(Schema(columns, described), features, targets, row_weights, kept, table.n_rows)
+
+
+def scoring_rows(
+    X: Table, y: str | Values, weights: str | Values | None, schema: Schema, needed: tuple[str, ...]
+) -> Rows:
+    """Read labelled rows by a tree's schema. Classes that it lacks are appended to it."""
+    table = read_table(X)
+    row_weights, kept = _read_weights(table, weights)
+    cells = _read_target(table, y).take(kept)
+    features = encode_features(table, schema, needed)
+    features = features if len(kept) == table.n_rows else features.take(kept)
+    target = schema.target
+    targets: Ints | Floats
+    if target.is_categorical:
+        coded = cells.coded()
+        _check_complete(cells.name, coded.codes < 0)
+        for label in coded.occurring():
+            check_fits(target, label)
+        is_new = coded.codes_in(target.levels, -2) == -2
+        new = levels_of(Coded(coded.name, coded.codes[is_new], coded.labels))
+        target = evolve(target, levels=target.levels + new)
+        targets = coded.codes_in(target.levels, -1)
+    else:
+        targets = _finite_numbers(cells)
+    return Rows(evolve(schema, target=target), features, targets, row_weights, kept, table.n_rows)
+
+
+def _read_target(table: Columns, y: str | Values) -> Cells:
+    if table.n_rows == 0:
+        raise DataError("The table has no rows. Give at least one.")
+    own_name = getattr(y, "name", None)
+    is_usable = isinstance(own_name, str) and own_name and own_name not in table.readers
+    return table.beside(y, str(own_name) if is_usable else "y")
+
+
+def _read_weights(table: Columns, weights: str | Values | None) -> tuple[Floats | None, Ints]:
+    """The positive weights (None if all are one), and the rows that have them."""
+    if weights is None:
+        return None, np.arange(table.n_rows)
+    cells = table.beside(weights, "weights")
+    example = cells.example()
+    if example is not None and family(example) not in ("numbers", "booleans"):
+        raise DataError(f"The weights {cells.name!r} hold {example!r}. Give numbers.")
+    numbers = cells.floats()
+    bad = (~np.isfinite(numbers) | (numbers < 0)).nonzero()[0]
+    if len(bad):
+        raise DataError(
+            f"The weights {cells.name!r} hold {numbers[bad[0]]} in row {bad[0]}. "
+            "Give finite weights of zero or more."
+        )
+    kept = numbers.nonzero()[0]
+    if not len(kept):
+        raise DataError(f"The weights {cells.name!r} are all zero. Give some row a positive one.")
+    if not 1e-280 < numbers[kept].min() <= numbers.max() < 1e280:
+        raise DataError(
+            f"The weights {cells.name!r} run from {numbers[kept].min()} to {numbers.max()}, too "
+            "extreme to add up. Rescale them to lie between 1e-280 and 1e280."
+        )
+    return None if (numbers[kept] == 1).all() else numbers[kept], kept
+
+
+def _declarations(categorical: Declared, names: list[str]) -> dict[str, Iterable[object] | None]:
+    declared: dict[str, Iterable[object] | None]
+    if isinstance(categorical, Mapping):
+        declared = {str(name): levels for name, levels in categorical.items()}
+    else:
+        declared = dict.fromkeys(
+            map(str, [categorical] if isinstance(categorical, str) else categorical)
+        )
+    for name, levels in declared.items():
+        if name not in names:
+            raise DataError(f"categorical= names {name!r}, no column. {suggestion(name, names)}")
+        if levels is not None and (
+            isinstance(levels, str | set) or not isinstance(levels, Iterable)
+        ):
+            raise DataError(f"categorical= maps {name!r} to {levels!r}. Give a list of levels.")
+    return declared
+
+
+def _classes(cells: Cells) -> tuple[Column, Ints | Floats]:
+    coded = cells.coded()
+    _check_complete(cells.name, coded.codes < 0)
+    classes = levels_of(coded)
+    fractional = [c for c in classes if isinstance(c, float) and not c.is_integer()]
+    if fractional and not coded.categorical:
+        raise DataError(
+            f"The target {cells.name!r} holds fractional numbers, such as {fractional[0]}. Use "
+            "cart_regression to predict a number, or name the target in categorical=."
+        )
+    codes = coded.codes_in(classes, -1).astype(np.min_scalar_type(len(classes)))
+    return Column(cells.name, "nominal", classes), codes
+
+
+def _numbers(cells: Cells, weights: Floats | None) -> tuple[Column, Ints | Floats]:
+    numbers = _finite_numbers(cells)
+    spread, weight = float(np.ptp(numbers)), 1.0 if weights is None else float(weights.max())
+    if spread and not all(1e-280 < spread * spread * w < 1e290 for w in (1, weight)):
+        raise DataError(
+            f"The target {cells.name!r} varies by {spread:g} and the weights reach {weight:g}, "
+            "which puts weighted squares beyond the range of a float. Rescale them."
+        )
+    return Column(cells.name, "real"), numbers
+
+
+def _finite_numbers(cells: Cells) -> Floats:
+    example = cells.example()
+    if example is not None and family(example) not in ("numbers", "booleans"):
+        raise DataError(
+            f"The target {cells.name!r} holds {family(example)} ({example!r}), but regression "
+            "needs numbers. Convert it, or use cart, c45 or id3 to predict a class."
+        )
+    numbers = cells.floats()
+    _check_complete(cells.name, np.isnan(numbers))
+    if (largest := np.abs(numbers).max()) > _LARGEST_TARGET:
+        raise DataError(
+            f"The target {cells.name!r} holds a value of size {largest}, too large to square. "
+            f"Rescale it to finite values within ±{_LARGEST_TARGET:g}."
+        )
+    return numbers
+
+
+def _check_complete(name: str, missing: Bools) -> None:
+    if missing.any():
+        raise DataError(
+            f"The target {name!r} is missing in {missing.sum()} of {len(missing)} rows. "
+            "Leave those rows out, or fill them in."
+        )

@@ -1,0 +1,1 @@
+"""Growing a tree: a pure recursion over its levels."""

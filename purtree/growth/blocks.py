@@ -1,0 +1,95 @@
+"""A batch's search, cut into blocks of columns and nodes that fit the cache."""
+
+from collections.abc import Iterator
+from typing import final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.growth.ground import Entries, Ground
+from purtree.split.cells import LevelCells, tabulate
+from purtree.split.number_search import Sorted
+from purtree.split.tally import Tally
+from purtree.support.arrays import Ints, batches
+
+_CELLS_AT_ONCE = 1 << 17
+
+
+@final
+@frozen(eq=False)
+class Block:
+    """Some columns in a stretch of nodes. Its pairs of the two run column by column."""
+
+    columns: list[int]
+    nodes: slice
+
+    def pairs(self, feature: Ints, n_nodes: int) -> tuple[Ints, Ints]:
+        """Each pair's node and slot."""
+        slot = (feature[:, None] * n_nodes + np.arange(self.nodes.start, self.nodes.stop)).ravel()
+        return slot % n_nodes, slot
+
+
+def numeric_blocks(ground: Ground, entries: Entries, n_statistics: int) -> list[Block]:
+    """Columns share a block only if they share their rules. `columns` count the numeric ones."""
+    alike: dict[object, list[int]] = {}
+    for column, (cuts, tied) in enumerate(zip(ground.index.cuts, ground.index.tied, strict=True)):
+        alike.setdefault((tied, cuts.least_side, cuts.tolerance), []).append(column)
+    # A node takes room for its statistics as well as for its entries.
+    sizes = entries.sizes + n_statistics // 4
+    return [b for columns in alike.values() for b in _blocks(columns, sizes, _CELLS_AT_ONCE)]
+
+
+def categorical_blocks(
+    ground: Ground, entries: Entries, n_statistics: int, kind: str
+) -> list[Block]:
+    """These are larger, since each pays for a call of the splitter for every count of levels."""
+    features = [f for f, column in enumerate(ground.rows.schema.features) if column.kind == kind]
+    if not features:
+        return []
+    most_cells = np.minimum(entries.sizes, ground.layout.n_levels[features].max() + 1)
+    return list(_blocks(features, entries.sizes + most_cells * n_statistics, 8 * _CELLS_AT_ONCE))
+
+
+def sorted_block(ground: Ground, entries: Entries, order: Ints, block: Block) -> Sorted:
+    columns, starts = (
+        np.array(block.columns),
+        entries.starts[block.nodes.start : block.nodes.stop + 1],
+    )
+    entry = order[columns, starts[0] : starts[-1]].astype(np.intp)
+    rank = None
+    if ground.index.tied[columns[0]]:
+        cell = entries.row.take(entry)
+        cell += columns[:, None] * len(ground.rows)
+        rank = ground.index.rank.take(cell).ravel()
+    node, slot = block.pairs(ground.index.feature[columns], entries.n_nodes)
+    return Sorted(entry.ravel(), run_starts(starts, len(columns)), node, slot, rank)
+
+
+def run_starts(node_starts: Ints, n_columns: int) -> Ints:
+    """The starts of the runs when some nodes' entries are laid out once for each column."""
+    n_entries = node_starts[-1] - node_starts[0]
+    firsts = np.arange(n_columns)[:, None] * n_entries + (node_starts[:-1] - node_starts[0])
+    return np.append(firsts, n_columns * n_entries)
+
+
+def tabulated_block(
+    ground: Ground, entries: Entries, tally: Tally, block: Block
+) -> tuple[LevelCells, Ints]:
+    """The block's level statistics, and each pair's slot."""
+    feature, first_node = np.array(block.columns), block.nodes.start
+    stretch = slice(entries.starts[first_node], entries.starts[block.nodes.stop])
+    missing_code = int(ground.layout.n_levels[feature].max())
+    value = ground.searched.at(feature[:, None], entries.row[stretch])
+    code = np.fmin(value, missing_code).astype(np.intp).ravel()
+    first_pair = np.arange(len(feature))[:, None] * (block.nodes.stop - first_node) - first_node
+    pair = (first_pair + entries.node[stretch]).ravel()
+    entry = np.tile(np.arange(stretch.start, stretch.stop), len(feature))
+    node, slot = block.pairs(feature, entries.n_nodes)
+    return tabulate(tally, entry, pair, code, missing_code + 1, node), slot
+
+
+def _blocks(columns: list[int], sizes: Ints, budget: int) -> Iterator[Block]:
+    for nodes in batches(sizes, budget):
+        width = max(budget // int(sizes[nodes].sum()), 1)
+        for first in range(0, len(columns), width):
+            yield Block(columns[first : first + width], nodes)

@@ -1,0 +1,105 @@
+"""The numeric columns, each sorted once."""
+
+from functools import partial
+from typing import final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.data.features import Matrix
+from purtree.split.number_search import MISSING_RANK
+from purtree.split.numbers import Cuts, NumberSplitter, ValueTable
+from purtree.support.arrays import Floats, Ints, batches
+from purtree.support.threads import map_threads
+from purtree.tree.schema import Schema
+
+_CELLS_AT_ONCE = 1 << 17
+
+
+@final
+@frozen(eq=False)
+class NumericIndex:
+    """For each numeric column: its place among the features, and where it may be cut.
+
+    Rows of equal `rank[column, row]` cannot be cut apart. Only columns that are `tied` have one.
+    """
+
+    feature: Ints
+    cuts: list[Cuts]
+    rank: Ints
+    tied: list[bool]
+
+
+def sort_columns(
+    schema: Schema, features: Matrix, weights: Floats | None, splitter: NumberSplitter, threads: int
+) -> tuple[NumericIndex, Ints]:
+    """The index, and the rows in each column's order, `[column, position]`, missing ones last."""
+    numeric = [f for f, column in enumerate(schema.features) if not column.is_categorical]
+    order = np.empty((len(numeric), features.n_rows), dtype=np.int32)
+    # Pages that are never written take no memory, so columns without ties cost nothing here.
+    rank = np.empty_like(order)
+
+    def sort(block: slice) -> list[tuple[Cuts, bool]]:
+        values = np.array([features.column(f) for f in numeric[block]])
+        order[block] = by_value = _argsort(values)
+        values = np.take_along_axis(values, by_value, axis=1)
+        has_ties = np.asarray(~(values[:, 1:] > values[:, :-1]).all(axis=1)).tolist()
+        described = []
+        for column, rising, row, tied in zip(
+            range(len(order))[block], values, by_value, has_ties, strict=True
+        ):
+            name = schema.features[numeric[column]].name
+            cuts = ask_splitter(
+                splitter, ValueTable(name, partial(_tabulate, rising, row, weights))
+            )
+            tied = tied or cuts.thresholds is not None
+            if tied:
+                rank[column][row] = _ranks(rising, cuts)
+            described.append((cuts, tied))
+        return described
+
+    blocks = batches(np.full(len(numeric), features.n_rows), _CELLS_AT_ONCE)
+    described = [item for block in map_threads(sort, blocks, threads) for item in block]
+    cuts, tied = [c for c, _ in described], [t for _, t in described]
+    return NumericIndex(np.array(numeric, dtype=np.intp), cuts, rank, tied), order
+
+
+def ask_splitter(splitter: NumberSplitter, column: ValueTable) -> Cuts:
+    try:
+        cuts = splitter(column)
+    except AttributeError as error:
+        raise ValueError(
+            f"split_numeric={splitter!r} failed on a ValueTable: {error}. Give a splitter for "
+            "numbers, such as split.midpoint."
+        ) from error
+    if not isinstance(cuts, Cuts):
+        raise ValueError(f"split_numeric gave {cuts!r:.80}. Return split.Cuts(thresholds).")
+    return cuts
+
+
+def _argsort(values: Floats) -> Ints:
+    """Missing values are set aside first, since a NaN turns off numpy's vectorised sort."""
+    is_missing = np.isnan(values)
+    if not is_missing.any():
+        return values.argsort(axis=1)
+    order = is_missing.argsort(axis=1, kind="stable")
+    for row, column, n_known in zip(order, values, (~is_missing).sum(axis=1), strict=True):
+        row[:n_known] = row[column[row[:n_known]].argsort()]
+    return order
+
+
+def _tabulate(rising: Floats, row: Ints, weights: Floats | None) -> tuple[Floats, Floats]:
+    known = rising[: rising.searchsorted(np.nan)]
+    firsts = np.append(True, known[1:] != known[:-1])[: len(known)].nonzero()[0]
+    row_weights = np.ones(len(known)) if weights is None else weights[row[: len(known)]]
+    return known[firsts] + 0.0, np.add.reduceat(row_weights, firsts)
+
+
+def _ranks(rising: Floats, cuts: Cuts) -> Ints:
+    if cuts.thresholds is None:
+        ranks = np.zeros(len(rising), dtype=np.intp)
+        (rising[1:] != rising[:-1]).cumsum(out=ranks[1:])
+    else:
+        ranks = cuts.thresholds.searchsorted(rising)
+    ranks[rising.searchsorted(np.nan) :] = MISSING_RANK
+    return ranks

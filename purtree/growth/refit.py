@@ -1,0 +1,128 @@
+"""Sending other rows through existing subtrees, so that their statistics are true again."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import evolve
+
+from purtree.growth.division import HEAVIER, Division, divide
+from purtree.growth.ground import Entries, Ground
+from purtree.growth.in_memory import tally_of
+from purtree.growth.recursion import assemble, with_leaves
+from purtree.growth.summary import Summary, summarise
+from purtree.prediction.questions import STOP, Questions
+from purtree.support.arrays import Floats, Ints, run_of, sizes_of
+from purtree.support.trampoline import Recursion
+from purtree.tree.node import Branch, Node, as_leaf
+from purtree.tree.schema import Column
+from purtree.tree.splits import Groups, Presence
+from purtree.tree.stats import Stats
+
+
+def refit(
+    ground: Ground, forest: Sequence[Node[Stats]], entries: Entries
+) -> Recursion[list[Node[Stats]]]:
+    """Each subtree with the same questions, given its run of entries: at least those that it had.
+
+    A level that a multiway split has no branch for gains a leaf.
+    """
+    summary = summarise(ground, entries)
+    asking, branches = branches_of(forest)
+    if not branches:
+        return with_leaves(summary, {})
+    entries = entries.select(asking)[0]
+    branches = _with_new_levels(ground, branches, entries)
+    division = redivide(ground, branches, entries)
+    subtrees = yield refit(ground, children_of(branches, division), division.entries)
+    gains = gains_of(ground, summary, asking, entries, division).tolist()
+    splits = [branch.split for branch in branches]
+    return with_leaves(summary, assemble(summary, asking, splits, gains, division.fork, subtrees))
+
+
+def branches_of(forest: Sequence[Node[Stats]]) -> tuple[Ints, list[Branch[Stats]]]:
+    found = {place: node for place, node in enumerate(forest) if isinstance(node, Branch)}
+    return np.array(list(found), dtype=np.intp), list(found.values())
+
+
+def redivide(ground: Ground, branches: Sequence[Branch[Stats]], entries: Entries) -> Division:
+    """Divide entries as growth did under these branches."""
+
+    def missing_to(branch: Branch[Stats]) -> int:
+        route = branch.missing
+        was_learned = isinstance(branch.split, Presence) or (
+            ground.rules.places_missing and route.weight
+        )
+        return route.to if was_learned and isinstance(route.to, int) else HEAVIER
+
+    surrogates = [branch.missing.surrogates for branch in branches]
+    return divide(
+        ground,
+        entries,
+        [branch.split for branch in branches],
+        np.array([missing_to(branch) for branch in branches]),
+        (lambda _: surrogates) if any(surrogates) else None,
+    )
+
+
+def children_of(branches: Sequence[Branch[Stats]], division: Division) -> list[Node[Stats]]:
+    """The branches' children, in the order of the division's entries."""
+    children = [child for branch in branches for child in branch.children]
+    return [children[i] for i in division.fork.children.argsort().tolist()]
+
+
+def gains_of(
+    ground: Ground, summary: Summary, nodes: Ints, entries: Entries, division: Division
+) -> Floats:
+    """The gain of each of the summary's `nodes`, on the rows that the search would have scored."""
+    fork, measure = division.fork, ground.rules.measure
+    tally = tally_of(ground, entries, None if summary.mean is None else summary.mean[nodes])
+    entry, child = division.source, fork.children.argsort().take(division.entries.node)
+    if ground.recipe.missing in ("fractional", "surrogate"):
+        is_known = division.outcome.take(entry) >= 0
+        entry, child = entry[is_known], child[is_known]
+    sums, parent = tally.sums(entry, child, fork.starts[-1]), run_of(sizes_of(fork.starts))
+    sums = sums if tally.unit is None else sums * tally.unit.take(parent, axis=1)
+    occupied = measure.weight(sums) > 0
+    remaining = np.bincount(parent[occupied], measure.cost(sums[:, occupied]), len(nodes))
+    fall = measure.cost(np.add.reduceat(sums, fork.starts[:-1], axis=1)) - remaining
+    gains: Floats = np.maximum(fall, 0) / summary.mass[nodes]
+    return gains
+
+
+def _with_new_levels(
+    ground: Ground, branches: list[Branch[Stats]], entries: Entries
+) -> list[Branch[Stats]]:
+    schema = ground.rows.schema
+    questions = Questions.of([branch.split for branch in branches], schema)
+    stopped = questions.ask(entries.node, entries.row, ground.searched) == STOP
+    node = entries.node[stopped]
+    code = ground.searched.at(questions.feature[node], entries.row[stopped]).astype(np.intp)
+    extended = list(branches)
+    for place, level in set(zip(node.tolist(), code.tolist(), strict=True)):
+        extended[place] = _with_level(extended[place], level, schema[branches[place].split.feature])
+    return extended
+
+
+def _with_level(branch: Branch[Stats], code: int, column: Column) -> Branch[Stats]:
+    """With a leaf for one more level, in its declared place. Its statistics come later."""
+    split, route = branch.split, branch.missing
+    assert isinstance(split, Groups)
+    place = sum(column._codes[group[0]] < code for group in split.groups)
+
+    def moved(child: int) -> int:
+        return child + (child >= place)
+
+    return evolve(
+        branch,
+        split=evolve(
+            split, groups=(*split.groups[:place], (column.levels[code],), *split.groups[place:])
+        ),
+        children=(*branch.children[:place], as_leaf(branch), *branch.children[place:]),
+        missing=evolve(
+            route,
+            to=moved(route.to) if isinstance(route.to, int) else route.to,
+            surrogates=tuple(
+                evolve(s, children=tuple(map(moved, s.children))) for s in route.surrogates
+            ),
+        ),
+    )

@@ -1,0 +1,1 @@
+"""The working behind a tree, and behind its answers."""

@@ -1,0 +1,169 @@
+"""Hypothesis strategies for distributions, tables, recipes and trees."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, TypeAlias, TypeVar, final
+
+import numpy as np
+from attrs import evolve, frozen
+from hypothesis import strategies as st
+from toolz import curry
+
+from purtree import criteria, split
+from purtree.data.categorical import Categorical
+from purtree.growth.fitting import grow
+from purtree.growth.recipe import MissingPolicy, Recipe
+from purtree.recipes import c45, cart, cart_regression, id3
+from purtree.support.arrays import Floats
+from purtree.tree.schema import Label
+from purtree.tree.stats import S, Stats
+from purtree.tree.whole import Tree
+
+__all__ = ["Sample", "contingency_tables", "distributions", "recipes", "tables", "trees"]
+
+T = TypeVar("T")
+_Task: TypeAlias = Literal["classification", "regression"]
+_TASKS: tuple[_Task, ...] = ("classification", "regression")
+_POLICIES: tuple[MissingPolicy, ...] = ("learned", "fractional", "surrogate", "impute", "drop")
+
+
+@final
+@frozen
+class Sample:
+    """A training table. Its `repr` is Python that makes it again."""
+
+    X: dict[str, Sequence[Label | None]]
+    y: list[Label]
+    weights: list[float] | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def grow(self, recipe: Recipe[S]) -> Tree[S]:
+        return grow(self.X, self.y, recipe, weights=self.weights)
+
+    def take(self, rows: Sequence[int]) -> "Sample":
+        """These rows, in this order."""
+
+        def column(values: Sequence[Label | None]) -> Sequence[Label | None]:
+            taken = [values[row] for row in rows]
+            if isinstance(values, Categorical):
+                return Categorical(taken, levels=values.levels, ordered=values.ordered)
+            return taken
+
+        weights = self.weights and [self.weights[row] for row in rows]
+        X = {name: column(values) for name, values in self.X.items()}
+        return Sample(X, [self.y[row] for row in rows], weights)
+
+
+def distributions(min_classes: int = 1, max_classes: int = 12) -> st.SearchStrategy[Floats]:
+    """Class shares `[class]`, often with zeros, ties and very small ones."""
+    count = st.integers(0, 4) | st.integers(0, 1000) | st.sampled_from([0, 10**6])
+    counts = st.lists(count, min_size=min_classes, max_size=max_classes).filter(any)
+    return counts.map(lambda counts: np.array(counts) / sum(counts))
+
+
+@st.composite
+def contingency_tables(draw: st.DrawFn, max_classes: int = 6, max_branches: int = 5) -> Floats:
+    """Counts `[class, branch]`, not all zero."""
+    n_classes, n_branches = draw(st.integers(1, max_classes)), draw(st.integers(1, max_branches))
+    counts = draw(
+        _exactly(st.integers(0, 3) | st.integers(0, 100), n_classes * n_branches).filter(any)
+    )
+    return np.array(counts, dtype=np.float64).reshape(n_classes, n_branches)
+
+
+@st.composite
+def tables(
+    draw: st.DrawFn,
+    task: _Task = "classification",
+    *,
+    max_rows: int = 30,
+    kinds: Sequence[Literal["number", "nominal", "ordinal"]] = ("number", "nominal", "ordinal"),
+    missing: bool = True,
+    weighted: bool = True,
+) -> Sample:
+    """Mixed tables with ties, weights and missing values. The first row is always complete.
+
+    Classes are "a", "b", and so on; numeric targets are never negative.
+    """
+    n_rows = draw(st.integers(1, max_rows))
+    X: dict[str, Sequence[Label | None]] = {}
+    for number, kind in enumerate(draw(st.lists(st.sampled_from(kinds), min_size=1, max_size=4))):
+        levels = list("klmnop"[: draw(st.integers(2, 6))])
+        pool: list[Label | None] = [*levels]
+        if kind == "number":
+            pool = [value / 2 for value in range(-1, draw(st.sampled_from([2, 6, 100])))]
+        gaps = [None] * math.ceil(len(pool) / 3) if missing and draw(st.booleans()) else []
+        values = [
+            draw(st.sampled_from(pool)),
+            *draw(_exactly(st.sampled_from(pool + gaps), n_rows - 1)),
+        ]
+        X[f"x{number}"] = (
+            Categorical(values, levels=levels, ordered=True) if kind == "ordinal" else values
+        )
+    targets: Sequence[Label] = [0.0, 0.1, 0.3, 1.0, 2.0, 2.5, 7.0, 40.0]
+    if task == "classification":
+        targets = "abcdefghij"[: draw(st.sampled_from([2, 2, 3, 6, 10]))]
+    y = draw(_exactly(st.sampled_from(targets), n_rows))
+    weights = st.none() | _exactly(st.sampled_from([1.0, 2.0, 3.0, 0.1, 0.7]), n_rows)
+    return Sample(X, y, draw(weights) if weighted else None)
+
+
+@st.composite
+def recipes(
+    draw: st.DrawFn,
+    task: _Task = "classification",
+    *,
+    policies: Sequence[MissingPolicy] = _POLICIES,
+    limits: bool = True,
+) -> Recipe[Stats]:
+    """The built-in recipes, with their parts and limits mixed at random."""
+    recipe: Recipe[Stats]
+    if task == "classification":
+        recipe = draw(st.sampled_from([cart(), id3(), c45(), c45(min_cases=1)]))
+        impurities = [recipe.criterion, criteria.gini, criteria.entropy, criteria.misclassification]
+        recipe = evolve(recipe, criterion=draw(st.sampled_from(impurities)))
+    else:
+        recipe = cart_regression(
+            criterion=draw(st.sampled_from([criteria.squared_error, criteria.poisson]))
+        )
+    numeric = [recipe.split_numeric, split.midpoint, split.observed, _three_bins]
+    categorical = [recipe.split_categorical, split.multiway, split.one_vs_rest, split.subsets]
+    recipe = evolve(
+        recipe,
+        split_numeric=draw(st.sampled_from(numeric)),
+        split_categorical=draw(st.sampled_from(categorical)),
+        missing=draw(st.sampled_from(policies)),
+    )
+    return draw(limited(recipe)) if limits else recipe
+
+
+@st.composite
+def limited(draw: st.DrawFn, recipe: Recipe[Stats]) -> Recipe[Stats]:
+    def rarely(default: T, *others: T) -> T:
+        return draw(st.sampled_from([default] * 3 * len(others) + list(others)))
+
+    return evolve(
+        recipe,
+        max_depth=rarely(recipe.max_depth, 1, 2, 3),
+        min_split=rarely(recipe.min_split, 3, 6),
+        min_leaf=rarely(recipe.min_leaf, 2, 3),
+        min_leaf_weight=rarely(recipe.min_leaf_weight, 1.0, 2.5),
+        min_gain=rarely(recipe.min_gain, 0.05),
+        min_impurity=rarely(recipe.min_impurity, 0.3),
+    )
+
+
+@st.composite
+def trees(draw: st.DrawFn, task: _Task | None = None, *, max_rows: int = 30) -> Tree[Stats]:
+    """Unpruned trees from `tables` and `recipes`; by default, of either task."""
+    task = task or draw(st.sampled_from(_TASKS))
+    return draw(tables(task, max_rows=max_rows)).grow(draw(recipes(task)))
+
+
+def _exactly(items: st.SearchStrategy[T], n: int) -> st.SearchStrategy[list[T]]:
+    return st.lists(items, min_size=n, max_size=n)
+
+
+_three_bins = curry(split.binned, bins=3)

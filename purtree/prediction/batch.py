@@ -1,0 +1,89 @@
+"""Predictions for a whole table."""
+
+from typing import overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from purtree.data.features import Matrix, encode_features
+from purtree.data.tables import Table, read_table
+from purtree.prediction.answers import decide, label_array, node_answers
+from purtree.prediction.routing import arrivals, flat
+from purtree.support.arrays import Floats, Ints, sum_by
+from purtree.tree.stats import ClassStats, RegressionStats, Stats
+from purtree.tree.whole import Tree, check_tree, derived
+
+
+@overload
+def predict(tree: Tree[RegressionStats], X: Table) -> Floats: ...
+@overload
+def predict(tree: Tree[Stats], X: Table) -> NDArray[np.generic]: ...
+def predict(tree: Tree[Stats], X: Table) -> NDArray[np.generic]:
+    """Each row's label, of the type that it had in training, or its predicted number.
+
+    Columns are matched by name; those that the tree does not test are ignored.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow({"x": [1, 2, 3]}, ["low", "low", "high"], pt.cart())
+    >>> predict(tree, {"x": [0, 9, None]}).tolist()
+    ['low', 'high', 'low']
+    """
+    predicted = predictions(tree, features_for(tree, X))
+    if not tree.classes:
+        return predicted
+    return label_array(tree.classes).take(predicted.astype(np.intp, copy=False))
+
+
+def predict_proba(tree: Tree[ClassStats], X: Table) -> Floats:
+    """Class probabilities `[row, class]`, with the columns in the order of `tree.classes`."""
+    features = features_for(tree, X)
+    if not tree.classes:
+        raise TypeError("A regression tree has no class probabilities. Use predict.")
+    ending, divided, blended = _endings(tree, features)
+    shares = node_answers(tree).take(ending, axis=0)
+    shares[divided] = blended
+    return shares
+
+
+def features_for(tree: Tree[Stats], X: Table) -> Matrix:
+    check_tree(tree)
+    return encode_features(read_table(X), tree.schema, flat(tree).tested)
+
+
+def predictions(tree: Tree[Stats], features: Matrix) -> Ints | Floats:
+    """Each row's class as a position in `tree.classes`, or its number."""
+    ending, divided, blended = _endings(tree, features)
+    predicted = node_predictions(tree).take(ending)
+    predicted[divided] = decide(blended, tree.costs) if tree.classes else blended[:, 0]
+    return predicted
+
+
+def node_predictions(tree: Tree[Stats]) -> Ints | Floats:
+    """What each node of the outline predicts: a position in `tree.classes`, or a number."""
+    return derived(tree, _node_predictions)
+
+
+def undivided_endings(tree: Tree[Stats], features: Matrix) -> Ints:
+    """The node at which each row ends, or first divides."""
+    ending = np.empty(features.n_rows, dtype=np.intp)
+    for visits in arrivals(tree, features, divide=False):
+        ending[visits.row] = visits.node
+    return ending
+
+
+def _node_predictions(tree: Tree[Stats]) -> Ints | Floats:
+    answers = node_answers(tree)
+    return decide(answers, tree.costs) if tree.classes else answers[:, 0]
+
+
+def _endings(tree: Tree[Stats], features: Matrix) -> tuple[Ints, Ints, Floats]:
+    """Each row's last undivided node, the rows that end above a leaf, and their blended answers."""
+    ending, answers = undivided_endings(tree, features), node_answers(tree)
+    divided = (flat(tree).question >= 0).take(ending).nonzero()[0]
+    blended = np.zeros((len(divided), answers.shape[1]))
+    for visits in arrivals(tree, features.take(divided)):
+        first, stop = visits.row.min(), visits.row.max() + 1
+        for column, answer in enumerate(answers.T):
+            parts = answer.take(visits.node) * visits.shares()
+            blended[first:stop, column] += sum_by(visits.row - first, parts, stop - first)
+    return ending, divided, blended

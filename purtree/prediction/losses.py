@@ -1,0 +1,55 @@
+"""How each node of a tree would do on labelled rows."""
+
+from typing import final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.data.rows import Rows, scoring_rows
+from purtree.data.tables import Table, Values
+from purtree.prediction.batch import node_predictions
+from purtree.prediction.routing import flat, travel
+from purtree.support.arrays import Floats, Ints
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree, check_tree
+
+
+@final
+@frozen(eq=False)
+class Losses:
+    """Weighted sums `[power, node]` of the loss and of its square. A divided row counts by share.
+
+    `as_leaf` is over all rows that reach the node, and `as_branch` over those that stop at it.
+    """
+
+    as_leaf: Floats
+    as_branch: Floats
+
+
+def rows_for(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None) -> Rows:
+    check_tree(tree)
+    return scoring_rows(X, y, weights, tree.schema, flat(tree).tested)
+
+
+def node_losses(tree: Tree[Stats], rows: Rows) -> Losses:
+    predicted, row_weights = node_predictions(tree), rows.weights_or_ones()
+    as_leaf, as_branch = np.zeros((2, 2, len(predicted)))
+    for visits, ends in travel(tree, rows.features):
+        loss = row_losses(tree, rows.target.take(visits.row), predicted.take(visits.node))
+        weight = row_weights.take(visits.row) * visits.shares()
+        # Squares are only used for standard errors, which may be infinite.
+        with np.errstate(over="ignore"):
+            for power, weighted in enumerate([weight * loss, weight * loss * loss]):
+                np.add.at(as_leaf[power], visits.node, weighted)
+                np.add.at(as_branch[power], visits.node[ends], weighted[ends])
+    return Losses(as_leaf, as_branch)
+
+
+def row_losses(tree: Tree[Stats], truth: Ints | Floats, predicted: Ints | Floats) -> Floats:
+    """The squared error, or the cost of each mistake: 1 for a class that the tree never saw."""
+    if not tree.classes:
+        return np.square(truth - predicted, dtype=np.float64)
+    if tree.costs is None:
+        return np.not_equal(truth, predicted).astype(np.float64)
+    costs = np.vstack([tree.costs, np.ones(len(tree.classes))])
+    return costs[np.minimum(truth.astype(np.intp), len(tree.classes)), predicted.astype(np.intp)]

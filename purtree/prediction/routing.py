@@ -1,0 +1,125 @@
+"""A tree as a flat table, and rows on their way through it."""
+
+from collections.abc import Iterator
+from typing import final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.data.features import Matrix
+from purtree.prediction.answers import node_weights
+from purtree.prediction.questions import BLEND, MISSING, Detours, Questions, features_of
+from purtree.support.arrays import Bools, Floats, Ints, ranges
+from purtree.tree.node import Branch
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree, derived
+
+_ROWS_AT_ONCE = 1 << 14
+_MOST_FRAGMENTS = 1 << 19
+
+
+@final
+@frozen(eq=False)
+class Visits:
+    """Rows at nodes, numbered as in the outline. `share` is a row's fraction; None if whole."""
+
+    row: Ints
+    node: Ints
+    share: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def take(self, which: Ints) -> "Visits":
+        share = None if self.share is None else self.share.take(which)
+        return Visits(self.row.take(which), self.node.take(which), share)
+
+    def shares(self) -> Floats:
+        return np.ones(len(self)) if self.share is None else self.share
+
+
+@final
+@frozen(eq=False)
+class FlatTree:
+    """Arrays over the nodes of the outline. `question[node]` is -1 at a leaf."""
+
+    question: Ints
+    questions: Questions
+    detours: Detours
+    first_child: Ints
+    n_children: Ints
+    share_of_parent: Floats
+    tested: tuple[str, ...]
+
+
+def flat(tree: Tree[Stats]) -> FlatTree:
+    return derived(tree, _flatten)
+
+
+def travel(
+    tree: Tree[Stats], features: Matrix, *, divide: bool = True
+) -> Iterator[tuple[Visits, Bools]]:
+    """Every visit of a row to a node, in batches, with whether the row ends there.
+
+    Unless `divide` is set, a row ends where it would divide among the children.
+    """
+    table = flat(tree)
+    for first in range(0, features.n_rows, _ROWS_AT_ONCE):
+        rows = np.arange(first, min(first + _ROWS_AT_ONCE, features.n_rows))
+        waiting = [Visits(rows, np.zeros(len(rows), dtype=np.intp))]
+        while waiting:
+            visits = waiting.pop()
+            if len(visits) > _MOST_FRAGMENTS:
+                waiting += [visits.take(half) for half in np.array_split(np.arange(len(visits)), 2)]
+            elif len(visits):
+                ends, onward = _step(table, visits, features, divide)
+                yield visits, ends
+                waiting.append(onward)
+
+
+def arrivals(tree: Tree[Stats], features: Matrix, *, divide: bool = True) -> Iterator[Visits]:
+    """Where each row, or each fraction of one, ends."""
+    for visits, ends in travel(tree, features, divide=divide):
+        if ends.any():
+            yield visits.take(ends.nonzero()[0])
+
+
+def _step(table: FlatTree, visits: Visits, features: Matrix, divide: bool) -> tuple[Bools, Visits]:
+    question = table.question.take(visits.node)
+    ends = question < 0
+    asked = (~ends).nonzero()[0]
+    if len(asked) < len(visits):
+        visits, question = visits.take(asked), question.take(asked)
+    outcome = table.questions.ask(question, visits.row, features)
+    if outcome.min(initial=0) >= 0:
+        return ends, Visits(visits.row, table.first_child.take(visits.node) + outcome, visits.share)
+
+    lost = (outcome == MISSING).nonzero()[0]
+    outcome[lost] = table.detours.follow(question[lost], visits.row[lost], features)
+    blends = (outcome == BLEND) & divide
+    n_copies = np.where(blends, table.n_children.take(visits.node), outcome >= 0)
+    ends[asked[n_copies == 0]] = True
+    child = ranges(table.first_child.take(visits.node) + np.maximum(outcome, 0), n_copies)
+    share = None if visits.share is None else visits.share.repeat(n_copies)
+    if blends.any():
+        fraction = np.where(blends.repeat(n_copies), table.share_of_parent.take(child), 1.0)
+        share = fraction if share is None else share * fraction
+    return ends, Visits(visits.row.repeat(n_copies), child, share)
+
+
+def _flatten(tree: Tree[Stats]) -> FlatTree:
+    outline = tree._outline
+    branches = [node for node in outline.nodes if isinstance(node, Branch)]
+    is_branch = ~np.array(outline.is_leaf)
+    parent, weight = np.array(outline.parent[1:], dtype=np.intp), node_weights(tree)
+    siblings_weight = np.bincount(parent, weight[1:], len(weight))
+    tested = {name for node in branches for name in features_of(node.split, node.missing)}
+    return FlatTree(
+        np.where(is_branch, is_branch.cumsum() - 1, -1),
+        Questions.of([node.split for node in branches], tree.schema),
+        Detours.of([node.missing for node in branches], tree.schema),
+        np.array(outline.first_child),
+        np.bincount(parent, minlength=len(weight)),
+        np.append(1.0, weight[1:] / siblings_weight[parent]),
+        tuple(column.name for column in tree.schema.features if column.name in tested),
+    )

@@ -1,0 +1,106 @@
+"""The prediction for one row, by a plain walk: arrays would cost more than they save."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Literal, TypeAlias, overload
+
+import numpy as np
+
+from purtree.data.errors import DataError
+from purtree.data.features import absent_column, encode_value
+from purtree.prediction.answers import decide, node_answers
+from purtree.prediction.batch import node_predictions
+from purtree.prediction.questions import MISSING, STOP, unseen_outcome
+from purtree.prediction.routing import flat
+from purtree.tree.node import Branch
+from purtree.tree.schema import Label, Schema
+from purtree.tree.splits import Groups, Split, Surrogate, Threshold
+from purtree.tree.stats import RegressionStats, Stats
+from purtree.tree.whole import Tree, check_tree, derived
+
+Row: TypeAlias = Mapping[str, object]
+Way: TypeAlias = int | Literal["blend", "stop"]
+
+
+@overload
+def predict_one(tree: Tree[RegressionStats], row: Row) -> float: ...
+@overload
+def predict_one(tree: Tree[Stats], row: Row) -> Label: ...
+def predict_one(tree: Tree[Stats], row: Row) -> Label:
+    """The prediction for one row, given as a mapping from column names to values.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow({"x": [1, 2, 3]}, ["low", "low", "high"], pt.cart())
+    >>> predict_one(tree, {"x": 7})
+    'high'
+    """
+    check_row(tree, row)
+    ends = [(node, share) for node, share, way, _ in walk(tree, row) if way in (None, "stop")]
+    if len(ends) == 1:
+        return derived(tree, node_labels)[ends[0][0]]
+    nodes, shares = zip(*ends, strict=True)
+    blended = np.array(shares) @ node_answers(tree)[list(nodes)]
+    return tree.classes[int(decide(blended, tree.costs))] if tree.classes else float(blended[0])
+
+
+def check_row(tree: Tree[Stats], row: Row) -> None:
+    check_tree(tree)
+    if not hasattr(row, "keys"):
+        raise DataError(f"The row is a {type(row).__name__}. Give a mapping from names to values.")
+    tested = flat(tree).tested
+    for name in tested:
+        if name not in row:
+            raise absent_column(name, [str(key) for key in row.keys()], tested)  # noqa: SIM118
+
+
+def node_labels(tree: Tree[Stats]) -> list[Label]:
+    """What each node of the outline predicts."""
+    predicted = node_predictions(tree).tolist()
+    return [tree.classes[int(code)] for code in predicted] if tree.classes else list(predicted)
+
+
+def walk(tree: Tree[Stats], row: Row) -> Iterator[tuple[int, float, Way | None, Surrogate | None]]:
+    """Each node that the row reaches, in preorder: its place in the outline, the row's share
+    there, the way on (None at a leaf), and the surrogate that chose it."""
+    outline, share_of_parent = tree._outline, flat(tree).share_of_parent
+    waiting = [(0, 1.0)]
+    while waiting:
+        index, share = waiting.pop()
+        node, first = outline.nodes[index], outline.first_child[index]
+        if not isinstance(node, Branch):
+            yield index, share, None, None
+            continue
+        way, surrogate = _way_on(node, row, tree.schema)
+        yield index, share, way, surrogate
+        if way == "blend":
+            children = reversed(range(first, first + len(node.children)))
+            waiting += [(child, share * float(share_of_parent[child])) for child in children]
+        elif way != "stop":
+            waiting.append((first + way, share))
+
+
+def _way_on(node: Branch[Stats], row: Row, schema: Schema) -> tuple[Way, Surrogate | None]:
+    outcome = ask(node.split, row, schema)
+    if outcome != MISSING:
+        return "stop" if outcome == STOP else outcome, None
+    for surrogate in node.missing.surrogates:
+        if (outcome := ask(surrogate.split, row, schema)) >= 0:
+            return surrogate.children[outcome], surrogate
+    return node.missing.to, None
+
+
+def ask(split: Split, row: Row, schema: Schema) -> int:
+    """A split's outcome for one row: a number from 0, MISSING or STOP."""
+    column = schema[split.feature]
+    value = encode_value(row[split.feature], column)
+    if math.isnan(value):
+        return MISSING
+    if isinstance(split, Threshold):
+        return int(value > split.value)
+    if not isinstance(split, Groups):
+        return 0
+    if value < len(column.levels):
+        for outcome, group in enumerate(split.groups):
+            if column.levels[int(value)] in group:
+                return outcome
+    return unseen_outcome(split)

@@ -1,0 +1,68 @@
+"""Pruning to a number of leaves."""
+
+import numpy as np
+
+from purtree.prune.risks import Risk, node_risks
+from purtree.support.arrays import TIE, Floats, first_best
+from purtree.support.options import check_count
+from purtree.tree.cutting import cut
+from purtree.tree.node import Branch
+from purtree.tree.stats import S
+from purtree.tree.whole import Tree
+
+
+def to_leaves(tree: Tree[S], n: int, risk: Risk = "impurity") -> Tree[S]:
+    """The subtree of least risk among those with at most n leaves; the smallest, if several.
+
+    A tree that is small enough already is returned as it is. Unlike `path`, this can reach any
+    size, so the results for different n need not be nested.
+    """
+    check_count("n", n, 1)
+    risks, outline = node_risks(tree, risk), tree._outline
+    if tree.n_leaves <= n:
+        return tree
+    # least[node][k] is the node's least risk with exactly k leaves; partial[node][j] is the same
+    # for its first j + 1 children together.
+    least: dict[int, Floats] = {}
+    partial: dict[int, list[Floats]] = {}
+    for index in reversed(range(len(risks))):
+        node, first, room = (
+            outline.nodes[index],
+            outline.first_child[index],
+            n - outline.depth[index],
+        )
+        if room < 1:
+            continue
+        least[index] = np.array([np.inf, risks[index]])
+        if isinstance(node, Branch) and len(node.children) <= room:
+            partial[index] = [least[first]]
+            for child in range(first + 1, first + len(node.children)):
+                partial[index].append(_together(partial[index][-1], least[child])[: room + 1])
+            least[index] = np.append(least[index], partial[index][-1][2:])
+
+    to_leaf = [True] * len(risks)
+    waiting = [(0, int(first_best(-least[0], TIE * abs(risks[0]))))]
+    for index, leaves in waiting:
+        if leaves > 1:
+            to_leaf[index], first = False, outline.first_child[index]
+            for j in reversed(range(1, len(partial[index]))):
+                own = _best_share(partial[index][j - 1], least[first + j], leaves)
+                waiting.append((first + j, own))
+                leaves -= own
+            waiting.append((first, leaves))
+    return cut(tree, to_leaf)
+
+
+def _together(first: Floats, second: Floats) -> Floats:
+    """The least risk of two forests for each total of leaves."""
+    shorter, longer = sorted([first, second], key=len)
+    total = np.full(len(first) + len(second) - 1, np.inf)
+    for leaves in range(1, len(shorter)):
+        window = total[leaves : leaves + len(longer)]
+        np.minimum(window, longer + shorter[leaves], out=window)
+    return total
+
+
+def _best_share(earlier: Floats, child: Floats, leaves: int) -> int:
+    own = np.arange(max(leaves - len(earlier) + 1, 0), min(len(child), leaves))
+    return int(own[(child[own] + earlier[leaves - own]).argmin()])

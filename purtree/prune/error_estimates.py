@@ -1,0 +1,192 @@
+"""C4.5's error-based pruning, as Weka's J48 does it."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import cast, final
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree.growth.ground import Entries, Ground
+from purtree.growth.refit import branches_of, children_of, redivide, refit
+from purtree.growth.training import Training, check_training
+from purtree.prediction.answers import counts_of, decide
+from purtree.prune.risks import node_risks
+from purtree.support.arrays import TIE, Floats, quotient
+from purtree.support.options import check_amount
+from purtree.support.trampoline import Recursion, run
+from purtree.tree.cutting import cut
+from purtree.tree.node import Branch, Leaf, Node, as_leaf, preorder, with_children
+from purtree.tree.stats import ClassStats, S, Stats
+from purtree.tree.whole import Tree, check_tree
+
+_FORGIVEN = 1e-6
+_BENEFIT_OF_DOUBT = 0.1 + _FORGIVEN  # in errors, given to the simpler tree
+
+
+def collapse(tree: Tree[S]) -> Tree[S]:
+    """Make a leaf of each subtree that saves no training errors (under 0.001, for classes)."""
+    errors, outline = node_risks(tree, "error"), tree._outline
+    below = (errors * outline.is_leaf).tolist()
+    for index in reversed(range(1, len(below))):
+        below[outline.parent[index]] += below[index]
+    forgiven = 1e-3 * _Estimate.of(tree, 0.25).typical_cost if tree.classes else TIE * errors
+    return cut(tree, (np.array(below) >= errors - forgiven).tolist())
+
+
+def pessimistic(
+    tree: Tree[ClassStats],
+    training: Training[ClassStats] | None = None,
+    *,
+    confidence: float = 0.25,
+    raising: bool = True,
+) -> Tree[ClassStats]:
+    """Prune by an upper confidence limit on each leaf's errors. A lower `confidence` prunes more.
+
+    With `raising`, a branch may also be replaced by its heaviest child, given all its rows. That
+    takes the rows, so without `training` nothing is raised. Weights are read as counts.
+    """
+    check_tree(tree)
+    if not tree.classes:
+        raise ValueError(
+            "Pessimistic pruning counts errors, so it needs classes. Use cross_validated."
+        )
+    check_amount("confidence", confidence, most=0.5)
+    if confidence == 0:
+        raise ValueError("confidence=0 is out of range: give a number above 0, up to 0.5.")
+    estimate = _Estimate.of(tree, confidence)
+    if training is None or not raising:
+        return _without_raising(tree, estimate)
+    check_training(tree, training)
+    ((root, _),) = run(_pruned(training._ground, estimate, [tree.root], training._root().entries))
+    return evolve(tree, root=cast("Node[ClassStats]", root))
+
+
+def error_based(
+    tree: Tree[ClassStats],
+    training: Training[ClassStats] | None = None,
+    *,
+    confidence: float = 0.25,
+    raising: bool = True,
+) -> Tree[ClassStats]:
+    """J48's pruning: `collapse`, then `pessimistic`."""
+    return pessimistic(collapse(tree), training, confidence=confidence, raising=raising)
+
+
+def extra_errors(weight: Floats, errors: Floats, confidence: float) -> Floats:
+    """U(N, E): what the upper confidence limit adds to E errors among N."""
+    z = NormalDist().inv_cdf(1 - confidence)
+
+    def normal_limit(errors: Floats) -> Floats:
+        # Written with the rows multiplied through, so that no tiny weight is squared.
+        seen = np.minimum(errors + 0.5, weight)
+        spread = z * np.sqrt(seen * (1 - seen / weight) + z * z / 4)
+        limit = (seen + z * z / 2 + spread) * (weight / (weight + z * z))
+        return np.where(errors + 0.5 >= weight, np.maximum(weight - errors, 0), limit - errors)
+
+    with_none = -weight * np.expm1(math.log(confidence) / weight)
+    with_one = normal_limit(np.ones_like(errors))
+    return np.where(errors < 1, with_none + errors * (with_one - with_none), normal_limit(errors))
+
+
+@final
+@frozen(eq=False)
+class _Estimate:
+    """The pessimistic errors of leaves.
+
+    Under costs, the errors seen count at their cost, and the extra ones at the mean cost of
+    wrongly giving the leaf's answer. The result is in units of the typical mistake.
+    """
+
+    tree: Tree[Stats]
+    confidence: float
+    cost_by_answer: Floats
+    typical_cost: float
+
+    @staticmethod
+    def of(tree: Tree[Stats], confidence: float) -> "_Estimate":
+        if tree.costs is None:
+            return _Estimate(tree, confidence, np.ones(len(tree.classes)), 1.0)
+        prior = counts_of([tree.root.stats])[0] / tree.root.stats.weight
+        by_answer = quotient(prior @ np.array(tree.costs), 1 - prior)
+        return _Estimate(tree, confidence, by_answer, float(prior @ by_answer) or 1.0)
+
+    def as_leaves(self, nodes: Sequence[Node[Stats]]) -> list[float]:
+        counts, costs = counts_of([node.stats for node in nodes]), self.tree.costs
+        weight = counts.sum(axis=1)
+        leaf, answer = np.arange(len(nodes)), decide(counts / weight[:, None], costs)
+        errors = weight - counts[leaf, answer]
+        seen = errors if costs is None else (counts @ np.array(costs))[leaf, answer]
+        extra = extra_errors(weight, errors, self.confidence) * self.cost_by_answer[answer]
+        estimates: list[float] = ((seen + extra) / self.typical_cost).tolist()
+        return estimates
+
+    def as_subtrees(self, forest: Sequence[Node[Stats]]) -> list[float]:
+        leaves = [[node for node in preorder(root) if isinstance(node, Leaf)] for root in forest]
+        estimates = iter(self.as_leaves([leaf for group in leaves for leaf in group]))
+        return [sum(next(estimates) for _ in group) for group in leaves]
+
+
+def _without_raising(tree: Tree[S], estimate: _Estimate) -> Tree[S]:
+    outline = tree._outline
+    if_leaf, below = estimate.as_leaves(outline.nodes), [0.0] * len(outline.nodes)
+    to_leaf = list(outline.is_leaf)
+    for index in reversed(range(len(below))):
+        to_leaf[index] |= if_leaf[index] <= below[index] + _BENEFIT_OF_DOUBT
+        if index:
+            below[outline.parent[index]] += if_leaf[index] if to_leaf[index] else below[index]
+    return cut(tree, to_leaf)
+
+
+def _pruned(
+    ground: Ground, estimate: _Estimate, forest: list[Node[Stats]], entries: Entries
+) -> Recursion[list[tuple[Node[Stats], float]]]:
+    """The subtrees of one depth, pruned with raising, and their estimated errors."""
+    results: list[tuple[Node[Stats], float]]
+    results = list(zip(map(as_leaf, forest), estimate.as_leaves(forest), strict=True))
+    asking, branches = branches_of(forest)
+    if not branches:
+        return results
+    entries = entries.select(asking)[0]
+    division = redivide(ground, branches, entries)
+    below = yield _pruned(ground, estimate, children_of(branches, division), division.entries)
+    in_order = iter([below[child] for child in division.fork.children.tolist()])
+    kept: list[tuple[Branch[Stats], float]] = []
+    for branch in branches:
+        children, errors = zip(*(next(in_order) for _ in branch.children), strict=True)
+        kept.append((with_children(branch, children), sum(errors)))
+
+    raised = _raised(ground, estimate, [branch for branch, _ in kept], entries)
+    again = []
+    for number, (place, subtree) in enumerate(zip(asking.tolist(), kept, strict=True)):
+        if_leaf = results[place][1]
+        if_raised = raised[number][1] if number in raised else if_leaf
+        if if_leaf > min(subtree[1], if_raised) + _BENEFIT_OF_DOUBT:
+            results[place] = subtree
+            if if_raised <= subtree[1] + _BENEFIT_OF_DOUBT:
+                again.append(number)
+    if again:
+        rows = entries.select(np.array(again))[0]
+        repruned = yield _pruned(ground, estimate, [raised[number][0] for number in again], rows)
+        for number, outcome in zip(again, repruned, strict=True):
+            results[asking[number]] = outcome
+    return results
+
+
+def _raised(
+    ground: Ground, estimate: _Estimate, branches: list[Branch[Stats]], entries: Entries
+) -> dict[int, tuple[Node[Stats], float]]:
+    """Each branch's heaviest child, unless that is a leaf, given all the branch's rows."""
+    numbers, heaviest = branches_of([_last_heaviest(branch) for branch in branches])
+    if not heaviest:
+        return {}
+    forest = run(refit(ground, heaviest, entries.select(numbers)[0]))
+    return dict(
+        zip(numbers.tolist(), zip(forest, estimate.as_subtrees(forest), strict=True), strict=True)
+    )
+
+
+def _last_heaviest(branch: Branch[Stats]) -> Node[Stats]:
+    most = max(child.stats.weight for child in branch.children)
+    return [child for child in branch.children if child.stats.weight >= most - _FORGIVEN][-1]

@@ -1,0 +1,198 @@
+"""Choosing α by cross-validation (Breiman et al., 1984, section 3.4)."""
+
+import threading
+from typing import Literal, TypeAlias, final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.data.errors import DataError
+from purtree.data.rows import Rows
+from purtree.data.tables import Values, read_cells
+from purtree.growth.recursion import Span
+from purtree.growth.training import Training, check_training
+from purtree.prediction.losses import Losses, node_losses
+from purtree.prune.risks import Risk
+from purtree.prune.weakest_link import Links, cost_complexity
+from purtree.support import layout
+from purtree.support.arrays import TIE, Floats, Ints, sum_by
+from purtree.support.options import check_amount, check_choice, check_count
+from purtree.support.threads import map_threads
+from purtree.tree.stats import S, Stats
+from purtree.tree.whole import Tree
+
+Rule: TypeAlias = Literal["minimum", "one_se"] | float
+
+_CELLS_FOR_THREADS = 1 << 15
+
+
+@final
+@frozen
+class CrossValidation:
+    """A tree's pruning path with each step's held-out loss, and the step `chosen`.
+
+    `cv_risks` add up the cost of the held-out mistakes, or their squares for regression.
+    """
+
+    alphas: tuple[float, ...]
+    n_leaves: tuple[int, ...]
+    risks: tuple[float, ...]
+    cv_risks: tuple[float, ...]
+    standard_errors: tuple[float, ...]
+    chosen: int
+
+    def __str__(self) -> str:
+        marks = ["chosen" if step == self.chosen else "" for step in range(len(self.alphas))]
+        columns = (
+            self.alphas,
+            self.n_leaves,
+            self.risks,
+            self.cv_risks,
+            self.standard_errors,
+            marks,
+        )
+        header = ["alpha", "leaves", "training risk", "cross-validated risk", "standard error", ""]
+        return layout.table(header, zip(*columns, strict=True))
+
+
+def cross_validated(
+    tree: Tree[S],
+    training: Training[S],
+    *,
+    folds: int | Values = 10,
+    rule: Rule = 0.02,
+    risk: Risk = "error",
+    seed: int = 0,
+) -> Tree[S]:
+    """The step of the tree's pruning path that `cross_validation` chooses."""
+    table = cross_validation(tree, training, folds=folds, rule=rule, risk=risk, seed=seed)
+    return cost_complexity(tree, table.alphas[table.chosen], risk)
+
+
+def cross_validation(
+    tree: Tree[S],
+    training: Training[S],
+    *,
+    folds: int | Values = 10,
+    rule: Rule = 0.02,
+    risk: Risk = "error",
+    seed: int = 0,
+) -> CrossValidation:
+    """Score every step of the tree's pruning path on held-out rows.
+
+    `folds` is a number of seeded folds, stratified for classes, or a fold label for each row of
+    the table. `rule` chooses the smallest tree at the "minimum" loss, within "one_se" (standard
+    error) of it, or within a share of it, such as 0.02. `risk` is that of the path.
+    """
+    check_rule(rule)
+    alphas, risks, n_leaves = Links.of(tree, risk).steps()
+    check_training(tree, training)
+    rows = training._ground.rows
+    fold = _folds(rows, folds, seed)
+    sums = np.zeros((2, len(alphas)))
+    if len(rows) > 1:
+        sums = _held_out_sums(training, fold, np.array(alphas), risk, tree.root.stats.weight)
+    losses, errors = sums[0], standard_errors(sums, tree.root.stats.weight)
+    chosen = choose_step(losses, errors, rule)
+    return CrossValidation(
+        alphas, n_leaves, risks, tuple(losses.tolist()), tuple(errors.tolist()), chosen
+    )
+
+
+def check_rule(rule: Rule) -> None:
+    if isinstance(rule, str):
+        check_choice("rule", rule, ("minimum", "one_se"))
+    else:
+        check_amount("rule", rule)
+
+
+def standard_errors(sums: Floats, weight: float) -> Floats:
+    """Of each step's total loss, from the sums `[power, step]` of the rows' losses."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        variance = np.nan_to_num(sums[1] - sums[0] * (sums[0] / weight), nan=np.inf)
+    return np.sqrt(np.asarray(variance, dtype=np.float64).clip(0))
+
+
+def choose_step(losses: Floats, errors: Floats, rule: Rule) -> int:
+    def last_within(limit: float) -> int:
+        return int((losses <= limit + TIE * losses[-1]).nonzero()[0][-1])
+
+    best = last_within(losses.min())
+    if isinstance(rule, str):
+        return last_within(losses[best] + errors[best]) if rule == "one_se" else best
+    return last_within(losses[best] * (1 + rule))
+
+
+def sums_by_alpha(tree: Tree[Stats], losses: Losses, alphas: Floats, risk: Risk) -> Floats:
+    """The held-out sums `[power, alpha]` of the tree pruned at each of these rising alphas.
+
+    A node is a branch below its own α and a leaf from there up to its parent's, so its losses
+    count over two stretches of the list.
+    """
+    becomes_leaf = (alphas * (1 + TIE)).searchsorted(Links.of(tree, risk).alpha)
+    vanishes = np.append(len(alphas), becomes_leaf[tree._outline.parent[1:]])
+    ever_leaf, n_steps = becomes_leaf < vanishes, len(alphas) + 1
+    with np.errstate(invalid="ignore"):
+        changes = [
+            sum_by(becomes_leaf[ever_leaf], as_leaf[ever_leaf], n_steps)
+            - sum_by(vanishes[ever_leaf], as_leaf[ever_leaf], n_steps)
+            + sum_by(becomes_leaf * 0, as_branch, n_steps)
+            - sum_by(becomes_leaf, as_branch, n_steps)
+            for as_leaf, as_branch in zip(losses.as_leaf, losses.as_branch, strict=True)
+        ]
+        return np.maximum(np.cumsum(changes, axis=1)[:, :-1], 0)
+
+
+def _held_out_sums(
+    training: Training[Stats], fold: Ints, alphas: Floats, risk: Risk, weight: float
+) -> Floats:
+    """Grow a tree without each fold. Each step is tried at the geometric mean of its range."""
+    typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
+    rows, n_folds = training._ground.rows, int(fold.max()) + 1
+    is_large = len(rows) * len(rows.schema.features) > _CELLS_FOR_THREADS
+    threads = min(training._ground.threads, n_folds) if is_large else 1
+    each_fold = training._on_threads(max(training._ground.threads // threads, 1))
+    abandoned, reporting, done = threading.Event(), threading.Lock(), [0.0] * n_folds
+
+    def report(number: int, share: float) -> None:
+        if abandoned.is_set():  # Ctrl-C reaches only the main thread
+            raise InterruptedError
+        if training._span:
+            with reporting:
+                done[number] = share
+                training._span.report(training._span.part(sum(done) / n_folds, 1).start)
+
+    def score(number: int) -> Floats:
+        tree = each_fold._grown(
+            (fold != number).nonzero()[0], Span(lambda share: report(number, share))
+        )
+        losses = node_losses(tree, rows.take((fold == number).nonzero()[0]))
+        return sums_by_alpha(tree, losses, typical * (tree.root.stats.weight / weight), risk)
+
+    try:
+        sums: Floats = np.sum(map_threads(score, range(n_folds), threads), axis=0)
+    finally:
+        abandoned.set()
+    return sums
+
+
+def _folds(rows: Rows, folds: int | Values, seed: int) -> Ints:
+    """Each row's fold, numbered from 0 with none empty."""
+    if not hasattr(folds, "__len__"):
+        check_count("folds", folds, 2)
+        check_count("seed", seed, 0)
+        dealt = np.random.default_rng(seed).permutation(len(rows))
+        if rows.schema.target.is_categorical:
+            dealt = dealt[rows.target[dealt].argsort(kind="stable")]
+        fold: Ints = dealt.argsort() % np.asarray(folds)
+        return fold
+    labels = read_cells(folds, "folds").coded().codes
+    if len(labels) != rows.n_given or labels.min() < 0:
+        raise DataError(
+            f"folds has {np.count_nonzero(labels >= 0)} labels for {rows.n_given} rows. "
+            "Give one for each row of the table."
+        )
+    distinct, fold = np.unique(labels[rows.origin], return_inverse=True)
+    if len(distinct) < 2:
+        raise DataError("folds puts every row in the same fold. Give two or more.")
+    return fold

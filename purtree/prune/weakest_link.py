@@ -1,0 +1,136 @@
+"""Cost-complexity pruning (Breiman, Friedman, Olshen and Stone, 1984, chapter 3)."""
+
+import math
+from heapq import heappop, heappush
+from typing import Generic, final
+
+import numpy as np
+from attrs import field, frozen
+
+from purtree.prune.risks import Risk, node_risks
+from purtree.support import layout
+from purtree.support.arrays import TIE, Floats, sum_by
+from purtree.support.options import check_amount
+from purtree.tree.cutting import cut
+from purtree.tree.stats import S, S_co, Stats
+from purtree.tree.whole import Tree
+
+_ROUNDING = 1e-13  # a saving below this share of a node's risk is no saving
+
+
+@final
+@frozen
+class Path(Generic[S_co]):
+    """The nested optimal subtrees: step i is the best from `alphas[i]` up to the next alpha."""
+
+    alphas: tuple[float, ...]
+    risks: tuple[float, ...]
+    n_leaves: tuple[int, ...]
+    _tree: Tree[S_co] = field(repr=False)
+    _risk: Risk = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.alphas)
+
+    def tree(self, step: int) -> Tree[S_co]:
+        return cost_complexity(self._tree, self.alphas[step], self._risk)
+
+    def __str__(self) -> str:
+        rows = zip(range(len(self)), self.alphas, self.n_leaves, self.risks, strict=True)
+        return layout.table(["step", "alpha", "leaves", "risk"], rows)
+
+
+def cost_complexity(tree: Tree[S], alpha: float, risk: Risk = "impurity") -> Tree[S]:
+    """The smallest of the subtrees that have the least `cost` at this α.
+
+    α is in units of weight times impurity: scikit-learn's `ccp_alpha` is α over the root's weight.
+    """
+    check_amount("alpha", alpha)
+    return cut(tree, (Links.of(tree, risk).alpha <= alpha * (1 + TIE)).tolist())
+
+
+def path(tree: Tree[S], risk: Risk = "impurity") -> Path[S]:
+    """Every subtree that `cost_complexity` can give, from α = 0 to the lone root.
+
+    >>> import purtree as pt
+    >>> print(path(pt.grow({"x": [1, 2, 3, 4]}, [0, 2, 10, 12], pt.cart_regression())))
+    step  alpha  leaves  risk
+       0      0       4     0
+       1      2       2     4
+       2    100       1   104
+    """
+    return Path(*Links.of(tree, risk).steps(), tree, risk)
+
+
+@final
+@frozen(eq=False)
+class Links:
+    """Arrays over the outline. Each node stops being a branch at its `alpha`: 0 for a leaf."""
+
+    alpha: Floats
+    saving: Floats  # of its own split, in risk
+    added_leaves: Floats
+    leaf_risk: float
+
+    @staticmethod
+    def of(tree: Tree[Stats], risk: Risk) -> "Links":
+        risks, outline = node_risks(tree, risk), tree._outline
+        parent, is_leaf = np.array(outline.parent[1:], dtype=np.intp), np.array(outline.is_leaf)
+        saving = np.where(is_leaf, 0.0, risks - sum_by(parent, risks[1:], len(risks)))
+        saving[np.abs(saving) <= _ROUNDING * np.abs(risks)] = 0
+        added = np.maximum(sum_by(parent, None, len(risks)) - 1, 0)
+        alpha = _own_alphas(
+            outline.parent, (~is_leaf).nonzero()[0].tolist(), saving.tolist(), added.tolist()
+        )
+        for index, above in enumerate(outline.parent[1:], start=1):
+            if alpha[above] < alpha[index]:
+                alpha[index] = alpha[above]
+        return Links(
+            _with_ties_merged(np.array(alpha)), saving, added, math.fsum(risks[is_leaf].tolist())
+        )
+
+    def steps(self) -> tuple[tuple[float, ...], tuple[float, ...], tuple[int, ...]]:
+        """The path's alphas, risks and leaf counts."""
+        alphas, step = np.unique(self.alpha, return_inverse=True)
+        risks = self.leaf_risk + sum_by(step, self.saving, len(alphas)).cumsum()
+        n_leaves = (
+            1 + self.added_leaves.sum() - sum_by(step, self.added_leaves, len(alphas)).cumsum()
+        )
+        return tuple(alphas.tolist()), tuple(risks.tolist()), tuple(n_leaves.astype(int).tolist())
+
+
+def _own_alphas(
+    parent: list[int], branches: list[int], saving: list[float], added: list[float]
+) -> list[float]:
+    """The α at which each branch would give way to a leaf, were it the root.
+
+    Each subtree keeps a heap of its links, strongest first. A link that is at least as strong as
+    the branch above it can only go together with that branch, so the two are merged.
+    """
+    alpha = [0.0] * len(parent)
+    heaps: dict[int, list[tuple[float, float, float]]] = {}
+    for node in reversed(branches):
+        heap, saved, leaves = heaps.pop(node, []), saving[node], added[node]
+        while heap and -heap[0][0] * leaves >= saved:
+            _, more_saved, more_leaves = heappop(heap)
+            saved += more_saved
+            leaves += more_leaves
+        if saved > 0:
+            alpha[node] = saved / leaves
+            heappush(heap, (-alpha[node], saved, leaves))
+        larger = heaps.setdefault(parent[node], heap)
+        if larger is not heap:
+            if len(larger) < len(heap):
+                larger, heap = heap, larger
+                heaps[parent[node]] = larger
+            for link in heap:
+                heappush(larger, link)
+    return alpha
+
+
+def _with_ties_merged(alpha: Floats) -> Floats:
+    """Alphas that differ only by rounding take the least of them, so that they are cut together."""
+    distinct, place = np.unique(alpha, return_inverse=True)
+    is_new = np.append(True, distinct[1:] > distinct[:-1] * (1 + 2 * TIE))
+    merged: Floats = distinct[is_new][is_new.cumsum() - 1][place]
+    return merged

@@ -1,0 +1,133 @@
+"""The named algorithms, each a short composition of parts."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Protocol, TypedDict, TypeVar, Unpack
+
+from attrs import fields
+from toolz import compose_left, curry
+
+from purtree import criteria, prune, split
+from purtree.growth.recipe import MissingPolicy, Pruner, Recipe, frozen_option
+from purtree.support.options import check_amount, suggestion
+from purtree.tree.schema import Label
+from purtree.tree.stats import ClassStats, RegressionStats, Stats
+
+K_co = TypeVar("K_co", covariant=True)
+
+
+class Amounts(Protocol[K_co]):
+    """A mapping to numbers. Unlike `Mapping`, it lets `dict[str, float]` pass for labels."""
+
+    def items(self) -> Iterable[tuple[K_co, float]]: ...
+
+
+class Options(TypedDict, total=False):
+    split_numeric: split.NumberSplitter
+    split_categorical: split.CategorySplitter
+    select: split.Selection
+    missing: MissingPolicy
+    max_depth: int | None
+    min_split: int
+    min_leaf: int
+    min_leaf_weight: float
+    min_gain: float
+    min_impurity: float
+
+
+class ClassOptions(Options, total=False):
+    criterion: criteria.ClassCriterion
+    prune: Pruner[ClassStats] | None
+    class_weight: Amounts[Label] | Literal["balanced"] | None
+    costs: Amounts[tuple[Label, Label]] | None
+
+
+class RegressionOptions(Options, total=False):
+    criterion: criteria.RegressionCriterion
+    prune: Pruner[RegressionStats] | None
+
+
+def id3(**options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
+    """Quinlan's ID3 (1986): the highest information gain, a branch a level, and no pruning."""
+    return _recipe(
+        options,
+        task="classification",
+        criterion=criteria.entropy,
+        split_numeric=split.midpoint,
+        split_categorical=split.multiway,
+        select=compose_left(split.positive_gain, split.highest_gain),
+        missing="fractional",
+    )
+
+
+def c45(*, min_cases: float = 2, **options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
+    """Quinlan's C4.5 (1993), release 8, as in Weka's J48.
+
+    `min_cases` is J48's `-M`: the weight that two branches of a split must each have. It
+    configures the default `split_numeric` and `select`.
+    """
+    check_amount("min_cases", min_cases)
+    return _recipe(
+        options,
+        task="classification",
+        criterion=criteria.entropy,
+        split_numeric=compose_left(split.observed, curry(split.least_side, min_cases=min_cases)),
+        split_categorical=split.multiway,
+        select=compose_left(
+            split.slack,
+            curry(split.two_branches, min_cases=min_cases),
+            split.mdl_charge,
+            split.many_level_exception,
+            split.above_average_gain,
+            split.positive_gain,
+            split.highest_gain_ratio,
+        ),
+        missing="fractional",
+        prune=prune.error_based,
+    )
+
+
+def cart(**options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
+    """CART (Breiman et al., 1984): two-way splits by Gini, sized by cross-validation."""
+    return _recipe(options, task="classification", criterion=criteria.gini, **_CART)
+
+
+def cart_regression(**options: Unpack[RegressionOptions]) -> Recipe[RegressionStats]:
+    """CART for a numeric target: two-way splits by squared error, sized by cross-validation."""
+    return _recipe(options, task="regression", criterion=criteria.squared_error, **_CART)
+
+
+_CART = {
+    "split_numeric": split.midpoint,
+    "split_categorical": split.subsets,
+    "select": split.highest_gain,
+    "missing": "learned",
+    "prune": prune.cross_validated,
+}
+_KEYWORDS = [field.name for field in fields(Recipe) if field.name != "task"]
+
+
+def _recipe(options: Mapping[str, object], **defaults: object) -> Recipe[Any]:
+    for name in options:
+        if name not in _KEYWORDS:
+            raise TypeError(f"A recipe has no option {name!r}. {suggestion(name, _KEYWORDS)}")
+    settings: dict[str, Any] = defaults | {k: frozen_option(v) for k, v in options.items()}
+    recipe: Recipe[Stats] = Recipe(**settings)
+    _check_pairings(recipe)
+    return recipe
+
+
+def _check_pairings(recipe: Recipe[Stats]) -> None:
+    def among(part: object, functions: tuple[object, ...]) -> bool:
+        steps = [getattr(part, "first", part), *getattr(part, "funcs", ())]
+        return any(getattr(step, "func", step) in functions for step in steps)
+
+    if among(recipe.split_numeric, (split.multiway, split.one_vs_rest, split.subsets)):
+        raise ValueError(
+            "split_numeric= is a splitter for categories. Pass it as split_categorical=."
+        )
+    if among(recipe.split_categorical, (split.midpoint, split.observed, split.binned)):
+        raise ValueError("split_categorical= is a splitter for numbers. Pass it as split_numeric=.")
+    if recipe.task == "regression" and among(recipe.prune, (prune.pessimistic, prune.error_based)):
+        raise ValueError("prune= counts errors, so it needs classes. Use prune.cross_validated.")
+    if recipe.task == "regression" and among(recipe.split_numeric, (split.least_side,)):
+        raise ValueError("split.least_side needs classes. For regression, use min_leaf_weight=.")

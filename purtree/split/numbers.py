@@ -1,0 +1,107 @@
+"""Splitters for numbers. Each says where a column may be cut; the search finds the best cut."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Protocol, final
+
+import numpy as np
+from attrs import field, frozen
+from numpy.typing import ArrayLike
+
+from purtree.support.arrays import TIE, Floats
+from purtree.support.options import check_count
+
+_LARGEST = np.finfo(np.float64).max
+
+
+@final
+@frozen(eq=False)
+class ValueTable:
+    """A numeric training column: its distinct `values`, rising, and their `weights`."""
+
+    name: str
+    _tabulate: Callable[[], tuple[Floats, Floats]] = field(repr=False)
+
+    @property
+    def values(self) -> Floats:
+        return self._table[0]
+
+    @property
+    def weights(self) -> Floats:
+        return self._table[1]
+
+    @cached_property
+    def _table(self) -> tuple[Floats, Floats]:
+        return self._tabulate()
+
+
+def _tidied(thresholds: ArrayLike | None) -> Floats | None:
+    if thresholds is None:
+        return None
+    numbers = np.asarray(thresholds, dtype=np.float64)
+    if np.isnan(numbers).any():
+        raise ValueError("A splitter gave the threshold nan. Give numbers only.")
+    return np.unique(numbers.clip(-_LARGEST, _LARGEST))
+
+
+@final
+@frozen(eq=False)
+class Cuts:
+    """Where a column may be cut: at one of the `thresholds`, or with None, anywhere.
+
+    Of the thresholds between two neighbours in a node, the tree keeps the largest not above their
+    midpoint, or else the smallest. `least_side(weight, n_classes)` gives the weight that each side
+    must have in nodes of this known weight. Gains within `tolerance` of each other tie.
+    """
+
+    thresholds: Floats | None = field(default=None, converter=_tidied)
+    least_side: Callable[[Floats, int], Floats] | None = field(default=None, kw_only=True)
+    tolerance: float = field(default=0.0, kw_only=True)
+
+
+class NumberSplitter(Protocol):
+    """Called once for each numeric column, before growth."""
+
+    def __call__(self, column: ValueTable, /) -> Cuts: ...
+
+
+def midpoint(column: ValueTable) -> Cuts:
+    """Cut halfway between two neighbouring values of the node (CART)."""
+    return Cuts()
+
+
+def observed(column: ValueTable) -> Cuts:
+    """Cut at the largest training value that is not above that midpoint (C4.5)."""
+    return Cuts(column.values)
+
+
+def binned(column: ValueTable, *, bins: int = 256) -> Cuts:
+    """Cut only between quantile bins. With no more values than bins, this is `midpoint`."""
+    check_count("bins", bins, 2)
+    values = column.values
+    if len(values) <= bins:
+        return Cuts()
+    share_so_far = column.weights.cumsum() / column.weights.sum()
+    last_in_bin = share_so_far.searchsorted(np.arange(1, bins) / bins - TIE)
+    last_in_bin = np.minimum(last_in_bin, len(values) - 2)
+    return Cuts(halfway(values[last_in_bin], values[last_in_bin + 1]))
+
+
+def halfway(low: Floats, high: Floats) -> Floats:
+    """A finite t with low <= t < high: the midpoint, to 15 digits where that keeps the order.
+
+    >>> halfway(np.array([0.36, 1.0, -np.inf]), np.array([0.403, np.inf, np.inf])).tolist()
+    [0.3815, 1.0, 0.0]
+    """
+    with np.errstate(invalid="ignore"):
+        middle = np.nan_to_num(low / 2 + high / 2, nan=0.0, posinf=np.inf, neginf=-_LARGEST)
+    short = np.array([float(f"{number:.15g}") for number in middle.tolist()])
+    middle = np.where((low <= middle) & (middle < high), middle, low)
+    return np.where((low <= short) & (short < high) & np.isfinite(short), short, middle) + 0.0
+
+
+def nearest_permitted(thresholds: Floats, low: Floats, middle: Floats) -> Floats:
+    """Of the thresholds from `low` up, the largest not above `middle`, or else the smallest."""
+    return thresholds[
+        np.maximum(thresholds.searchsorted(middle, "right") - 1, thresholds.searchsorted(low))
+    ]

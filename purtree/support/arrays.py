@@ -1,0 +1,95 @@
+"""Array types, and arithmetic on runs: consecutive stretches of one array.
+
+Runs are given by `starts`, which holds each run's first position and then the total length.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer]
+Bools: TypeAlias = NDArray[np.bool_]
+
+# Two figures tie when they differ by less than this share of their scale.
+TIE = 1e-10
+
+
+def starts_of(sizes: Ints) -> Ints:
+    """The starts of runs of these sizes.
+
+    >>> starts_of(np.array([2, 3])).tolist()
+    [0, 2, 5]
+    """
+    starts = np.zeros(len(sizes) + 1, dtype=np.intp)
+    sizes.cumsum(out=starts[1:])
+    return starts
+
+
+def sizes_of(starts: Ints) -> Ints:
+    return starts[1:] - starts[:-1]
+
+
+def run_of(sizes: Ints) -> Ints:
+    """The run that each position lies in.
+
+    >>> run_of(np.array([2, 3])).tolist()
+    [0, 0, 1, 1, 1]
+    """
+    return np.arange(len(sizes)).repeat(sizes)
+
+
+def ranges(firsts: Ints, sizes: Ints) -> Ints:
+    """Several ranges, end to end.
+
+    >>> ranges(np.array([10, 20]), np.array([2, 3])).tolist()
+    [10, 11, 20, 21, 22]
+    """
+    starts = starts_of(sizes)
+    positions: Ints = (firsts - starts[:-1]).repeat(sizes)
+    positions += np.arange(len(positions))
+    return positions
+
+
+def batches(sizes: Ints, budget: int) -> list[slice]:
+    """Consecutive groups of runs, each within the budget unless it is a single run.
+
+    >>> batches(np.array([2, 2, 9, 1]), 4)
+    [slice(0, 2, None), slice(2, 3, None), slice(3, 4, None)]
+    """
+    starts = starts_of(sizes)
+    groups, first = [], 0
+    while first < len(sizes):
+        stop = max(first + 1, int(starts.searchsorted(starts[first] + budget, "right")) - 1)
+        groups.append(slice(first, stop))
+        first = stop
+    return groups
+
+
+def sum_by(group: Ints, values: Floats | Ints | None, n_groups: int) -> Floats:
+    """The sum of the values in each group; without values, the size of each group."""
+    return np.bincount(group, values, n_groups).astype(np.float64, copy=False)
+
+
+def stable_order(keys: Ints, n_keys: int) -> Ints:
+    """A stable argsort along the last axis, narrowed so that numpy can use its radix sort."""
+    return keys.astype(np.min_scalar_type(n_keys), copy=False).argsort(kind="stable")
+
+
+def first_best(scores: Floats, tolerance: Floats | float) -> Ints:
+    """Along the last axis, the first score that ties with the highest."""
+    best: Ints = (scores >= scores.max(axis=-1, keepdims=True) - tolerance).argmax(axis=-1)
+    return best
+
+
+def first_best_in_runs(scores: Floats, starts: Ints, tolerance: Floats) -> Ints:
+    """The position of each run's first score that ties with its highest. No run may be empty."""
+    needed = np.maximum.reduceat(scores, starts[:-1]) - tolerance
+    tied = (scores >= needed.repeat(sizes_of(starts))).nonzero()[0]
+    return tied.take(tied.searchsorted(starts[:-1]))
+
+
+def quotient(numerator: Floats, denominator: Floats) -> Floats:
+    """numerator / denominator, and zero where the denominator is."""
+    return numerator / np.where(denominator == 0, np.inf, denominator)

@@ -1,0 +1,48 @@
+"""Numbers and tables as plain text."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+
+def exact(number: float) -> str:
+    """The shortest text that reads back as this very number.
+
+    >>> exact(0.3815), exact(75.0)
+    ('0.3815', '75')
+    """
+    return repr(float(number)).removesuffix(".0")
+
+
+def brief(number: float, digits: int = 4) -> str:
+    """A statistic to a few significant digits, without losing any before the point.
+
+    >>> brief(2.26785714), brief(123456.7), brief(0.000123456)
+    ('2.268', '123457', '0.0001235')
+    """
+    return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number:.{digits}g}"
+
+
+def counted(number: float, noun: str, plural: str = "") -> str:
+    return f"{brief(number)} {noun if number == 1 else plural or noun + 's'}"
+
+
+def width(text: str) -> int:
+    """The columns that a terminal gives this text: two for a Chinese character."""
+    return sum(
+        2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
+        for char in text
+    )
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
+    """Aligned columns: text to the left, numbers to the right."""
+    body = list(rows)
+    numeric = [any(not isinstance(row[i], str) for row in body) for i in range(len(header))]
+    cells = [[c if isinstance(c, str) else brief(c) for c in row] for row in [header, *body]]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(cell: str, room: int, to_right: bool) -> str:
+        gap = " " * (room - width(cell))
+        return gap + cell if to_right else cell + gap
+
+    return "\n".join("  ".join(map(padded, row, widths, numeric)).rstrip() for row in cells)

@@ -1,0 +1,35 @@
+"""Checks of options, with messages that name the option, the value and the remedy."""
+
+import math
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+
+def check_count(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name}={value!r} is out of range: give a whole number, {least} or more.")
+
+
+def check_amount(name: str, value: object, *, most: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most:
+        bounds = "0 or more" if most == math.inf else f"from 0 to {most:g}"
+        raise ValueError(f"{name}={value!r} is out of range: give a number, {bounds}.")
+
+
+def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name}={value!r} is unknown. {suggestion(value, choices)}")
+
+
+def suggestion(wanted: object, known: Iterable[object]) -> str:
+    """The nearest known name, or else a list of them.
+
+    >>> suggestion("Specis", ["island", "species"])
+    "Did you mean 'species'?"
+    """
+    by_spelling = {str(name).casefold(): name for name in known}
+    for nearest in get_close_matches(str(wanted).casefold(), by_spelling, n=1):
+        return f"Did you mean {by_spelling[nearest]!r}?"
+    listed = [repr(name) for name in by_spelling.values()]
+    return f"Choose from {', '.join(listed[:12])}{', ...' if len(listed) > 12 else ''}."

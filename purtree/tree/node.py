@@ -1,0 +1,110 @@
+"""Leaves and branches."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, TypeAlias, final
+
+from attrs import frozen
+
+from purtree.tree.splits import MissingRoute, Split
+from purtree.tree.stats import S, S_co
+
+
+@final
+@frozen(weakref_slot=False)
+class Leaf(Generic[S_co]):
+    """A node that answers."""
+
+    stats: S_co
+    impurity: float
+
+
+@final
+@frozen(eq=False, repr=False, weakref_slot=False)
+class Branch(Generic[S_co]):
+    """A node that asks. `gain` is the fall in impurity that its split brought in training.
+
+    Equality, hashing, printing and pickling go by the preorder listing, so depth is no limit.
+    """
+
+    stats: S_co
+    impurity: float
+    split: Split
+    children: "tuple[Leaf[S_co] | Branch[S_co], ...]"
+    missing: MissingRoute
+    gain: float
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Branch):
+            return NotImplemented
+        return self is other or _listing(self) == _listing(other)
+
+    def __hash__(self) -> int:
+        return hash(_listing(self))
+
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
+        return from_listing, (_listing(self),)
+
+    def __repr__(self) -> str:
+        pieces: list[str] = []
+        waiting: list[Node[S_co] | str] = [self]
+        while waiting:
+            item = waiting.pop()
+            if isinstance(item, Branch):
+                pieces.append(
+                    f"Branch(stats={item.stats!r}, impurity={item.impurity!r}, "
+                    f"split={item.split!r}, children=("
+                )
+                waiting.append(f"), missing={item.missing!r}, gain={item.gain!r})")
+                waiting += [part for child in item.children[::-1] for part in (child, ", ")][:-1]
+            else:
+                pieces.append(item if isinstance(item, str) else repr(item))
+        return "".join(pieces)
+
+
+Node: TypeAlias = Leaf[S_co] | Branch[S_co]
+
+# A leaf, or a branch's fields with the number of its children in place of them.
+Listed: TypeAlias = Leaf[S] | tuple[S, float, Split, int, MissingRoute, float]
+
+
+def preorder(root: Node[S]) -> Iterator[Node[S]]:
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        if isinstance(node, Branch):
+            waiting += node.children[::-1]
+
+
+def as_leaf(node: Node[S]) -> Leaf[S]:
+    return node if isinstance(node, Leaf) else Leaf(node.stats, node.impurity)
+
+
+def with_children(branch: Branch[S], children: tuple[Node[S], ...]) -> Branch[S]:
+    """The branch over these children: the same object if they are the ones that it has."""
+    if all(new is old for new, old in zip(children, branch.children, strict=True)):
+        return branch
+    return Branch(
+        branch.stats, branch.impurity, branch.split, children, branch.missing, branch.gain
+    )
+
+
+def from_listing(listing: Iterable[Listed[S]]) -> Node[S]:
+    built: list[Node[S]] = []
+    for item in reversed(list(listing)):
+        if isinstance(item, Leaf):
+            built.append(item)
+        else:
+            stats, impurity, split, n_children, missing, gain = item
+            children = tuple(built.pop() for _ in range(n_children))
+            built.append(Branch(stats, impurity, split, children, missing, gain))
+    return built[0]
+
+
+def _listing(root: Node[S]) -> tuple[Listed[S], ...]:
+    return tuple(
+        node
+        if isinstance(node, Leaf)
+        else (node.stats, node.impurity, node.split, len(node.children), node.missing, node.gain)
+        for node in preorder(root)
+    )

@@ -1,0 +1,118 @@
+"""A whole tree, and the ways to walk it."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Generic, TypeAlias, TypeVar, cast, final
+
+from attrs import frozen
+
+from purtree.tree.node import Branch, Leaf, Node, preorder
+from purtree.tree.schema import Label, Schema
+from purtree.tree.stats import S, S_co
+
+R = TypeVar("R")
+CostMatrix: TypeAlias = tuple[tuple[float, ...], ...]
+
+
+@final
+@frozen
+class Tree(Generic[S_co]):
+    """A decision tree: an immutable value that compares, hashes and pickles by content.
+
+    `costs[i][j]`, if given, is the cost of predicting class j for a row of class i.
+    """
+
+    root: Node[S_co]
+    schema: Schema
+    costs: CostMatrix | None = None
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """The class labels, in the order of counts and probabilities; none for regression."""
+        return self.schema.target.levels
+
+    @property
+    def n_leaves(self) -> int:
+        return self._outline.is_leaf.count(True)
+
+    @property
+    def depth(self) -> int:
+        """The most questions that a row is asked: 0 for a lone leaf."""
+        return max(self._outline.depth)
+
+    def __str__(self) -> str:
+        from purtree.export.text import to_text
+
+        return to_text(self)
+
+    @cached_property
+    def _outline(self) -> "Outline[S_co]":
+        return Outline.of(self.root)
+
+    @cached_property
+    def _derived(self) -> dict[object, object]:
+        return {}
+
+
+@final
+@frozen(eq=False)
+class Outline(Generic[S_co]):
+    """The nodes level by level, so that a parent precedes its children, which are adjacent."""
+
+    nodes: list[Node[S_co]]
+    parent: list[int]
+    first_child: list[int]
+    depth: list[int]
+    is_leaf: list[bool]
+
+    @staticmethod
+    def of(root: Node[S]) -> "Outline[S]":
+        listed, parent, depth, first_child = [root], [-1], [0], []
+        for index, node in enumerate(listed):
+            first_child.append(len(listed))
+            if isinstance(node, Branch):
+                below = depth[index] + 1
+                for child in node.children:
+                    listed.append(child)
+                    parent.append(index)
+                    depth.append(below)
+        return Outline(listed, parent, first_child, depth, [type(n) is Leaf for n in listed])
+
+
+def derived(tree: Tree[S], derive: Callable[[Tree[S]], R]) -> R:
+    """`derive(tree)`, worked out once and kept out of equality, hashing and pickles."""
+    known = tree._derived
+    if derive not in known:
+        known[derive] = derive(tree)
+    return cast("R", known[derive])
+
+
+def nodes(tree: Tree[S] | Node[S]) -> Iterator[Node[S]]:
+    """Every node of a tree or a subtree, each before its children (preorder)."""
+    return preorder(tree.root if isinstance(tree, Tree) else tree)
+
+
+def fold(
+    tree: Tree[S] | Node[S],
+    leaf: Callable[[Leaf[S]], R],
+    branch: Callable[[Branch[S], tuple[R, ...]], R],
+) -> R:
+    """Reduce a tree from the leaves up; `branch` gets a node and its children's results.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow(pt.datasets.weather(), "play", pt.id3())
+    >>> fold(tree, lambda leaf: 1, lambda branch, below: sum(below))
+    5
+    """
+    results: list[R] = []
+    for node in reversed(list(nodes(tree))):
+        if isinstance(node, Leaf):
+            results.append(leaf(node))
+        else:
+            results.append(branch(node, tuple([results.pop() for _ in node.children])))
+    return results[0]
+
+
+def check_tree(tree: object) -> None:
+    if not isinstance(tree, Tree):
+        raise TypeError(f"Expected a Tree first, not {tree!r:.60}. Make one with grow or fit.")

@@ -1,0 +1,20 @@
+# toolz ships no types. These lines cover what purtree and its examples call.
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, overload
+
+_A = TypeVar("_A")
+_B = TypeVar("_B")
+_R_co = TypeVar("_R_co", covariant=True)
+
+class curry(Generic[_R_co]):
+    func: Callable[..., _R_co]
+    args: tuple[object, ...]
+    keywords: dict[str, object]
+    def __init__(self, func: Callable[..., _R_co], /, *args: object, **kwargs: object) -> None: ...
+    def __call__(self, *args: object, **kwargs: object) -> _R_co: ...
+
+@overload
+def compose_left(first: Callable[[_A], _B], /, *rest: Callable[[_B], _B]) -> Callable[[_A], _B]: ...
+@overload
+def compose_left(*steps: Callable[..., Any]) -> Callable[..., Any]: ...
+def pipe(value: _A, /, *steps: Callable[[_A], _A]) -> _A: ...

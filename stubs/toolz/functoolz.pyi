@@ -1,0 +1,5 @@
+from collections.abc import Callable
+
+class Compose:
+    first: Callable[..., object]
+    funcs: tuple[Callable[..., object], ...]
