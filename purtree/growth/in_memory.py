@@ -1,5 +1,6 @@
 """Levels whose rows are in memory, with every numeric column kept in order."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import final
 
@@ -83,14 +84,14 @@ class MemoryBatch:
             for kind in ("nominal", "ordinal")
             for block in blocks.categorical_blocks(ground, entries, n_statistics, kind)
         ]
-        searches = [
+        searches: list[Callable[[], Groupings | None]] = [
             partial(self._search_categories, found, i, *item) for i, item in enumerate(categorical)
         ]
-        numeric = [
+        searches += [
             partial(self._search_numbers, found, block)
             for block in blocks.numeric_blocks(ground, entries, n_statistics)
         ]
-        results = call_all([*searches, *numeric], _threads_for(ground, entries))
+        results = call_all(searches, _threads_for(ground, entries))
         groupings = [result for result in results if result is not None]
         return Survey(ground.layout, self.nodes, self.impurity, found, groupings, self._neighbours)
 

@@ -114,9 +114,9 @@ class Survey:
         is_number = layout.n_levels.take(feature) == 0
         low, high = self.neighbours(feature[is_number], below[is_number], above[is_number])
         threshold = np.full(len(slot), np.nan)
-        threshold[is_number] = np.where(
-            np.isnan(high), np.nan, layout.thresholds(feature[is_number], low, high)
-        )
+        is_cut = ~np.isnan(high)  # the others part missing from present
+        cut = is_number.nonzero()[0][is_cut]
+        threshold[cut] = layout.thresholds(feature[cut], low[is_cut], high[is_cut])
         names = [layout.names[f] for f in feature.tolist()]
         splits: list[Split] = list(map(Threshold, names, threshold.tolist()))
         for i in np.isnan(threshold).nonzero()[0].tolist():

@@ -128,7 +128,7 @@ def recipes(
         recipe = cart_regression(
             criterion=draw(st.sampled_from([criteria.squared_error, criteria.poisson]))
         )
-    numeric = [recipe.split_numeric, split.midpoint, split.observed, _three_bins]
+    numeric: list[split.NumberSplitter] = [recipe.split_numeric, split.midpoint, split.observed, _three_bins]
     categorical = [recipe.split_categorical, split.multiway, split.one_vs_rest, split.subsets]
     recipe = evolve(
         recipe,

@@ -110,7 +110,8 @@ def standard_errors(sums: Floats, weight: float) -> Floats:
     """Of each step's total loss, from the sums `[power, step]` of the rows' losses."""
     with np.errstate(over="ignore", invalid="ignore"):
         variance = np.nan_to_num(sums[1] - sums[0] * (sums[0] / weight), nan=np.inf)
-    return np.sqrt(np.asarray(variance, dtype=np.float64).clip(0))
+    errors: Floats = np.sqrt(np.maximum(variance, 0))
+    return errors
 
 
 def choose_step(losses: Floats, errors: Floats, rule: Rule) -> int:
