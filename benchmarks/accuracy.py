@@ -62,7 +62,9 @@ def load(package, name, target, ignored):
 def peer(X, y, train, test, classes):
     numbers = pd.get_dummies(X).to_numpy(dtype=float)
     model = (DecisionTreeClassifier if classes else DecisionTreeRegressor)(random_state=0)
-    alphas = np.unique(model.cost_complexity_pruning_path(numbers[train], y[train]).ccp_alphas.clip(0))
+    alphas = np.unique(
+        model.cost_complexity_pruning_path(numbers[train], y[train]).ccp_alphas.clip(0)
+    )
     # Small trees are few on the path, yet often the best, so the grid is dense among them.
     steps = np.unique(np.geomspace(1, len(alphas), 30).astype(int))
     scoring = "accuracy" if classes else "neg_mean_squared_error"
@@ -83,13 +85,22 @@ def scores(source, classes, variants):
     methods = {"scikit-learn": peer, "purtree": partial(ours, make())}
     risks = ["error", "impurity"] if classes else ["error"]
     for risk, rule in product(risks, ["minimum", 0.01, 0.02, "one_se"]) if variants else ():
-        pruner = partial(pt.prune.cross_validated, risk=risk, rule=rule)
+        pruner = partial(pt.prune.cross_validated, risk=risk, rule=rule)  # and no shrinking
         methods[f"{risk}, {rule}"] = partial(ours, make(prune=pruner))
     metric = accuracy_score if classes else r2_score
     rows = []
-    for (name, method), (train, test) in product(methods.items(), KFold(5, shuffle=True, random_state=1).split(X)):
+    for (name, method), (train, test) in product(
+        methods.items(), KFold(5, shuffle=True, random_state=1).split(X)
+    ):
         predicted, leaves = method(X, y, train, test, classes)
-        rows.append({"table": source[1], "method": name, "score": metric(y[test], predicted), "leaves": leaves})
+        rows.append(
+            {
+                "table": source[1],
+                "method": name,
+                "score": metric(y[test], predicted),
+                "leaves": leaves,
+            }
+        )
     return rows
 
 
@@ -99,7 +110,9 @@ def main():
     variants = parser.parse_args().variants
     for title, sources in [("Accuracy", CLASSES), ("R²", NUMBERS)]:
         with ProcessPoolExecutor() as pool:
-            results = pool.map(partial(scores, classes=sources is CLASSES, variants=variants), sources)
+            results = pool.map(
+                partial(scores, classes=sources is CLASSES, variants=variants), sources
+            )
         table = pd.DataFrame([row for rows in results for row in rows])
         main_two = table[table.method.isin(["scikit-learn", "purtree"])]
         print(f"{title}\n{main_two.pivot_table(['score', 'leaves'], 'table', 'method').round(3)}")

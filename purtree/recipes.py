@@ -7,7 +7,7 @@ from attrs import fields
 from toolz import compose_left, curry
 
 from purtree import criteria, prune, split
-from purtree.growth.recipe import MissingPolicy, Pruner, Recipe, frozen_option
+from purtree.growth.recipe import MissingPolicy, Pruner, Recipe, frozen_option, steps_of
 from purtree.support.options import check_amount, suggestion
 from purtree.tree.schema import Label
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
@@ -88,12 +88,24 @@ def c45(*, min_cases: float = 2, **options: Unpack[ClassOptions]) -> Recipe[Clas
 
 def cart(**options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
     """CART (Breiman et al., 1984): two-way splits by Gini, sized by cross-validation."""
-    return _recipe(options, task="classification", criterion=criteria.gini, **_CART)
+    return _recipe(
+        options,
+        task="classification",
+        criterion=criteria.gini,
+        prune=prune.cross_validated,
+        **_CART,
+    )
 
 
 def cart_regression(**options: Unpack[RegressionOptions]) -> Recipe[RegressionStats]:
-    """CART for a numeric target: two-way splits by squared error, sized by cross-validation."""
-    return _recipe(options, task="regression", criterion=criteria.squared_error, **_CART)
+    """CART for a numeric target: squared error, sized and shrunk by cross-validation."""
+    return _recipe(
+        options,
+        task="regression",
+        criterion=criteria.squared_error,
+        prune=curry(prune.cross_validated, shrink=True),
+        **_CART,
+    )
 
 
 _CART = {
@@ -101,7 +113,6 @@ _CART = {
     "split_categorical": split.subsets,
     "select": split.highest_gain,
     "missing": "learned",
-    "prune": prune.cross_validated,
 }
 _KEYWORDS = [field.name for field in fields(Recipe) if field.name != "task"]
 
@@ -118,8 +129,7 @@ def _recipe(options: Mapping[str, object], **defaults: object) -> Recipe[Any]:
 
 def _check_pairings(recipe: Recipe[Stats]) -> None:
     def among(part: object, functions: tuple[object, ...]) -> bool:
-        steps = [getattr(part, "first", part), *getattr(part, "funcs", ())]
-        return any(getattr(step, "func", step) in functions for step in steps)
+        return any(step in functions for step in steps_of(part))
 
     if among(recipe.split_numeric, (split.multiway, split.one_vs_rest, split.subsets)):
         raise ValueError(

@@ -55,10 +55,16 @@ def cases(program, keep=lambda case: True):
             name = path.name.removesuffix(".gz").removesuffix(".json")
             folder, description = tables[name]
             columns = read_table(folder, description)
-            for title, case in json.loads(read_text(path.with_name(f"{name}.json")))["cases"].items():
+            for title, case in json.loads(read_text(path.with_name(f"{name}.json")))[
+                "cases"
+            ].items():
                 if keep(title):
                     label = f"{'further-' * number}{name}-{title}"
-                    found.append(pytest.param(columns, description["target"], case | {"title": title}, id=label))
+                    found.append(
+                        pytest.param(
+                            columns, description["target"], case | {"title": title}, id=label
+                        )
+                    )
     return found
 
 

@@ -37,7 +37,9 @@ def compare(node, theirs, tree, columns, target):
         assert node.split.value == max(x for x in trained_on if x <= theirs["threshold"])
     else:
         branches = zip(tree.schema[name].levels, theirs["children"], strict=True)
-        assert node.split.groups == tuple((level,) for level, child in branches if any(child["dist"]))
+        assert node.split.groups == tuple(
+            (level,) for level, child in branches if any(child["dist"])
+        )
     occupied = [child for child in theirs["children"] if any(child["dist"])]
     pairs = zip(node.children, occupied, strict=True)
     results = [compare(ours, their, tree, columns, target) for ours, their in pairs]

@@ -21,7 +21,9 @@ def grow_like(columns, target, case):
         loss = np.ndenumerate(np.array(case["loss"], dtype=float))
         options["costs"] = {(classes[i], classes[j]): cost for (i, j), cost in loss}
     if "prior" in case:
-        shares = [np.average(np.equal(columns[target], label), weights=weights) for label in classes]
+        shares = [
+            np.average(np.equal(columns[target], label), weights=weights) for label in classes
+        ]
         options["class_weight"] = dict(zip(classes, np.divide(case["prior"], shares), strict=True))
     if case.get("split") == "information":
         options["criterion"] = pt.criteria.entropy
@@ -76,7 +78,9 @@ def matched(tree, case):
         assert ours == pytest.approx(to_beat, rel=1e-9)
         if "prior" not in case:
             assert_same_surrogates(tree, node, child_sides, theirs.get("surrogates", []))
-        elif node.missing.weight:  # our surrogates weigh rows by class_weight; rpart's ignore priors
+        elif (
+            node.missing.weight
+        ):  # our surrogates weigh rows by class_weight; rpart's ignore priors
             doubts.append(number)
             return as_leaf
         # rpart leaves a row at the inner node when nothing routes it and the sides tie.
@@ -106,7 +110,9 @@ def test_splits_surrogates_and_predictions(columns, target, case):
     predicted = pt.predict(tree, columns)
     if tree.classes:
         assert (predicted == np.array(tree.classes)[case["predicted"]])[settled].all()
-        assert pt.predict_proba(tree, columns)[settled] == pytest.approx(np.array(case["proba"])[settled], abs=1e-9)
+        assert pt.predict_proba(tree, columns)[settled] == pytest.approx(
+            np.array(case["proba"])[settled], abs=1e-9
+        )
     else:
         assert predicted[settled] == pytest.approx(np.array(case["predicted"])[settled], rel=1e-9)
     if case["title"] == "default":

@@ -12,7 +12,7 @@ from attrs import frozen
 
 from purtree.criteria.classes import ClassCriterion, is_concave
 from purtree.criteria.regression import RegressionCriterion
-from purtree.support.arrays import Floats, quotient
+from purtree.support.arrays import Floats
 
 
 @final
@@ -89,12 +89,8 @@ class RegressionMeasure:
         return self.weight(sums) * self.impurity(sums)
 
     def profiles(self, sums: Floats) -> Floats:
-        """The key `[1, ..., level]` to order levels by: the first statistic's mean, scaled."""
-        means = sums[1:2] / sums[0]
-        spread = np.sqrt(np.abs(self.impurity(sums.sum(axis=-1, keepdims=True))))
-        # Means that are all zero but for rounding must not be blown up into an order.
-        scale = np.maximum(np.abs(means).max(axis=-1, keepdims=True), spread)
-        return quotient(means, scale)
+        """The key `[1, ...]` to order levels by: the mean of the first statistic."""
+        return sums[1:2] / self.weight(sums)
 
     def is_one_dimensional(self, n_statistics: int) -> bool:
         # Concavity alone makes ordering exact for one statistic. The built-in criteria have more,

@@ -1,7 +1,7 @@
 """A tree as indented text."""
 
 from purtree.export.wording import Stop, answer, evidence, shown, stops, surrogate_note
-from purtree.support.layout import counted
+from purtree.support.layout import brief, counted
 from purtree.tree.node import Leaf
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
@@ -36,6 +36,10 @@ def to_text(tree: Tree[Stats]) -> str:
             lines += [f"{indent}{guide}(if missing: {note})"] if note else []
         if stop.depth < _DEEPEST_INDENT:
             guides.append(guide)
+    if tree.shrinkage:
+        lines.append(
+            f"Answers are shrunk toward their ancestors' means (strength {brief(tree.shrinkage)})."
+        )
     return "\n".join(lines)
 
 

@@ -169,7 +169,8 @@ def evidence(tree: Tree[Stats], stats: Stats) -> str:
     rows = counted(stats.weight, "row")
     if isinstance(stats, ClassStats):
         return f"{rows}: {class_mix(tree, stats)}"
-    return f"{rows}, sd {brief(deviation(stats), 3)}"
+    mean = f", mean {mean_text(tree, stats.mean)}" if tree.shrinkage else ""
+    return f"{rows}{mean}, sd {brief(deviation(stats), 3)}"
 
 
 def class_mix(tree: Tree[Stats], stats: ClassStats) -> str:

@@ -60,6 +60,13 @@ def by_value(part: T) -> T:
     return cast("T", frozen_part)
 
 
+def steps_of(part: object) -> list[object]:
+    """The plain functions that a part is composed and configured from."""
+    if isinstance(part, Compose):
+        return [step for inner in (part.first, *part.funcs) for step in steps_of(inner)]
+    return [getattr(part, "func", part)]
+
+
 @final
 @frozen(kw_only=True)
 class Recipe(Generic[S_co]):

@@ -20,7 +20,7 @@ from purtree.split.category_search import Groupings, groups_of
 from purtree.split.limits import Rules
 from purtree.split.number_search import MISSING_RANK, Sorted
 from purtree.split.scan import best_cuts
-from purtree.split.tally import ClassTally
+from purtree.split.tally import FULL_COUNT, ClassTally
 from purtree.support.arrays import TIE, Bools, Floats, Ints, quotient, run_of, sizes_of, sum_by
 from purtree.support.threads import call_all
 from purtree.tree.splits import Groups, Surrogate, Threshold
@@ -170,7 +170,7 @@ class _Search:
         n_missing = columns.n_missing()
         columns = columns.known(n_missing) if n_missing.any() else columns
         assert self.tally.unit is not None
-        tolerance = TIE * 2.0**52 * self.tally.unit[0]
+        tolerance = TIE * FULL_COUNT * self.tally.unit[0]
         with np.errstate(invalid="ignore"):  # a run may weigh nothing, and then has no cut
             best = best_cuts(self.tally, columns.runs(), _TWO_ROWS_A_SIDE, tolerance)
         slot = columns.slot[best.run]

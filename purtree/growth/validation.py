@@ -14,5 +14,5 @@ def pre_pruned(tree: Tree[S], validation: Rows) -> Tree[S]:
     """Validation never sways which split is best, so cutting afterwards gives the same tree."""
     losses = node_losses(tree, validation)
     as_leaf, parent = losses.as_leaf[0], np.array(tree._outline.parent[1:], dtype=np.intp)
-    if_split = losses.as_branch[0] + sum_by(parent, as_leaf[1:], len(as_leaf))
+    if_split = losses.ending[0] + sum_by(parent, as_leaf[1:], len(as_leaf))
     return cut(tree, (if_split >= as_leaf * (1 - TIE)).tolist())

@@ -1,1 +1,33 @@
-"""Laws."""
+"""Laws that a criterion, splitter, pruner or recipe should obey, checked on generated examples.
+
+>>> from purtree import laws
+>>> def tsallis(p):
+...     return (1 - (p**3).sum(axis=0)) / 2
+>>> len(laws.check_criterion(tsallis, examples=5).passed)
+9
+"""
+
+from purtree.support.extras import needs_extra
+
+with needs_extra("laws"):
+    from purtree.laws import strategies
+    from purtree.laws.law import Law, LawViolation, Report
+    from purtree.laws.of_criteria import check_criterion, criterion_laws
+    from purtree.laws.of_growth import check_recipe, recipe_laws
+    from purtree.laws.of_pruners import check_pruner, pruner_laws
+    from purtree.laws.of_splitters import check_splitter, splitter_laws
+
+__all__ = [
+    "Law",
+    "LawViolation",
+    "Report",
+    "check_criterion",
+    "check_pruner",
+    "check_recipe",
+    "check_splitter",
+    "criterion_laws",
+    "pruner_laws",
+    "recipe_laws",
+    "splitter_laws",
+    "strategies",
+]

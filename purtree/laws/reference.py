@@ -1,6 +1,6 @@
 """The textbook grower: one node at a time, by brute force. It shares no search with the engine.
 
-It knows the built-in splitters, and the "learned" and "fractional" policies.
+It knows the built-in splitters, and the "learned", "fractional" and "drop" policies.
 """
 
 import math
@@ -19,6 +19,8 @@ from purtree.tree.schema import Column, Label
 from purtree.tree.splits import Groups, MissingRoute, Presence, Split, Threshold
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
 from purtree.tree.whole import Tree
+
+KNOWN_SPLITTERS = (split.multiway, split.one_vs_rest, split.subsets)
 
 
 class _Option(NamedTuple):

@@ -23,6 +23,7 @@ __all__ = ["Sample", "contingency_tables", "distributions", "recipes", "tables",
 
 T = TypeVar("T")
 _Task: TypeAlias = Literal["classification", "regression"]
+CLASSES = "abcdefghij"
 _TASKS: tuple[_Task, ...] = ("classification", "regression")
 _POLICIES: tuple[MissingPolicy, ...] = ("learned", "fractional", "surrogate", "impute", "drop")
 
@@ -33,7 +34,7 @@ class Sample:
     """A training table. Its `repr` is Python that makes it again."""
 
     X: dict[str, Sequence[Label | None]]
-    y: list[Label]
+    y: Sequence[Label | None]
     weights: list[float] | None = None
 
     def __len__(self) -> int:
@@ -53,13 +54,13 @@ class Sample:
 
         weights = self.weights and [self.weights[row] for row in rows]
         X = {name: column(values) for name, values in self.X.items()}
-        return Sample(X, [self.y[row] for row in rows], weights)
+        return Sample(X, column(self.y), weights)
 
 
 def distributions(min_classes: int = 1, max_classes: int = 12) -> st.SearchStrategy[Floats]:
     """Class shares `[class]`, often with zeros, ties and very small ones."""
     count = st.integers(0, 4) | st.integers(0, 1000) | st.sampled_from([0, 10**6])
-    counts = st.lists(count, min_size=min_classes, max_size=max_classes).filter(any)
+    counts = st.integers(min_classes, max_classes).flatmap(lambda n: _exactly(count, n)).filter(any)
     return counts.map(lambda counts: np.array(counts) / sum(counts))
 
 
@@ -87,27 +88,37 @@ def tables(
 
     Classes are "a", "b", and so on; numeric targets are never negative.
     """
-    n_rows = draw(st.integers(1, max_rows))
-    X: dict[str, Sequence[Label | None]] = {}
-    for number, kind in enumerate(draw(st.lists(st.sampled_from(kinds), min_size=1, max_size=4))):
-        levels = list("klmnop"[: draw(st.integers(2, 6))])
-        pool: list[Label | None] = [*levels]
-        if kind == "number":
-            pool = [value / 2 for value in range(-1, draw(st.sampled_from([2, 6, 100])))]
-        gaps = [None] * math.ceil(len(pool) / 3) if missing and draw(st.booleans()) else []
-        values = [
-            draw(st.sampled_from(pool)),
-            *draw(_exactly(st.sampled_from(pool + gaps), n_rows - 1)),
-        ]
-        X[f"x{number}"] = (
-            Categorical(values, levels=levels, ordered=True) if kind == "ordinal" else values
-        )
+    drawn = draw(st.lists(st.sampled_from(kinds), min_size=1, max_size=4))
+    pools = [draw(_pools(kind == "number", missing)) for kind in drawn]
     targets: Sequence[Label] = [0.0, 0.1, 0.3, 1.0, 2.0, 2.5, 7.0, 40.0]
     if task == "classification":
-        targets = "abcdefghij"[: draw(st.sampled_from([2, 2, 3, 6, 10]))]
-    y = draw(_exactly(st.sampled_from(targets), n_rows))
-    weights = st.none() | _exactly(st.sampled_from([1.0, 2.0, 3.0, 0.1, 0.7]), n_rows)
-    return Sample(X, y, draw(weights) if weighted else None)
+        targets = CLASSES[: draw(st.sampled_from([2, 2, 3, 6, 10]))]
+    weights = draw(st.sampled_from([[1.0], [1.0, 2.0, 3.0, 0.1, 0.7]][: 1 + weighted]))
+    # Drawn row by row, so that shrinking can delete a row.
+    row = st.tuples(
+        st.tuples(*map(st.sampled_from, pools)), st.sampled_from(targets), st.sampled_from(weights)
+    )
+    least = draw(st.sampled_from([1, max_rows // 4 + 1, max_rows // 2 + 1]))
+    cells, y, weight = zip(*draw(st.lists(row, min_size=least, max_size=max_rows)), strict=True)
+    X: dict[str, Sequence[Label | None]] = {}
+    for kind, pool, (first, *rest) in zip(drawn, pools, zip(*cells, strict=True), strict=True):
+        values, levels = (
+            [pool[0] if first is None else first, *rest],
+            [v for v in pool if v is not None],
+        )
+        X[f"x{len(X)}"] = (
+            Categorical(values, levels=levels, ordered=True) if kind == "ordinal" else values
+        )
+    return Sample(X, list(y), list(weight) if set(weight) != {1} else None)
+
+
+@st.composite
+def _pools(draw: st.DrawFn, numbers: bool, missing: bool) -> list[Label | None]:
+    """The values that a column's cells are drawn from."""
+    pool: list[Label | None] = [*"klmnop"[: draw(st.integers(2, 6))]]
+    if numbers:
+        pool = [value / 2 for value in range(-1, draw(st.sampled_from([2, 6, 100])))]
+    return pool + [None] * math.ceil(len(pool) / 3) * (missing and draw(st.booleans()))
 
 
 @st.composite
@@ -128,7 +139,12 @@ def recipes(
         recipe = cart_regression(
             criterion=draw(st.sampled_from([criteria.squared_error, criteria.poisson]))
         )
-    numeric: list[split.NumberSplitter] = [recipe.split_numeric, split.midpoint, split.observed, _three_bins]
+    numeric: list[split.NumberSplitter] = [
+        recipe.split_numeric,
+        split.midpoint,
+        split.observed,
+        _three_bins,
+    ]
     categorical = [recipe.split_categorical, split.multiway, split.one_vs_rest, split.subsets]
     recipe = evolve(
         recipe,
@@ -136,11 +152,11 @@ def recipes(
         split_categorical=draw(st.sampled_from(categorical)),
         missing=draw(st.sampled_from(policies)),
     )
-    return draw(limited(recipe)) if limits else recipe
+    return draw(_limited(recipe)) if limits else recipe
 
 
 @st.composite
-def limited(draw: st.DrawFn, recipe: Recipe[Stats]) -> Recipe[Stats]:
+def _limited(draw: st.DrawFn, recipe: Recipe[Stats]) -> Recipe[Stats]:
     def rarely(default: T, *others: T) -> T:
         return draw(st.sampled_from([default] * 3 * len(others) + list(others)))
 

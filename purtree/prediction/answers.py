@@ -1,6 +1,7 @@
 """What nodes answer: class shares or a mean, and the label that follows from them."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,4 +52,18 @@ def _node_answers(tree: Tree[Stats]) -> Floats:
     stats = [node.stats for node in tree._outline.nodes]
     if tree.classes:
         return counts_of(stats) / node_weights(tree)[:, None]
-    return np.array([s.mean for s in stats if isinstance(s, RegressionStats)])[:, None]
+    means = np.array([s.mean for s in stats if isinstance(s, RegressionStats)])
+    return (
+        means + shifts(tree, means, np.array([tree.shrinkage]))[0] if tree.shrinkage else means
+    )[:, None]
+
+
+def shifts(tree: Tree[Stats], means: Floats, strengths: Floats) -> Floats:
+    """What shrinking adds to each node's mean, `[strength, node]`."""
+    parent, depth = np.array(tree._outline.parent), np.array(tree._outline.depth)
+    held_back = strengths[:, None] / (strengths[:, None] + node_weights(tree)[parent])
+    shift: Floats = (means[parent] - means) * held_back
+    shift[:, 0] = 0
+    for first, stop in pairwise(depth.searchsorted(np.arange(1, depth[-1] + 2)).tolist()):
+        shift[:, first:stop] += shift[:, parent[first:stop]]
+    return shift

@@ -17,13 +17,14 @@ from purtree.tree.whole import Tree, check_tree
 @final
 @frozen(eq=False)
 class Losses:
-    """Weighted sums `[power, node]` of the loss and of its square. A divided row counts by share.
+    """Weighted sums `[figure, node]`, in which a divided row counts by its share.
 
-    `as_leaf` is over all rows that reach the node, and `as_branch` over those that stop at it.
+    The figures are the loss and its square, then for regression the residual and 1.
+    `as_leaf` is over all rows that reach the node, and `ending` over those that end at it.
     """
 
     as_leaf: Floats
-    as_branch: Floats
+    ending: Floats
 
 
 def rows_for(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None) -> Rows:
@@ -33,16 +34,21 @@ def rows_for(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values
 
 def node_losses(tree: Tree[Stats], rows: Rows) -> Losses:
     predicted, row_weights = node_predictions(tree), rows.weights_or_ones()
-    as_leaf, as_branch = np.zeros((2, 2, len(predicted)))
+    as_leaf, ending = np.zeros((2, 2 if tree.classes else 4, len(predicted)))
     for visits, ends in travel(tree, rows.features):
-        loss = row_losses(tree, rows.target.take(visits.row), predicted.take(visits.node))
-        weight = row_weights.take(visits.row) * visits.shares()
+        truth, answer = rows.target.take(visits.row), predicted.take(visits.node)
+        loss, weight = (
+            row_losses(tree, truth, answer),
+            row_weights.take(visits.row) * visits.shares(),
+        )
         # Squares are only used for standard errors, which may be infinite.
         with np.errstate(over="ignore"):
-            for power, weighted in enumerate([weight * loss, weight * loss * loss]):
-                np.add.at(as_leaf[power], visits.node, weighted)
-                np.add.at(as_branch[power], visits.node[ends], weighted[ends])
-    return Losses(as_leaf, as_branch)
+            figures = [weight * loss, weight * loss * loss]
+            figures += [] if tree.classes else [weight * (truth - answer), weight]
+            for number, figure in enumerate(figures):
+                np.add.at(as_leaf[number], visits.node, figure)
+                np.add.at(ending[number], visits.node[ends], figure[ends])
+    return Losses(as_leaf, ending)
 
 
 def row_losses(tree: Tree[Stats], truth: Ints | Floats, predicted: Ints | Floats) -> Floats:

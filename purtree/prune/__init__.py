@@ -8,6 +8,7 @@ from purtree.prune.held_out import reduced_error
 from purtree.prune.lifting import lift
 from purtree.prune.merging import merge_leaves
 from purtree.prune.risks import cost
+from purtree.prune.shrinking import shrink
 from purtree.prune.weakest_link import Path, cost_complexity, path
 
 __all__ = [
@@ -25,5 +26,6 @@ __all__ = [
     "path",
     "pessimistic",
     "reduced_error",
+    "shrink",
     "to_leaves",
 ]

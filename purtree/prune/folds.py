@@ -1,10 +1,12 @@
 """Choosing α by cross-validation (Breiman et al., 1984, section 3.4)."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, TypeAlias, final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree.data.errors import DataError
 from purtree.data.rows import Rows
@@ -13,6 +15,7 @@ from purtree.growth.recursion import Span
 from purtree.growth.training import Training, check_training
 from purtree.prediction.losses import Losses, node_losses
 from purtree.prune.risks import Risk
+from purtree.prune.shrinking import best_strength, strengths_for, with_shrunk_losses
 from purtree.prune.weakest_link import Links, cost_complexity
 from purtree.support import layout
 from purtree.support.arrays import TIE, Floats, Ints, sum_by
@@ -32,6 +35,7 @@ class CrossValidation:
     """A tree's pruning path with each step's held-out loss, and the step `chosen`.
 
     `cv_risks` add up the cost of the held-out mistakes, or their squares for regression.
+    `shrinkage` is the strength for `shrink` that does best at the chosen step: 0 for classes.
     """
 
     alphas: tuple[float, ...]
@@ -40,6 +44,7 @@ class CrossValidation:
     cv_risks: tuple[float, ...]
     standard_errors: tuple[float, ...]
     chosen: int
+    shrinkage: float
 
     def __str__(self) -> str:
         marks = ["chosen" if step == self.chosen else "" for step in range(len(self.alphas))]
@@ -63,10 +68,12 @@ def cross_validated(
     rule: Rule = 0.02,
     risk: Risk = "error",
     seed: int = 0,
+    shrink: bool = False,
 ) -> Tree[S]:
-    """The step of the tree's pruning path that `cross_validation` chooses."""
+    """The step that `cross_validation` chooses, and if `shrink` is set, its shrinkage too."""
     table = cross_validation(tree, training, folds=folds, rule=rule, risk=risk, seed=seed)
-    return cost_complexity(tree, table.alphas[table.chosen], risk)
+    pruned = cost_complexity(tree, table.alphas[table.chosen], risk)
+    return evolve(pruned, shrinkage=table.shrinkage) if shrink else pruned
 
 
 def cross_validation(
@@ -87,16 +94,32 @@ def cross_validation(
     check_rule(rule)
     alphas, risks, n_leaves = Links.of(tree, risk).steps()
     check_training(tree, training)
-    rows = training._ground.rows
-    fold = _folds(rows, folds, seed)
-    sums = np.zeros((2, len(alphas)))
+    rows, weight = training._ground.rows, tree.root.stats.weight
+    fold, strengths = _folds(rows, folds, seed), strengths_for(tree, len(rows))
+    sums = np.zeros((2 + len(strengths), len(alphas)))
     if len(rows) > 1:
-        sums = _held_out_sums(training, fold, np.array(alphas), risk, tree.root.stats.weight)
-    losses, errors = sums[0], standard_errors(sums, tree.root.stats.weight)
-    chosen = choose_step(losses, errors, rule)
+        score = partial(
+            held_out_sums, alphas=np.array(alphas) / weight, risk=risk, strengths=strengths
+        )
+        sums = _over_folds(training, fold, score)
+    errors = standard_errors(sums, weight)
+    chosen = choose_step(sums[0], errors, rule)
+    figures = tuple(sums[0].tolist()), tuple(errors.tolist())
     return CrossValidation(
-        alphas, n_leaves, risks, tuple(losses.tolist()), tuple(errors.tolist()), chosen
+        alphas, n_leaves, risks, *figures, chosen, best_strength(sums[:, chosen], strengths)
     )
+
+
+def held_out_sums(
+    tree: Tree[Stats], rows: Rows, *, alphas: Floats, risk: Risk, strengths: Floats
+) -> Floats:
+    """Sums `[figure, step]` for a path whose `alphas` are given per unit of weight.
+
+    Each step is tried at the geometric mean of its range, scaled by this tree's weight.
+    """
+    typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf) * tree.root.stats.weight
+    losses = with_shrunk_losses(tree, node_losses(tree, rows), strengths)
+    return sums_by_alpha(tree, losses, typical, risk)
 
 
 def check_rule(rule: Rule) -> None:
@@ -107,7 +130,7 @@ def check_rule(rule: Rule) -> None:
 
 
 def standard_errors(sums: Floats, weight: float) -> Floats:
-    """Of each step's total loss, from the sums `[power, step]` of the rows' losses."""
+    """Of each step's total loss, from the sums `[figure, step]` of the rows' losses."""
     with np.errstate(over="ignore", invalid="ignore"):
         variance = np.nan_to_num(sums[1] - sums[0] * (sums[0] / weight), nan=np.inf)
     errors: Floats = np.sqrt(np.maximum(variance, 0))
@@ -125,7 +148,7 @@ def choose_step(losses: Floats, errors: Floats, rule: Rule) -> int:
 
 
 def sums_by_alpha(tree: Tree[Stats], losses: Losses, alphas: Floats, risk: Risk) -> Floats:
-    """The held-out sums `[power, alpha]` of the tree pruned at each of these rising alphas.
+    """The held-out sums `[figure, alpha]` of the tree pruned at each of these rising alphas.
 
     A node is a branch below its own α and a leaf from there up to its parent's, so its losses
     count over two stretches of the list.
@@ -137,18 +160,17 @@ def sums_by_alpha(tree: Tree[Stats], losses: Losses, alphas: Floats, risk: Risk)
         changes = [
             sum_by(becomes_leaf[ever_leaf], as_leaf[ever_leaf], n_steps)
             - sum_by(vanishes[ever_leaf], as_leaf[ever_leaf], n_steps)
-            + sum_by(becomes_leaf * 0, as_branch, n_steps)
-            - sum_by(becomes_leaf, as_branch, n_steps)
-            for as_leaf, as_branch in zip(losses.as_leaf, losses.as_branch, strict=True)
+            + sum_by(becomes_leaf * 0, ending, n_steps)
+            - sum_by(becomes_leaf, ending, n_steps)
+            for as_leaf, ending in zip(losses.as_leaf, losses.ending, strict=True)
         ]
         return np.maximum(np.cumsum(changes, axis=1)[:, :-1], 0)
 
 
-def _held_out_sums(
-    training: Training[Stats], fold: Ints, alphas: Floats, risk: Risk, weight: float
+def _over_folds(
+    training: Training[Stats], fold: Ints, score: Callable[[Tree[Stats], Rows], Floats]
 ) -> Floats:
-    """Grow a tree without each fold. Each step is tried at the geometric mean of its range."""
-    typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
+    """Grow a tree without each fold, and add up its scores on that fold."""
     rows, n_folds = training._ground.rows, int(fold.max()) + 1
     is_large = len(rows) * len(rows.schema.features) > _CELLS_FOR_THREADS
     threads = min(training._ground.threads, n_folds) if is_large else 1
@@ -163,15 +185,14 @@ def _held_out_sums(
                 done[number] = share
                 training._span.report(training._span.part(sum(done) / n_folds, 1).start)
 
-    def score(number: int) -> Floats:
+    def one_fold(number: int) -> Floats:
         tree = each_fold._grown(
             (fold != number).nonzero()[0], Span(lambda share: report(number, share))
         )
-        losses = node_losses(tree, rows.take((fold == number).nonzero()[0]))
-        return sums_by_alpha(tree, losses, typical * (tree.root.stats.weight / weight), risk)
+        return score(tree, rows.take((fold == number).nonzero()[0]))
 
     try:
-        sums: Floats = np.sum(map_threads(score, range(n_folds), threads), axis=0)
+        sums: Floats = np.sum(map_threads(one_fold, range(n_folds), threads), axis=0)
     finally:
         abandoned.set()
     return sums

@@ -26,7 +26,7 @@ def reduced_error(
     """
     check_choice("ties", ties, ("prune", "keep"))
     losses, outline = node_losses(tree, rows_for(tree, X, y, weights)), tree._outline
-    as_leaf, as_subtree = losses.as_leaf[0].tolist(), losses.as_branch[0].tolist()
+    as_leaf, as_subtree = losses.as_leaf[0].tolist(), losses.ending[0].tolist()
     to_leaf = [False] * len(as_leaf)
     for index in reversed(range(len(as_leaf))):
         leaf, subtree = as_leaf[index], as_subtree[index]

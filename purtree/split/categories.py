@@ -83,7 +83,7 @@ def _orderings(table: LevelTable) -> Ints:
         class_weight = table.stats.sum(axis=-1)
         heaviest = _rising(-(class_weight / class_weight.sum(axis=0)).T).T[:_MOST_ORDERINGS]
         keys = np.take_along_axis(keys, heaviest[..., None], axis=0)
-    return _rising(keys)
+    return _rising(keys / table._key_scale)
 
 
 def _rising(keys: Floats) -> Ints:

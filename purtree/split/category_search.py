@@ -5,10 +5,12 @@ from typing import final
 import numpy as np
 from attrs import frozen
 
+from purtree.criteria.measures import RegressionMeasure
 from purtree.split.categories import CategorySplitter, Grouping
 from purtree.split.cells import LevelCells
 from purtree.split.findings import Findings, Nodes
 from purtree.split.level_table import LevelTable
+from purtree.split.tally import FULL_COUNT
 from purtree.support.arrays import Floats, Ints, first_best, sizes_of, sum_by
 from purtree.support.options import check_choice
 from purtree.tree.schema import Column, Label
@@ -67,7 +69,9 @@ def search_categories(
 ) -> Groupings:
     """Fill the slot of each pair. Pairs with equally many levels share a call of the splitter."""
     groupings = Groupings(cells.level, np.zeros(len(cells.level), dtype=np.intp), cells.starts, {})
-    n_levels = sizes_of(cells.starts)
+    n_levels, key_scale = sizes_of(cells.starts), np.ones(len(nodes))
+    if isinstance(nodes.rules.measure, RegressionMeasure) and nodes.tally.unit is not None:
+        key_scale = nodes.tally.unit[1] * FULL_COUNT / nodes.weight
     for size in np.unique(n_levels[n_levels > 1]).tolist():
         pair = (n_levels == size).nonzero()[0]
         cell = cells.starts[pair][:, None] + np.arange(size)
@@ -80,6 +84,7 @@ def search_categories(
             cells.missing_rows[pair, None],
             nodes.mass[node, None],
             nodes.tolerance[node, None],
+            key_scale[node, None],
             nodes.rules,
         )
         table.stats.flags.writeable = False

@@ -27,6 +27,7 @@ class LevelTable:
     _missing_rows: Floats = field(repr=False)  # [node, 1]
     _mass: Floats = field(repr=False)  # [node, 1]
     _tolerance: Floats = field(repr=False)  # [node, 1]
+    _key_scale: Floats = field(repr=False)  # [node, 1]: the size of a typical key to order by
     _rules: Rules = field(repr=False)
 
     @property
@@ -74,6 +75,7 @@ class LevelTable:
             self._missing_rows[nodes],
             self._mass[nodes],
             self._tolerance[nodes],
+            self._key_scale[nodes],
             self._rules,
         )
 

@@ -41,7 +41,8 @@ def _tidied(thresholds: ArrayLike | None) -> Floats | None:
     numbers = np.asarray(thresholds, dtype=np.float64)
     if np.isnan(numbers).any():
         raise ValueError("A splitter gave the threshold nan. Give numbers only.")
-    return np.unique(numbers.clip(-_LARGEST, _LARGEST))
+    # The lowest float parts −∞ from the rest just as well, unless it is a value itself.
+    return np.unique(numbers.clip(-np.inf if -_LARGEST in numbers else -_LARGEST, _LARGEST))
 
 
 @final

@@ -17,6 +17,7 @@ from purtree.support.arrays import Bools, Floats, Ints, run_of, sizes_of, sum_by
 # Maps rising positions in an ordering of entries to the sums before them, `[statistic, position]`.
 Running: TypeAlias = Callable[[Ints], Ints]
 
+FULL_COUNT = 2.0**52  # a node's total is from half of this many units up to all
 _FEW_CLASSES = 8
 
 

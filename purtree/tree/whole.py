@@ -20,11 +20,14 @@ class Tree(Generic[S_co]):
     """A decision tree: an immutable value that compares, hashes and pickles by content.
 
     `costs[i][j]`, if given, is the cost of predicting class j for a row of class i.
+    A regression tree with `shrinkage` predicts less than the full step from a node's mean to its
+    child's: see `prune.shrink`.
     """
 
     root: Node[S_co]
     schema: Schema
     costs: CostMatrix | None = None
+    shrinkage: float = 0.0
 
     @property
     def classes(self) -> tuple[Label, ...]:

@@ -1,7 +1,7 @@
 """Record what J48 and rpart give on the tables in data/ and textbook/.
 
-    apt-get install weka default-jdk-headless r-cran-rpart r-cran-jsonlite
-    python -m tests.reference.record
+apt-get install weka default-jdk-headless r-cran-rpart r-cran-jsonlite
+python -m tests.reference.record
 """
 
 import csv
@@ -56,7 +56,9 @@ def rpart(description, table, scratch):
 
 def main():
     for name, (folder, description) in described_tables(HERE).items():
-        programs = [j48] * (description["task"] == "classification") + [rpart] * (folder.name == "data")
+        programs = [j48] * (description["task"] == "classification") + [rpart] * (
+            folder.name == "data"
+        )
         for program in programs:
             with tempfile.TemporaryDirectory() as scratch:
                 cases = program(description, read_table(folder, description), Path(scratch))

@@ -1,0 +1,161 @@
+"""Laws of splitters, checked through the trees that they grow on one column."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+from hypothesis import strategies as st
+
+from purtree import criteria, split
+from purtree.growth.recipe import Recipe
+from purtree.growth.training import prepare
+from purtree.laws.comparing import close, questions, same_tree
+from purtree.laws.law import (
+    EXAMPLES,
+    Example,
+    Law,
+    Report,
+    applicable,
+    check_all,
+    expect,
+    given,
+    law,
+    unwrapped,
+)
+from purtree.laws.reference import KNOWN_SPLITTERS, reference_tree
+from purtree.laws.strategies import Sample, tables
+from purtree.recipes import cart
+from purtree.support.arrays import Bools
+from purtree.tree.node import Branch
+from purtree.tree.splits import Groups, Split, Threshold
+from purtree.tree.stats import ClassStats
+
+Splitter: TypeAlias = split.NumberSplitter | split.CategorySplitter
+
+
+def _is_for_numbers(splitter: Splitter) -> bool:
+    """The two kinds take different tables, so this tries one."""
+    column = split.ValueTable("x", lambda: (np.arange(5.0), np.ones(5)))
+    try:
+        return not isinstance(cast("split.NumberSplitter", splitter)(column), split.Grouping)
+    except Exception:
+        return False
+
+
+def _recipe(splitter: Splitter, max_depth: int | None = None) -> Recipe[ClassStats]:
+    common = partial(cart, missing="fractional", max_depth=max_depth)
+    if _is_for_numbers(splitter):
+        return common(split_numeric=cast("split.NumberSplitter", splitter))
+    return common(split_categorical=cast("split.CategorySplitter", splitter))
+
+
+def _samples(splitter: Splitter, *, missing: bool = True) -> st.SearchStrategy[Example]:
+    if _is_for_numbers(splitter):
+        return given(sample=tables(kinds=["number"], missing=missing))(splitter)
+    return given(sample=tables(kinds=["nominal", "ordinal"], missing=missing))(splitter)
+
+
+def _parts(question: Split, sample: Sample) -> list[Bools]:
+    """The rows that each outcome takes, read off the split as a person would."""
+    values = sample.X[question.feature]
+    if isinstance(question, Threshold):
+        numbers = np.array(values, dtype=float)
+        return [numbers <= question.value, numbers > question.value]
+    assert isinstance(question, Groups)
+    parts = [np.array([value in group for value in values]) for group in question.groups]
+    if question.unseen == "last":
+        parts[-1] = np.array([value is not None for value in values]) & ~np.any(parts, axis=0)
+    return parts
+
+
+@law(_samples)
+def parts_cover_the_known_rows(splitter: Splitter, sample: Sample) -> None:
+    """A split's parts are disjoint and non-empty, and together hold every row that has a value."""
+    root = sample.grow(_recipe(splitter, 1)).root
+    if isinstance(root, Branch):
+        parts = np.array(_parts(root.split, sample))
+        known = [value is not None for value in sample.X[root.split.feature]]
+        expect(
+            parts.any(axis=1).all() and (parts.sum(axis=0) == known).all(), f"It gave {root.split}."
+        )
+
+
+@law(partial(_samples, missing=False))
+def statistics_are_true(splitter: Splitter, sample: Sample) -> None:
+    """The children's statistics and the gain are those of the rows in the parts."""
+    tree = sample.grow(_recipe(splitter, 1))
+    if isinstance(root := tree.root, Branch):
+        weights = np.array(sample.weights or np.ones(len(sample)))
+        by_class = np.equal.outer(tree.classes, sample.y) * weights
+        counts = by_class @ np.transpose(_parts(root.split, sample))
+        expect(close([child.stats.counts for child in root.children], counts.T))
+        expect(close(root.gain, criteria.gain(counts, criteria.gini), 1))
+
+
+@law(_samples)
+def repeatable(splitter: Splitter, sample: Sample) -> None:
+    """The same table gives the same splits."""
+    expect(sample.grow(_recipe(splitter)) == sample.grow(_recipe(splitter)))
+
+
+@law(partial(_samples, missing=False), applies=lambda splitter: not _is_for_numbers(splitter))
+def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
+    """A node's grouping does not depend on the other nodes in the table.
+
+    Splitters for categories: those for numbers see no nodes.
+    """
+
+    def one_at_a_time(table: split.LevelTable) -> split.Grouping:
+        group = cast("split.CategorySplitter", splitter)
+        groupings = [group(table._take(np.array([node]))) for node in range(len(table.weights))]
+        return split.Grouping(
+            np.vstack([g.branches for g in groupings]), unseen=groupings[0].unseen
+        )
+
+    alone = cart(split_categorical=one_at_a_time, missing="fractional")
+    expect(questions(sample.grow(_recipe(splitter))) == questions(sample.grow(alone)))
+
+
+@law(_samples, applies=lambda splitter: splitter in KNOWN_SPLITTERS or _is_for_numbers(splitter))
+def equals_brute_force(splitter: Splitter, sample: Sample) -> None:
+    """The split is the best that trying every candidate finds.
+
+    The built-in splitters for categories, and any for numbers: their candidates are known.
+    """
+    recipe = _recipe(splitter, 1)
+    reference = reference_tree(prepare(sample.X, sample.y, recipe, weights=sample.weights))
+    expect(same_tree(sample.grow(recipe), reference), f"Brute force gives\n{reference}")
+
+
+@law(_samples, applies=lambda splitter: unwrapped(splitter) is split.binned)
+def exact_with_enough_bins(splitter: Splitter, sample: Sample) -> None:
+    """With as many bins as distinct values, the tree is the one that `midpoint` grows.
+
+    `binned`.
+    """
+    bins = max(2, *(len(set(values) - {None}) for values in sample.X.values()))
+    enough = partial(cast("Any", splitter), bins=bins)
+    expect(sample.grow(_recipe(enough)) == sample.grow(_recipe(split.midpoint)))
+
+
+LAWS: tuple[Law[Any], ...] = (
+    parts_cover_the_known_rows,
+    statistics_are_true,
+    repeatable,
+    same_on_a_batch,
+    equals_brute_force,
+    exact_with_enough_bins,
+)
+
+
+def splitter_laws(splitter: Splitter) -> tuple[Law[Splitter], ...]:
+    """The laws that apply to a splitter for numbers or for categories."""
+    return applicable(LAWS, splitter)
+
+
+def check_splitter(
+    splitter: Splitter, *, waive: Iterable[str] = (), examples: int = EXAMPLES, seed: int = 0
+) -> Report:
+    """Check `splitter_laws`, but for those named in `waive`. Raises `LawViolation`."""
+    return check_all(splitter_laws(splitter), splitter, waive, examples, seed)

@@ -1,0 +1,302 @@
+"""Every law can fail: each has a broken part here that it must catch."""
+
+import itertools
+
+import numpy as np
+import pytest
+from attrs import evolve
+
+import purtree as pt
+from purtree import laws
+from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
+from purtree.growth import in_memory, summary, survey, training
+from purtree.laws import of_criteria, of_growth, of_pruners, of_regression, of_splitters
+from purtree.split import category_search
+
+TICKS = itertools.count()
+
+
+def squares_in_place(p):
+    p **= 2
+    return 1 - p.sum(axis=0)
+
+
+def dented(p):
+    return gini(p) - 2e-4 * np.exp(-(((p.max(axis=0) - 0.7) / 0.005) ** 2))
+
+
+def nan_at_zero(p):
+    return -(p * np.log2(p)).sum(axis=0)
+
+
+def wrong_from_four_classes(p):
+    return 1 - (np.sort(p, axis=0)[-3:] ** 2).sum(axis=0) / np.sort(p, axis=0)[-3:].sum(axis=0) ** 2
+
+
+def lopsided(p):
+    return gini(p) + np.sqrt(p[0]) - p[0]
+
+
+CLASS_CRITERIA = {
+    "finite_and_non_negative": nan_at_zero,
+    "same_on_a_batch": lambda p: gini(p) * p.max() / p.max(axis=0),
+    "input_untouched": squares_in_place,
+    "zero_exactly_when_pure": lambda p: gini(p) + 1e-6,
+    "concave": dented,
+    "gain_is_non_negative": lambda p: gini(p) ** 3,
+    "symmetric": lopsided,
+    "greatest_at_uniform": lopsided,
+    "absent_class_changes_nothing": lambda p: entropy(p, max(len(p), 2)),
+    "entropy_bounds": lambda p: 1.001 * entropy(p),
+    "chain_rule": gini,
+    "ratios_lie_in_the_unit_interval": lambda p: 2 * entropy(p),
+    "gini_bound": entropy,
+    "gini_of_two_classes": pt.criteria.misclassification,
+}
+
+
+def centres_in_place(y, centre):
+    y -= centre
+    return np.array([y, y**2])
+
+
+def with_impurity(impurity):
+    return evolve(squared_error, impurity=impurity)
+
+
+REGRESSION_CRITERIA = {
+    "finite_and_non_negative": evolve(
+        pt.criteria.poisson, statistics=lambda y, c: np.array([y - c, c, y * np.log(y / c)])
+    ),
+    "statistics_are_by_row": evolve(
+        squared_error, statistics=lambda y, c: np.array([y - y.mean(), (y - y.mean()) ** 2])
+    ),
+    "same_on_a_batch": with_impurity(lambda m: m[1] - np.mean(m[0]) ** 2),
+    "input_untouched": evolve(squared_error, statistics=centres_in_place),
+    "zero_exactly_when_pure": with_impurity(lambda m: m[1] - m[0] ** 2 + 1),
+    "independent_of_the_centre": RegressionCriterion(
+        lambda y, c: np.array([abs(y - c)]), lambda m: m[0]
+    ),
+    "gain_is_non_negative": with_impurity(lambda m: (m[1] - m[0] ** 2) ** 3),
+}
+
+
+def by_the_batchs_majority(table):
+    commonest = table.weights.sum(axis=0).argmax()
+    return pt.split.Grouping(np.indices(table.weights.shape)[1] == commonest)
+
+
+def patched(owner, name, tamper):
+    """A fault in the engine: the results of `owner.name` pass through `tamper`."""
+
+    def apply(monkeypatch):
+        sound = getattr(owner, name)
+        monkeypatch.setattr(
+            owner, name, lambda *args, **options: tamper(sound(*args, **options), *args, **options)
+        )
+
+    return apply
+
+
+def miscounted(counts, *_):
+    return [[count + 1e-6 for count in node] for node in counts]
+
+
+def on_rows(tamper):
+    """A fault in how training rows are read."""
+    return patched(training, "training_rows", lambda rows, *_, **__: tamper(rows))
+
+
+def in_float32(rows):
+    return evolve(
+        rows,
+        target=rows.target.astype(np.float32).astype(float)
+        if rows.target.dtype == float
+        else rows.target,
+    )
+
+
+def gain_epsilon(candidates):
+    return candidates.keep(candidates.gain > 1e-12)
+
+
+DROPS_A_LEVEL = patched(
+    category_search, "groups_of", lambda s, *_: evolve(s, groups=(s.groups[0][1:], *s.groups[1:]))
+)
+SPLITTERS = {
+    "parts_cover_the_known_rows": (pt.split.subsets, DROPS_A_LEVEL),
+    "statistics_are_true": (pt.split.midpoint, patched(summary, "_as_lists", miscounted)),
+    "repeatable": (lambda column: pt.split.Cuts(column.values + next(TICKS) % 7 / 100), None),
+    "same_on_a_batch": (by_the_batchs_majority, None),
+    "equals_brute_force": (
+        pt.split.one_vs_rest,
+        patched(pt.split.LevelTable, "best", lambda best, *_: best * 0),
+    ),
+    "exact_with_enough_bins": (
+        lambda column, bins=9: pt.split.binned(column, bins=max(bins - 1, 2)),
+        None,
+    ),
+}
+RECIPES = {
+    "children_sum_to_the_parent": (pt.cart(), patched(summary, "_as_lists", miscounted)),
+    "limits_are_respected": (
+        pt.cart(min_gain=0.1),
+        patched(survey.Survey, "choose", lambda c, *_: evolve(c, gain=c.gain / 2)),
+    ),
+    "equals_the_reference_grower": (
+        pt.cart(criterion=pt.criteria.concave(lambda p: gini(p) ** 0.5 * (1 - gini(p)) ** 3)),
+        None,
+    ),
+    "row_order_does_not_matter": (
+        pt.cart(),
+        on_rows(lambda rows: evolve(rows, weights=1 + np.arange(len(rows)) / 1e4)),
+    ),
+    "only_a_features_order_matters": (
+        pt.cart(split_numeric=lambda column: pt.split.Cuts(np.arange(50))),
+        None,
+    ),
+    "names_do_not_matter": (
+        pt.cart(),
+        on_rows(
+            lambda rows: (
+                rows
+                if isinstance(rows.schema.target.levels[0], str)
+                else evolve(rows, target=rows.target[::-1])
+            )
+        ),
+    ),
+    "a_shift_of_the_target_does_not_matter": (pt.cart_regression(), on_rows(in_float32)),
+    "the_scale_of_the_target_does_not_matter": (pt.cart_regression(select=gain_epsilon), None),
+    "threads_do_not_matter": (
+        pt.cart(),
+        patched(
+            in_memory,
+            "summarise",
+            lambda s, ground, _: evolve(s, impurity=s.impurity + ground.threads),
+        ),
+    ),
+    "weights_are_frequencies": (pt.cart(min_leaf=2), None),
+    "the_scale_of_the_weights_does_not_matter": (pt.c45(), None),
+    "fits_any_consistent_table": (pt.cart(max_depth=1), None),
+    "probabilities_sum_to_one": (
+        pt.cart(),
+        patched(of_growth, "predict_proba", lambda p, *_: p.round(3)),
+    ),
+    "predict_one_equals_predict": (
+        pt.cart(),
+        patched(of_growth, "predict_one", lambda _, tree, row: tree.classes[0]),
+    ),
+}
+
+
+def in_place(tree):
+    object.__setattr__(tree, "root", pt.prune.to_leaves(tree, 1).root)
+    return tree
+
+
+def siblings_only(tree, alpha):
+    """The usual mistake: only a branch whose children are leaves is weighed."""
+
+    def visit(branch, children):
+        subtree = evolve(tree, root=evolve(branch, children=children))
+        leaf = pt.prune.to_leaves(subtree, 1)
+        return (
+            leaf.root
+            if subtree.depth == 1 and pt.prune.cost(leaf, alpha) <= pt.prune.cost(subtree, alpha)
+            else subtree.root
+        )
+
+    return evolve(tree, root=pt.fold(tree, lambda leaf: leaf, visit))
+
+
+PRUNERS = {
+    "input_unchanged": in_place,
+    "gives_a_rooted_subtree": lambda tree: evolve(
+        tree, root=getattr(tree.root, "children", [tree.root])[0]
+    ),
+    "idempotent": lambda tree: pt.prune.to_leaves(tree, max(tree.n_leaves - 1, 1)),
+    "smallest_of_least_cost": siblings_only,
+    "nested_as_alpha_grows": lambda tree, alpha: pt.prune.cost_complexity(tree, alpha % 3),
+    "cost_is_rising_and_concave": lambda tree, alpha: pt.prune.cost_complexity(tree, 50 * alpha),
+    "agrees_with_the_path": lambda tree, alpha: pt.prune.cost_complexity(tree, alpha * (1 - 1e-6)),
+    "never_lowers_the_validation_score": lambda tree, X, y: pt.prune.to_leaves(tree, 1),
+}
+BROKEN = [
+    (of_criteria, CLASS_CRITERIA),
+    (of_regression, REGRESSION_CRITERIA),
+    (of_splitters, SPLITTERS),
+    (of_growth, RECIPES),
+    (of_pruners, PRUNERS),
+]
+
+
+@pytest.mark.parametrize(
+    ("law", "broken"),
+    [
+        pytest.param(law, parts[law.name], id=law.name)
+        for module, parts in BROKEN
+        for law in module.LAWS
+    ],
+)
+def test_each_law_catches_its_broken_part(monkeypatch, law, broken):
+    part, fault = broken if isinstance(broken, tuple) else (broken, None)
+    if fault:
+        fault(monkeypatch)
+    # Shrinking is slow, and is tested below.
+    found = law._counterexample(part, 100, 0, shrink=False)
+    assert found is not None
+    assert law._violation(part, found).law == law.name
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("criterion", "name"),
+    [
+        (dented, "concave"),
+        (wrong_from_four_classes, "concave"),
+        (nan_at_zero, "finite_and_non_negative"),
+    ],
+)
+def test_subtle_faults_are_caught_by_name(criterion, name, seed):
+    with pytest.raises(
+        laws.LawViolation, match=f"{criterion.__name__} breaks the law '{name}'"
+    ) as caught:
+        laws.check_criterion(criterion, seed=seed)
+    assert caught.value.law == name
+
+
+def test_a_counterexample_is_shrunk_and_can_be_pasted():
+    with pytest.raises(laws.LawViolation) as caught:
+        laws.check_pruner(PRUNERS["idempotent"], examples=30)
+    pasted = {}
+    exec(
+        "\n".join(line[4:] for line in str(caught.value).splitlines() if line.startswith("    ")),
+        pasted,
+    )
+    assert pasted["sample"] == caught.value.example["sample"]
+    assert len(pasted["sample"]) <= 8
+
+
+@pytest.mark.parametrize(
+    "criterion",
+    [lambda p: (1 - (p**3).sum(axis=0)) / 2, lambda p: np.sqrt(p * (1 - p)).sum(axis=0)],
+)
+def test_sound_criteria_pass(criterion):
+    assert "9 laws passed\n  ok  finite_and_non_negative" in str(laws.check_criterion(criterion))
+
+
+def test_laws_can_be_waived_by_name():
+    waive = ["symmetric", "greatest_at_uniform"]
+    with pytest.raises(
+        laws.LawViolation, match="'symmetric'(.|\n)*also breaks: greatest_at_uniform"
+    ):
+        laws.check_criterion(lopsided, examples=20)
+    assert laws.check_criterion(lopsided, waive=waive, examples=20).waived == tuple(waive)
+    with pytest.raises(ValueError, match="Did you mean 'symmetric'"):
+        laws.check_criterion(lopsided, waive=["symetric"])
+
+
+def test_splitters_and_recipes_have_checks_too():
+    with pytest.raises(laws.LawViolation, match="Return split"):
+        laws.check_splitter(lambda table: table.weights, examples=10)
+    assert len(laws.check_recipe(pt.cart(class_weight={True: 2}), examples=3).passed) > 5

@@ -1,0 +1,120 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from toolz import pipe
+
+import purtree as pt
+from purtree.prune.error_estimates import extra_errors
+from tests import recorded
+
+XOR = pt.grow(
+    {"p": [0, 0, 1, 1], "q": [0, 1, 0, 1]}, list("abba"), pt.id3(select=pt.split.highest_gain)
+)
+
+
+def test_whole_subtrees_are_weighed():
+    assert [pt.prune.cost_complexity(XOR, alpha).n_leaves for alpha in (1.3, 4 / 3, 1.5)] == [
+        4,
+        1,
+        1,
+    ]
+    assert pt.prune.cost(XOR, 1.5) == 6
+    assert pt.prune.path(XOR, "error").alphas == (0, 2 / 3)
+
+
+def test_pruning_shares_what_it_leaves_alone(penguins):
+    tree = pt.grow(penguins, "species", pt.cart())
+    path = pt.prune.path(tree)
+    assert path.tree(0) is tree
+    assert any(
+        new is old for new, old in zip(path.tree(1).root.children, tree.root.children, strict=True)
+    )
+    assert [path.tree(step).n_leaves for step in range(len(path))] == list(path.n_leaves)
+    assert (
+        pipe(tree, partial(pt.prune.cost_complexity, alpha=2.0), pt.prune.merge_leaves).n_leaves
+        < tree.n_leaves
+    )
+
+
+@pytest.mark.parametrize(
+    ("weight", "errors", "extra"),
+    [
+        (6, 0, 6 * (1 - 0.25 ** (1 / 6))),
+        (16, 1, 1.4757),
+        (16, 0.5, (1.3279 + 1.4757) / 2),
+        (1.2, 1, 0.2),
+    ],
+)
+def test_estimated_errors(weight, errors, extra):
+    assert extra_errors(np.array([weight]), np.array([errors], dtype=float), 0.25) == pytest.approx(
+        extra, abs=1e-4
+    )
+
+
+def test_lower_confidence_prunes_more():
+    tree = pt.grow(*recorded.table("diabetes"), pt.c45())
+    sizes = [pt.prune.pessimistic(tree, confidence=c).n_leaves for c in (0.001, 0.1, 0.5)]
+    assert sizes[0] < sizes[1] < sizes[2]
+
+
+@pytest.mark.parametrize("missing", ["learned", "fractional", "surrogate", "impute", "drop"])
+def test_raising_leaves_true_statistics(missing):
+    columns, target = recorded.table("soybean")
+    training = pt.prepare(columns, target, pt.c45(missing=missing))
+    grown = training.regrow()
+    raised = pt.prune.pessimistic(grown, training)
+    assert raised != pt.prune.pessimistic(grown, training, raising=False)
+    assert raised.root.stats.counts == pytest.approx(grown.root.stats.counts)
+    for node in pt.nodes(raised):
+        if isinstance(node, pt.Branch):
+            assert np.sum([c.stats.counts for c in node.children], axis=0) == pytest.approx(
+                node.stats.counts
+            )
+            if not node.missing.weight:
+                assert node.gain == pytest.approx(
+                    pt.criteria.gain(np.transpose([c.stats.counts for c in node.children]))
+                )
+
+
+def test_raising_refuses_other_rows(penguins):
+    other = pt.prepare(penguins, "species", pt.c45(), weights=[2] * 344)
+    with pytest.raises(pt.DataError, match="not grown on these rows"):
+        pt.prune.pessimistic(pt.grow(penguins, "species", pt.c45()), other)
+
+
+def test_validation_rows_prune_regression_trees():
+    table = {"x": [1, 2, 3, 4], "y": [0, 2, 10, 12]}
+    validation = {"x": [1, 2, 3, 4], "y": [2, 0, 10, 12], "w": [1, 1, 0, 0]}
+    grow = partial(pt.grow, table, "y", pt.cart_regression())
+    for tree in grow(validation=(validation, "y")), pt.prune.reduced_error(grow(), validation, "y"):
+        assert pt.predict(tree, table).tolist() == [1, 1, 10, 12]
+    for tree in (
+        grow(validation=(validation, "y", "w")),
+        pt.prune.reduced_error(grow(), validation, "y", weights="w"),
+    ):
+        assert pt.predict(tree, table).tolist() == [1, 1, 11, 11]
+
+
+def test_validation_counts_unseen_levels_and_classes():
+    tree = pt.grow({"c": list("kkl")}, list("aab"), pt.id3())
+    assert pt.prune.reduced_error(tree, {"c": ["l", "new", "k"]}, ["b", "b", "other"]) is tree
+    assert pt.prune.reduced_error(tree, {"c": ["new"]}, ["b"], ties="keep") is tree
+    assert pt.prune.reduced_error(tree, {"c": ["new"]}, ["b"]).n_leaves == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (partial(pt.prune.cost, alpha=-1), "alpha=-1"),
+        (partial(pt.prune.cost_complexity, alpha=float("nan")), "alpha=nan"),
+        (partial(pt.prune.path, risk="errors"), "Did you mean 'error'"),
+        (partial(pt.prune.to_leaves, n=0), "n=0"),
+        (partial(pt.prune.pessimistic, confidence=0), "confidence=0"),
+        (partial(pt.prune.pessimistic, confidence=0.9), "confidence=0.9"),
+        (partial(pt.prune.reduced_error, X={}, y=[], ties="cut"), "ties='cut'"),
+    ],
+)
+def test_bad_options(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(XOR)
