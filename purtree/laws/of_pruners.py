@@ -257,7 +257,7 @@ LAWS: tuple[Law[Any], ...] = (
 
 
 def pruner_laws(pruner: AnyPruner) -> tuple[Law[AnyPruner], ...]:
-    """The laws for a function of `(tree)`, `(tree, training)`, `(tree, alpha)` or `(tree, X, y)`."""
+    """The laws for a pruner of `(tree)`, `(tree, training)`, `(tree, alpha)` or `(tree, X, y)`."""
     return applicable(LAWS, pruner)
 
 

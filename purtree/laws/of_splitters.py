@@ -87,7 +87,7 @@ def statistics_are_true(splitter: Splitter, sample: Sample) -> None:
     tree = sample.grow(_recipe(splitter, 1))
     if isinstance(root := tree.root, Branch):
         weights = np.array(sample.weights or np.ones(len(sample)))
-        by_class = np.equal.outer(tree.classes, sample.y) * weights
+        by_class = np.array([[label == k for label in sample.y] for k in tree.classes]) * weights
         counts = by_class @ np.transpose(_parts(root.split, sample))
         expect(close([child.stats.counts for child in root.children], counts.T))
         expect(close(root.gain, criteria.gain(counts, criteria.gini), 1))
@@ -110,7 +110,7 @@ def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
         group = cast("split.CategorySplitter", splitter)
         groupings = [group(table._take(np.array([node]))) for node in range(len(table.weights))]
         return split.Grouping(
-            np.vstack([g.branches for g in groupings]), unseen=groupings[0].unseen
+            np.array([g.branches[0] for g in groupings]), unseen=groupings[0].unseen
         )
 
     alone = cart(split_categorical=one_at_a_time, missing="fractional")

@@ -17,7 +17,7 @@ _LEAST_BENEFIT = 0.002  # of the held-out loss: for less, plain means are the cl
 
 
 def shrink(tree: Tree[RegressionStats], strength: float) -> Tree[RegressionStats]:
-    """Pull each answer toward its ancestors' means. The nodes and their statistics stay as they are.
+    """Pull each answer toward its ancestors' means. The nodes and their statistics are kept.
 
     The step from a node of weight N to its child counts N / (N + strength) times, so splits that
     rest on few rows count least. A strength of 0 gives the plain means back.

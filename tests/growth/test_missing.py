@@ -60,7 +60,7 @@ def test_drop_ignores_an_empty_column_and_refuses_to_drop_everything():
         pt.grow({"x": [1, 2], "gone": [None, None]}, ["a", "b"], pt.cart(missing="drop")).n_leaves
         == 2
     )
-    with pytest.raises(pt.DataError, match="leaves no rows.*'x'"):
+    with pytest.raises(pt.DataError, match=r"leaves no rows.*'x'"):
         pt.grow({"x": [None, None, 1], "z": [1, 2, None]}, list("aab"), pt.cart(missing="drop"))
 
 

@@ -11,7 +11,7 @@ from purtree import laws
 from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
 from purtree.growth import in_memory, summary, survey, training
 from purtree.laws import of_criteria, of_growth, of_pruners, of_regression, of_splitters
-from purtree.split import category_search
+from purtree.split import category_search, scan
 
 TICKS = itertools.count()
 
@@ -143,10 +143,7 @@ RECIPES = {
         pt.cart(min_gain=0.1),
         patched(survey.Survey, "choose", lambda c, *_: evolve(c, gain=c.gain / 2)),
     ),
-    "equals_the_reference_grower": (
-        pt.cart(criterion=pt.criteria.concave(lambda p: gini(p) ** 0.5 * (1 - gini(p)) ** 3)),
-        None,
-    ),
+    "equals_the_reference_grower": (pt.cart(), patched(scan, "first_best_in_runs", lambda best, _, starts, __: np.minimum(best + 1, starts[1:] - 1))),
     "row_order_does_not_matter": (
         pt.cart(),
         on_rows(lambda rows: evolve(rows, weights=1 + np.arange(len(rows)) / 1e4)),
@@ -288,7 +285,7 @@ def test_sound_criteria_pass(criterion):
 def test_laws_can_be_waived_by_name():
     waive = ["symmetric", "greatest_at_uniform"]
     with pytest.raises(
-        laws.LawViolation, match="'symmetric'(.|\n)*also breaks: greatest_at_uniform"
+        laws.LawViolation, match=r"'symmetric'(.|\n)*also breaks: greatest_at_uniform"
     ):
         laws.check_criterion(lopsided, examples=20)
     assert laws.check_criterion(lopsided, waive=waive, examples=20).waived == tuple(waive)

@@ -1,0 +1,156 @@
+"""purtree's wall time as a share of its peers', on the same data, in one process.
+
+    python benchmarks/speed.py [WORD ...]    # only the rows whose names hold one of the words
+
+Leaf counts and training losses are shown so that a faster but wrong tree would stand out.
+"""
+
+import argparse
+import subprocess
+import sys
+from functools import cache, partial
+
+import attrs
+import numpy as np
+import other_programs
+from sklearn import datasets
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from timing import classification, in_turn, mixed_table
+
+import purtree as pt
+
+classification, mixed_table = cache(classification), cache(mixed_table)
+
+
+def plain_gini(p):
+    return 1 - (p**2).sum(axis=0)
+
+
+def friedman():
+    return datasets.make_friedman1(100_000, 10, random_state=0)
+
+
+def report(name, ours, theirs, peer, note=""):
+    print(f"{name:<36}{ours:>9.3g} s{theirs:>9.3g} s  {peer:<13}{ours / theirs:>6.2f}  {note}", flush=True)
+
+
+def growth(name, data, *, criterion="gini", own=None, depth=None, min_leaf=1, repeats=3):
+    X, y = data()
+    is_regression = criterion == "squared_error"
+    recipe = (pt.cart_regression if is_regression else pt.cart)(
+        criterion=own or getattr(pt.criteria, criterion), max_depth=depth, min_leaf=min_leaf
+    )
+    model = (DecisionTreeRegressor if is_regression else DecisionTreeClassifier)(
+        criterion=criterion, max_depth=depth, min_samples_leaf=min_leaf, random_state=0
+    )
+    seconds, (tree, _) = in_turn([lambda: pt.grow(X, y, recipe, threads=THREADS), lambda: model.fit(X, y)], repeats)
+    theirs = (model.tree_.impurity * model.tree_.n_node_samples)[model.tree_.children_left < 0].sum()
+    note = f"leaves {tree.n_leaves}/{model.get_n_leaves()}, loss {pt.prune.cost(tree, 0):.6g}/{theirs:.6g}"
+    report(name, *seconds, "scikit-learn", note)
+
+
+def against_ydf(name, depth):
+    import ydf
+
+    X, y = classification(100_000)
+    columns = {f"x{i}": X[:, i].copy() for i in range(20)} | {"y": y}
+    # YDF counts the root as a level, and splits classes by entropy.
+    learner = ydf.CartLearner(label="y", max_depth=depth + 1 if depth else -1, min_examples=1, validation_ratio=0.0)
+    recipe = pt.cart(criterion=pt.criteria.entropy, max_depth=depth)
+    calls = [lambda: pt.grow(columns, "y", recipe, threads=THREADS), lambda: learner.train(columns, verbose=0)]
+    seconds, (tree, model) = in_turn(calls, 3)
+    report(name, *seconds, "YDF", f"leaves {tree.n_leaves}/{(model.num_nodes() + 1) // 2}")
+
+
+def prediction(name, single):
+    X, y = classification(100_000)
+    tree, model = pt.grow(X, y, pt.cart(max_depth=8)), DecisionTreeClassifier(max_depth=8).fit(X, y)
+    if single:
+        rows = [{f"x{i}": value for i, value in enumerate(row)} for row in X[:1000].tolist()]
+        calls = [lambda: [pt.predict_one(tree, row) for row in rows], lambda: [model.predict(row)[0] for row in X[:1000, None]]]
+    else:
+        many = classification(1_000_000)[0]
+        calls = [lambda: pt.predict(tree, many), lambda: model.predict(many)]
+    seconds, (ours, theirs) = in_turn(calls, 5)
+    report(name, *seconds, "scikit-learn", f"agreement {np.mean(np.equal(ours, theirs)):.4f}")
+
+
+def pruning_path(name):
+    X, y = datasets.make_friedman1(10_000, 10, random_state=0)
+    tree, model = pt.grow(X, y, pt.cart_regression()), DecisionTreeRegressor(random_state=0)
+    # A fresh copy each time has nothing cached. The peer's call includes its fit.
+    calls = [lambda: pt.prune.path(attrs.evolve(tree)), lambda: model.cost_complexity_pruning_path(X, y), lambda: model.fit(X, y)]
+    (ours, theirs, fit), _ = in_turn(calls, 5)
+    report(name, ours, theirs, "scikit-learn", f"{ours / (theirs - fit):.2f} without the peer's fit")
+
+
+def against_rpart(name, missing):
+    X, y = mixed_table()
+    recipe = pt.cart(missing=missing, min_split=20, min_leaf=7, max_depth=30)
+    (ours,), (tree,) = in_turn([lambda: pt.grow(X, y, recipe, threads=THREADS)], 3)
+    if theirs := other_programs.rpart(X, y, surrogates=5 * (missing == "surrogate")):
+        report(name, ours, theirs[0], "rpart", f"leaves {pt.prune.collapse(tree).n_leaves}/{theirs[1]}")
+
+
+def against_j48(name):
+    X, y = mixed_table()
+    (ours,), (tree,) = in_turn([lambda: pt.fit(X, y, pt.c45(), threads=THREADS)], 1)
+    if theirs := other_programs.j48(X, y):
+        report(name, ours, theirs[0], "J48", f"leaves {tree.n_leaves}/{theirs[1]}, theirs with empty ones")
+
+
+def weighted(name):
+    X, y = mixed_table()
+    grow, weights = partial(pt.grow, X, y, pt.cart(), threads=THREADS), np.random.default_rng(0).uniform(0.5, 2, len(y))
+    report(name, *in_turn([partial(grow, weights=weights), grow], 3)[0], "no weights")
+
+
+def cross_validation(name):
+    X, y = classification(100_000)
+    calls = [partial(run, X, y, pt.cart(), threads=THREADS) for run in (pt.fit, pt.grow)]
+    report(name, *in_turn(calls, 2)[0], "one grow")
+
+
+def importing(name):
+    calls = [partial(subprocess.check_call, [sys.executable, "-c", f"import {m}"]) for m in ("purtree", "sklearn.tree")]
+    report(name, *in_turn(calls, 5)[0], "scikit-learn")
+
+
+def bundled(name):
+    return partial(getattr(datasets, f"load_{name}"), return_X_y=True)
+
+
+LARGE = partial(classification, 100_000)
+ROWS = {
+    "100k, depth 8, Gini": partial(growth, data=LARGE, depth=8),
+    "100k, depth 8, entropy": partial(growth, data=LARGE, depth=8, criterion="entropy"),
+    "100k, full": partial(growth, data=LARGE),
+    "100k, depth 8, own criterion": partial(growth, data=LARGE, depth=8, own=plain_gini),
+    "100k, 10 classes, full": partial(growth, data=partial(LARGE, 10), repeats=2),
+    "1M, depth 12": partial(growth, data=partial(classification, 1_000_000), depth=12, repeats=1),
+    "friedman1, min_leaf=5": partial(growth, data=friedman, criterion="squared_error", min_leaf=5),
+    "friedman1, full": partial(growth, data=friedman, criterion="squared_error"),
+    **{f"small: {n}": partial(growth, data=bundled(n), repeats=31) for n in ("iris", "breast_cancer", "digits")},
+    "predict, 1M rows": partial(prediction, single=False),
+    "predict_one, 1,000 times": partial(prediction, single=True),
+    "prune.path, 20k nodes": pruning_path,
+    "YDF, depth 8": partial(against_ydf, depth=8),
+    "YDF, full": partial(against_ydf, depth=None),
+    "mixed, cart": partial(against_rpart, missing="learned"),
+    "mixed, cart with surrogates": partial(against_rpart, missing="surrogate"),
+    "mixed, c45": against_j48,
+    "mixed, with weights": weighted,
+    "fit with 10 folds": cross_validation,
+    "import": importing,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--threads", type=int)
+    arguments = parser.parse_args()
+    THREADS = arguments.threads
+    print(f"{'':<36}{'purtree':>11}{'peer':>11}  {'':<13}{'ratio':>6}")
+    for name, run in ROWS.items():
+        if any(word in name for word in arguments.words or [""]):
+            run(name)
