@@ -29,7 +29,9 @@ def output_of(X, y, program, command):
 
 
 def rpart(X, y, surrogates):
-    text = output_of(X, y, "Rscript", lambda path: ["-e", R_SCRIPT.format(path=path, surrogates=surrogates)])
+    text = output_of(
+        X, y, "Rscript", lambda path: ["-e", R_SCRIPT.format(path=path, surrogates=surrogates)]
+    )
     return text and (float(text.split()[0]), int(text.split()[1]))
 
 

@@ -31,7 +31,8 @@ def friedman():
 
 
 def report(name, ours, theirs, peer, note=""):
-    print(f"{name:<36}{ours:>9.3g} s{theirs:>9.3g} s  {peer:<13}{ours / theirs:>6.2f}  {note}", flush=True)
+    times = f"{ours:>9.3g} s{theirs:>9.3g} s"
+    print(f"{name:<36}{times}  {peer:<13}{ours / theirs:>6.2f}  {note}", flush=True)
 
 
 def growth(name, data, *, criterion="gini", own=None, depth=None, min_leaf=1, repeats=3):
@@ -43,8 +44,12 @@ def growth(name, data, *, criterion="gini", own=None, depth=None, min_leaf=1, re
     model = (DecisionTreeRegressor if is_regression else DecisionTreeClassifier)(
         criterion=criterion, max_depth=depth, min_samples_leaf=min_leaf, random_state=0
     )
-    seconds, (tree, _) = in_turn([lambda: pt.grow(X, y, recipe, threads=THREADS), lambda: model.fit(X, y)], repeats)
-    theirs = (model.tree_.impurity * model.tree_.n_node_samples)[model.tree_.children_left < 0].sum()
+    seconds, (tree, _) = in_turn(
+        [lambda: pt.grow(X, y, recipe, threads=THREADS), lambda: model.fit(X, y)], repeats
+    )
+    theirs = (model.tree_.impurity * model.tree_.n_node_samples)[
+        model.tree_.children_left < 0
+    ].sum()
     note = f"leaves {tree.n_leaves}/{model.get_n_leaves()}, loss {pt.prune.cost(tree, 0):.6g}/{theirs:.6g}"
     report(name, *seconds, "scikit-learn", note)
 
@@ -55,9 +60,14 @@ def against_ydf(name, depth):
     X, y = classification(100_000)
     columns = {f"x{i}": X[:, i].copy() for i in range(20)} | {"y": y}
     # YDF counts the root as a level, and splits classes by entropy.
-    learner = ydf.CartLearner(label="y", max_depth=depth + 1 if depth else -1, min_examples=1, validation_ratio=0.0)
+    learner = ydf.CartLearner(
+        label="y", max_depth=depth + 1 if depth else -1, min_examples=1, validation_ratio=0.0
+    )
     recipe = pt.cart(criterion=pt.criteria.entropy, max_depth=depth)
-    calls = [lambda: pt.grow(columns, "y", recipe, threads=THREADS), lambda: learner.train(columns, verbose=0)]
+    calls = [
+        lambda: pt.grow(columns, "y", recipe, threads=THREADS),
+        lambda: learner.train(columns, verbose=0),
+    ]
     seconds, (tree, model) = in_turn(calls, 3)
     report(name, *seconds, "YDF", f"leaves {tree.n_leaves}/{(model.num_nodes() + 1) // 2}")
 
@@ -67,7 +77,10 @@ def prediction(name, single):
     tree, model = pt.grow(X, y, pt.cart(max_depth=8)), DecisionTreeClassifier(max_depth=8).fit(X, y)
     if single:
         rows = [{f"x{i}": value for i, value in enumerate(row)} for row in X[:1000].tolist()]
-        calls = [lambda: [pt.predict_one(tree, row) for row in rows], lambda: [model.predict(row)[0] for row in X[:1000, None]]]
+        calls = [
+            lambda: [pt.predict_one(tree, row) for row in rows],
+            lambda: [model.predict(row)[0] for row in X[:1000, None]],
+        ]
     else:
         many = classification(1_000_000)[0]
         calls = [lambda: pt.predict(tree, many), lambda: model.predict(many)]
@@ -79,9 +92,15 @@ def pruning_path(name):
     X, y = datasets.make_friedman1(10_000, 10, random_state=0)
     tree, model = pt.grow(X, y, pt.cart_regression()), DecisionTreeRegressor(random_state=0)
     # A fresh copy each time has nothing cached. The peer's call includes its fit.
-    calls = [lambda: pt.prune.path(attrs.evolve(tree)), lambda: model.cost_complexity_pruning_path(X, y), lambda: model.fit(X, y)]
+    calls = [
+        lambda: pt.prune.path(attrs.evolve(tree)),
+        lambda: model.cost_complexity_pruning_path(X, y),
+        lambda: model.fit(X, y),
+    ]
     (ours, theirs, fit), _ = in_turn(calls, 5)
-    report(name, ours, theirs, "scikit-learn", f"{ours / (theirs - fit):.2f} without the peer's fit")
+    report(
+        name, ours, theirs, "scikit-learn", f"{ours / (theirs - fit):.2f} without the peer's fit"
+    )
 
 
 def against_rpart(name, missing):
@@ -89,19 +108,30 @@ def against_rpart(name, missing):
     recipe = pt.cart(missing=missing, min_split=20, min_leaf=7, max_depth=30)
     (ours,), (tree,) = in_turn([lambda: pt.grow(X, y, recipe, threads=THREADS)], 3)
     if theirs := other_programs.rpart(X, y, surrogates=5 * (missing == "surrogate")):
-        report(name, ours, theirs[0], "rpart", f"leaves {pt.prune.collapse(tree).n_leaves}/{theirs[1]}")
+        report(
+            name, ours, theirs[0], "rpart", f"leaves {pt.prune.collapse(tree).n_leaves}/{theirs[1]}"
+        )
 
 
 def against_j48(name):
     X, y = mixed_table()
     (ours,), (tree,) = in_turn([lambda: pt.fit(X, y, pt.c45(), threads=THREADS)], 1)
     if theirs := other_programs.j48(X, y):
-        report(name, ours, theirs[0], "J48", f"leaves {tree.n_leaves}/{theirs[1]}, theirs with empty ones")
+        report(
+            name,
+            ours,
+            theirs[0],
+            "J48",
+            f"leaves {tree.n_leaves}/{theirs[1]}, theirs with empty ones",
+        )
 
 
 def weighted(name):
     X, y = mixed_table()
-    grow, weights = partial(pt.grow, X, y, pt.cart(), threads=THREADS), np.random.default_rng(0).uniform(0.5, 2, len(y))
+    grow, weights = (
+        partial(pt.grow, X, y, pt.cart(), threads=THREADS),
+        np.random.default_rng(0).uniform(0.5, 2, len(y)),
+    )
     report(name, *in_turn([partial(grow, weights=weights), grow], 3)[0], "no weights")
 
 
@@ -112,7 +142,10 @@ def cross_validation(name):
 
 
 def importing(name):
-    calls = [partial(subprocess.check_call, [sys.executable, "-c", f"import {m}"]) for m in ("purtree", "sklearn.tree")]
+    calls = [
+        partial(subprocess.check_call, [sys.executable, "-c", f"import {m}"])
+        for m in ("purtree", "sklearn.tree")
+    ]
     report(name, *in_turn(calls, 5)[0], "scikit-learn")
 
 
@@ -130,7 +163,10 @@ ROWS = {
     "1M, depth 12": partial(growth, data=partial(classification, 1_000_000), depth=12, repeats=1),
     "friedman1, min_leaf=5": partial(growth, data=friedman, criterion="squared_error", min_leaf=5),
     "friedman1, full": partial(growth, data=friedman, criterion="squared_error"),
-    **{f"small: {n}": partial(growth, data=bundled(n), repeats=31) for n in ("iris", "breast_cancer", "digits")},
+    **{
+        f"small: {n}": partial(growth, data=bundled(n), repeats=31)
+        for n in ("iris", "breast_cancer", "digits")
+    },
     "predict, 1M rows": partial(prediction, single=False),
     "predict_one, 1,000 times": partial(prediction, single=True),
     "prune.path, 20k nodes": pruning_path,

@@ -10,9 +10,11 @@ from typing import TypeAlias, final
 import numpy as np
 from attrs import frozen
 
-from purtree.criteria.classes import ClassCriterion, is_concave
-from purtree.criteria.regression import RegressionCriterion
+from purtree.criteria.classes import ClassCriterion, entropy, gini, is_concave, misclassification
+from purtree.criteria.regression import RegressionCriterion, poisson, squared_error
 from purtree.support.arrays import Floats
+
+_BUILT_IN = (gini, entropy, misclassification, squared_error.impurity, poisson.impurity)
 
 
 @final
@@ -50,6 +52,12 @@ class ClassMeasure:
 
     def is_one_dimensional(self, n_statistics: int) -> bool:
         return n_statistics <= 2
+
+    def rises_with_rows(self, n_classes: int) -> bool:
+        """Whether more rows never cost less: so if the criterion is concave and never negative."""
+        if _is_built_in(self.criterion):
+            return True
+        return self.concave and bool(self.impurity(np.eye(n_classes)).min() >= 0)
 
     def _emphasised(self, sums: Floats) -> Floats:
         return sums if self.emphasis is None else (sums.T * self.emphasis).T
@@ -139,7 +147,7 @@ def _called(function: Callable[..., Floats], *arrays: Floats) -> Floats:
 
 
 def _is_built_in(function: object) -> bool:
-    return getattr(function, "__module__", "").startswith("purtree.criteria.")
+    return any(function is own for own in _BUILT_IN)
 
 
 def _name(function: object) -> str:

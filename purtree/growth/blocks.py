@@ -55,7 +55,8 @@ def sorted_block(ground: Ground, entries: Entries, order: Ints, block: Block) ->
         np.array(block.columns),
         entries.starts[block.nodes.start : block.nodes.stop + 1],
     )
-    entry = order[columns, starts[0] : starts[-1]].astype(np.intp)
+    first, stop = int(starts[0]), int(starts[-1])
+    entry = np.array([order[column, first:stop] for column in block.columns], dtype=np.intp)
     rank = None
     if ground.index.tied[columns[0]]:
         cell = entries.row.take(entry)
@@ -69,7 +70,7 @@ def run_starts(node_starts: Ints, n_columns: int) -> Ints:
     """The starts of the runs when some nodes' entries are laid out once for each column."""
     n_entries = node_starts[-1] - node_starts[0]
     firsts = np.arange(n_columns)[:, None] * n_entries + (node_starts[:-1] - node_starts[0])
-    return np.append(firsts, n_columns * n_entries)
+    return np.concatenate((firsts.ravel(), (n_columns * n_entries,)))
 
 
 def tabulated_block(

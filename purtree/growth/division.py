@@ -15,7 +15,7 @@ from purtree.support.arrays import (
     TIE,
     Floats,
     Ints,
-    first_best_in_runs,
+    first_least_in_runs,
     ranges,
     sizes_of,
     stable_order,
@@ -120,7 +120,7 @@ def destinations(
 def heaviest(child_weight: Floats, child_starts: Ints) -> Ints:
     """Each node's heaviest child, the first among equals."""
     tolerance = TIE * np.add.reduceat(child_weight, child_starts[:-1])
-    return first_best_in_runs(child_weight, child_starts, tolerance) - child_starts[:-1]
+    return first_least_in_runs(-child_weight, child_starts[:-1], tolerance) - child_starts[:-1]
 
 
 def missing_routes(

@@ -14,6 +14,7 @@ from purtree.growth.recipe import Recipe
 from purtree.growth.survey import Layout
 from purtree.split.limits import Rules
 from purtree.support.arrays import Floats, Ints, ranges, run_of, sizes_of, starts_of
+from purtree.support.threads import Workers
 from purtree.tree.stats import Stats
 from purtree.tree.whole import CostMatrix
 
@@ -29,7 +30,7 @@ class Ground:
     searched: Matrix
     index: NumericIndex
     layout: Layout
-    threads: int
+    workers: Workers
 
 
 def rules_of(recipe: Recipe[Stats], costs: CostMatrix | None, root_counts: Floats) -> Rules:

@@ -22,7 +22,7 @@ from purtree.split.findings import Findings, Nodes
 from purtree.split.number_search import search_numbers
 from purtree.split.tally import ClassTally, Tally, VectorTally
 from purtree.support.arrays import TIE, Floats, Ints, batches
-from purtree.support.threads import call_all
+from purtree.support.threads import ALONE, Workers
 
 _LEAST_BUDGET = 1 << 18
 _CELLS_FOR_THREADS = 1 << 17
@@ -51,9 +51,9 @@ class MemoryLevel:
         ground, order = self.ground, self.parent_order
         entries, kept = self.entries.select(nodes)
         if self.source is not None and len(order):
-            threads = _threads_for(ground, entries)
+            workers = _workers_for(ground, entries)
             order = inherited_order(
-                order, self.source[kept], self.branch.take(nodes), entries.sizes, threads
+                order, self.source[kept], self.branch.take(nodes), entries.sizes, workers
             )
         impurity = summary.impurity.take(nodes)
         mean = None if summary.mean is None else summary.mean.take(nodes)
@@ -76,7 +76,8 @@ class MemoryBatch:
     nodes: Nodes
     impurity: Floats
 
-    def survey(self) -> Survey:
+    def survey(self, *, winners_only: bool = False) -> Survey:
+        nodes = self.nodes.with_record() if winners_only else self.nodes
         ground, entries, n_statistics = self.ground, self.entries, self.nodes.tally.n_statistics
         found = Findings.blank(len(ground.layout.names) * entries.n_nodes)
         categorical = [
@@ -88,10 +89,10 @@ class MemoryBatch:
             partial(self._search_categories, found, i, *item) for i, item in enumerate(categorical)
         ]
         searches += [
-            partial(self._search_numbers, found, block)
+            partial(self._search_numbers, nodes, found, block)
             for block in blocks.numeric_blocks(ground, entries, n_statistics)
         ]
-        results = call_all(searches, _threads_for(ground, entries))
+        results = _workers_for(ground, entries).call(searches)
         groupings = [result for result in results if result is not None]
         return Survey(ground.layout, self.nodes, self.impurity, found, groupings, self._neighbours)
 
@@ -101,8 +102,8 @@ class MemoryBatch:
         def surrogates_for(outcome: Ints) -> Surrogates:
             primary = np.full(len(self.entries), MISSING)
             primary[kept] = outcome
-            threads = _threads_for(self.ground, entries)
-            return find_surrogates(self.ground, self.entries, self.order, primary, choices, threads)
+            workers = _workers_for(self.ground, entries)
+            return find_surrogates(self.ground, self.entries, self.order, primary, choices, workers)
 
         finder = surrogates_for if self.ground.recipe.missing == "surrogate" else None
         division = divide(self.ground, entries, choices.splits, choices.missing_to, finder)
@@ -111,9 +112,9 @@ class MemoryBatch:
             self.ground, division.entries, self.order, source, division.branch
         )
 
-    def _search_numbers(self, found: Findings, block: blocks.Block) -> None:
+    def _search_numbers(self, nodes: Nodes, found: Findings, block: blocks.Block) -> None:
         columns = blocks.sorted_block(self.ground, self.entries, self.order, block)
-        search_numbers(self.nodes, columns, self.ground.index.cuts[block.columns[0]], found)
+        search_numbers(nodes, columns, self.ground.index.cuts[block.columns[0]], found)
 
     def _search_categories(
         self, found: Findings, number: int, block: blocks.Block, ordered: bool
@@ -140,5 +141,5 @@ def tally_of(ground: Ground, entries: Entries, mean: Floats | None) -> Tally:
     return ClassTally.of(rows.classes.take(entries.row), n_classes, weights, entries.starts)
 
 
-def _threads_for(ground: Ground, entries: Entries) -> int:
-    return ground.threads if len(entries) * len(ground.layout.names) > _CELLS_FOR_THREADS else 1
+def _workers_for(ground: Ground, entries: Entries) -> Workers:
+    return ground.workers if len(entries) * len(ground.layout.names) > _CELLS_FOR_THREADS else ALONE

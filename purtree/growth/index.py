@@ -10,7 +10,7 @@ from purtree.data.features import Matrix
 from purtree.split.number_search import MISSING_RANK
 from purtree.split.numbers import Cuts, NumberSplitter, ValueTable
 from purtree.support.arrays import Floats, Ints, batches
-from purtree.support.threads import map_threads
+from purtree.support.threads import Workers
 from purtree.tree.schema import Schema
 
 _CELLS_AT_ONCE = 1 << 17
@@ -31,7 +31,11 @@ class NumericIndex:
 
 
 def sort_columns(
-    schema: Schema, features: Matrix, weights: Floats | None, splitter: NumberSplitter, threads: int
+    schema: Schema,
+    features: Matrix,
+    weights: Floats | None,
+    splitter: NumberSplitter,
+    workers: Workers,
 ) -> tuple[NumericIndex, Ints]:
     """The index, and the rows in each column's order, `[column, position]`, missing ones last."""
     numeric = [f for f, column in enumerate(schema.features) if not column.is_categorical]
@@ -42,7 +46,7 @@ def sort_columns(
     def sort(block: slice) -> list[tuple[Cuts, bool]]:
         values = np.array([features.column(f) for f in numeric[block]])
         order[block] = by_value = _argsort(values)
-        values = np.take_along_axis(values, by_value, axis=1)
+        values = values.take(by_value + np.arange(0, values.size, features.n_rows)[:, None])
         has_ties = np.asarray(~(values[:, 1:] > values[:, :-1]).all(axis=1)).tolist()
         described = []
         for column, rising, row, tied in zip(
@@ -59,7 +63,7 @@ def sort_columns(
         return described
 
     blocks = batches(np.full(len(numeric), features.n_rows), _CELLS_AT_ONCE)
-    described = [item for block in map_threads(sort, blocks, threads) for item in block]
+    described = [item for block in workers.map(sort, blocks) for item in block]
     cuts, tied = [c for c, _ in described], [t for _, t in described]
     return NumericIndex(np.array(numeric, dtype=np.intp), cuts, rank, tied), order
 

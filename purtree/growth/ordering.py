@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from purtree.support.arrays import Ints, batches, ranges, stable_order, starts_of
-from purtree.support.threads import map_threads
+from purtree.support.threads import Workers
 
 _CELLS_AT_ONCE = 1 << 17
 
 
 def inherited_order(
-    parent_order: Ints, source: Ints, branch: Ints, sizes: Ints, threads: int
+    parent_order: Ints, source: Ints, branch: Ints, sizes: Ints, workers: Workers
 ) -> Ints:
     """The order `[column, position]` of entries that came from the parents' entries `source`.
 
@@ -26,7 +26,7 @@ def inherited_order(
     else:
         fill = _by_radix_sort(source, n_parent_entries, branch.repeat(sizes))
     blocks = batches(np.full(n_columns, n_parent_entries), _CELLS_AT_ONCE)
-    map_threads(lambda block: fill(parent_order[block], order[block]), blocks, threads)
+    workers.map(lambda block: fill(parent_order[block], order[block]), blocks)
     return order
 
 
@@ -36,8 +36,12 @@ def _by_filtering(heir: Ints, n_left: int) -> Callable[[Ints, Ints], None]:
     def fill(parent_order: Ints, order: Ints) -> None:
         entry = heir.take(parent_order).ravel()
         # Read as unsigned, the -1 of a dropped entry is on neither side.
-        order[:, :n_left] = entry.compress(entry.view(np.uint32) < n_left).reshape(len(order), -1)
-        order[:, n_left:] = entry.compress(entry >= n_left).reshape(len(order), -1)
+        sides = (
+            (entry.view(np.uint32) < n_left, order[:, :n_left]),
+            (entry >= n_left, order[:, n_left:]),
+        )
+        for is_on_side, side in sides:
+            entry.take(is_on_side.nonzero()[0].reshape(side.shape), out=side, mode="wrap")
 
     return fill
 

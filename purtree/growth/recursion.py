@@ -10,7 +10,9 @@ from attrs import evolve, frozen
 from purtree.growth.recipe import Recipe
 from purtree.growth.summary import Summary, stopping_rules
 from purtree.growth.survey import Choices, Survey
+from purtree.split.selection import highest_gain
 from purtree.support.arrays import Ints
+from purtree.support.bulk import collector_paused, many
 from purtree.support.trampoline import Recursion
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.splits import MissingRoute, Split
@@ -41,7 +43,8 @@ class Level(Protocol):
 class Batch(Protocol):
     """Some nodes of a level, ready to be searched."""
 
-    def survey(self) -> Survey: ...
+    def survey(self, *, winners_only: bool = False) -> Survey:
+        """With `winners_only`, only each node's highest gain need be true."""
 
     def divide(self, choices: Choices) -> tuple[Fork, Level]: ...
 
@@ -71,7 +74,7 @@ def grow_level(
         batch = level.open(summary, nodes)
         if number == len(pending):
             del level  # or every depth would keep its row order alive
-        choices = batch.survey().choose(recipe)
+        choices = batch.survey(winners_only=recipe.select is highest_gain).choose(recipe)
         if not choices.splits:
             continue
         fork, below = batch.divide(choices)
@@ -96,21 +99,31 @@ def assemble(
     subtrees: list[Node[Stats]],
 ) -> dict[int, Node[Stats]]:
     """A branch for each of the nodes that split."""
-    in_order = tuple([subtrees[child] for child in fork.children.tolist()])
-    starts, numbers = fork.starts.tolist(), nodes.tolist()
-    children = [in_order[first:stop] for first, stop in pairwise(starts)]
-    stats = [summary.stats[node] for node in numbers]
-    impurity = summary.impurity.take(nodes).tolist()
+    in_order = tuple(map(subtrees.__getitem__, fork.children.tolist()))
+    numbers = nodes.tolist()
+    with collector_paused():
+        children = [in_order[first:stop] for first, stop in pairwise(fork.starts.tolist())]
+    stats, impurity = (
+        list(map(summary.stats.__getitem__, numbers)),
+        summary.impurity.take(nodes).tolist(),
+    )
     return dict(
         zip(
-            numbers, map(Branch, stats, impurity, splits, children, fork.routes, gains), strict=True
+            numbers,
+            many(Branch, stats, impurity, splits, children, fork.routes, gains),
+            strict=True,
         )
     )
 
 
 def with_leaves(summary: Summary, branches: dict[int, Node[Stats]]) -> list[Node[Stats]]:
-    described = enumerate(zip(summary.stats, summary.impurity.tolist(), strict=True))
-    return [branches.get(node) or Leaf(stats, impurity) for node, (stats, impurity) in described]
+    ends = [node for node in range(len(summary.stats)) if node not in branches]
+    leaves = iter(
+        many(Leaf, list(map(summary.stats.__getitem__, ends)), summary.impurity.take(ends).tolist())
+    )
+    return [
+        branches[node] if node in branches else next(leaves) for node in range(len(summary.stats))
+    ]
 
 
 def _advance(span: Span, summary: Summary, recipe: Recipe[Stats], depth: int) -> Span:

@@ -9,6 +9,7 @@ from purtree.criteria.measures import ClassMeasure, RegressionMeasure
 from purtree.growth.ground import Entries, Ground
 from purtree.growth.recipe import Recipe
 from purtree.support.arrays import TIE, Bools, Floats, sum_by
+from purtree.support.bulk import collector_paused, many
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
 
 
@@ -47,7 +48,7 @@ def of_counts(measure: ClassMeasure, counts: Floats, rows: Floats, n_entries: Fl
     """From class weights `[node, class]`."""
     by_class = np.ascontiguousarray(counts.T)
     return Summary(
-        list(map(ClassStats, map(tuple, _as_lists(counts)))),
+        list(many(ClassStats, _as_tuples(counts))),
         measure.impurity(by_class),
         measure.weight(by_class),
         measure.mass(by_class),
@@ -68,7 +69,7 @@ def of_moments(
     is_pure: Bools,
 ) -> Summary:
     stats: list[Stats] = list(
-        map(RegressionStats, weight.tolist(), mean.tolist(), squares.tolist())
+        many(RegressionStats, weight.tolist(), mean.tolist(), squares.tolist())
     )
     impurity = np.where(is_pure, 0.0, np.maximum(impurity, 0.0))
     return Summary(stats, impurity, weight, weight, mean, rows, n_entries, is_pure)
@@ -110,11 +111,11 @@ def _of_numbers(
     )
 
 
-def _as_lists(counts: Floats) -> list[list[float]]:
+def _as_tuples(counts: Floats) -> list[tuple[float, ...]]:
     """With many classes most counts are zero, and sharing one object saves 3/4 of the memory."""
     if counts.shape[1] > 16:
         shared = np.full(counts.shape, 0.0, dtype=object)
         shared[counts > 0] = counts[counts > 0]
         counts = shared
-    lists: list[list[float]] = counts.tolist()
-    return lists
+    with collector_paused():
+        return list(zip(*counts.T.tolist(), strict=True))

@@ -22,7 +22,7 @@ from purtree.split.number_search import MISSING_RANK, Sorted
 from purtree.split.scan import best_cuts
 from purtree.split.tally import FULL_COUNT, ClassTally
 from purtree.support.arrays import TIE, Bools, Floats, Ints, quotient, run_of, sizes_of, sum_by
-from purtree.support.threads import call_all
+from purtree.support.threads import Workers
 from purtree.tree.splits import Groups, Surrogate, Threshold
 
 _MOST_SURROGATES = 5
@@ -30,11 +30,11 @@ _TWO_ROWS_A_SIDE = Rules(ClassMeasure(misclassification), min_leaf=2)
 
 
 def find_surrogates(
-    ground: Ground, entries: Entries, order: Ints, primary: Ints, choices: Choices, threads: int
+    ground: Ground, entries: Entries, order: Ints, primary: Ints, choices: Choices, workers: Workers
 ) -> list[tuple[Surrogate, ...]]:
     """Each split node's surrogates, best first. `primary` is each entry's outcome, if any."""
     search = _Search.of(ground, entries, order, primary)
-    search.run(threads)
+    search.run(workers)
     by_branch = search.branch_weights(search.every_entry, entries.node, entries.n_nodes)
     known = by_branch.sum(axis=0)[choices.node]
     majority = by_branch.max(axis=0)[choices.node] / known
@@ -100,7 +100,7 @@ class _Search:
             {},
         )
 
-    def run(self, threads: int) -> None:
+    def run(self, workers: Workers) -> None:
         sizing = (self.ground, self.entries, self.tally.n_statistics)
         ordinal = [f for f, c in enumerate(self.ground.rows.schema.features) if c.kind == "ordinal"]
         searches = [
@@ -111,7 +111,7 @@ class _Search:
             *(partial(self._numeric, block) for block in blocks.numeric_blocks(*sizing)),
             *(partial(self._ordinal, feature) for feature in ordinal),
         ]
-        call_all(searches, threads)
+        workers.call(searches)
 
     def branch_weights(self, entry: Ints, node: Ints, n_groups: int) -> Floats:
         assert self.tally.unit is not None
@@ -174,7 +174,7 @@ class _Search:
         with np.errstate(invalid="ignore"):  # a run may weigh nothing, and then has no cut
             best = best_cuts(self.tally, columns.runs(), _TWO_ROWS_A_SIDE, tolerance)
         slot = columns.slot[best.run]
-        self.agreed[slot] = best.left_weight + best.right_weight - best.remaining
+        self.agreed[slot] = best.side_weights().sum(axis=0) - best.remaining
         self.below[slot], self.above[slot] = (
             columns.entry[best.position - 1],
             columns.entry[best.position],

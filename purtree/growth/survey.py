@@ -13,6 +13,7 @@ from purtree.split.findings import Findings, Nodes
 from purtree.split.numbers import Cuts, halfway, nearest_permitted
 from purtree.split.selection import Candidates
 from purtree.support.arrays import Floats, Ints
+from purtree.support.bulk import many
 from purtree.tree.schema import DAY, Schema
 from purtree.tree.splits import Presence, Split, Threshold
 from purtree.tree.stats import Stats
@@ -92,11 +93,10 @@ class Survey:
         )
 
     def selected(self, recipe: Recipe[Stats]) -> Candidates:
-        offered = self.candidates(recipe)
-        left = recipe.select(offered)
-        if not isinstance(left, Candidates) or left.eligible.shape != offered.eligible.shape:
+        left = recipe.select(self.candidates(recipe))
+        if not isinstance(left, Candidates) or left.eligible.size != self.found.gain.size:
             raise ValueError(f"select gave {left!r:.80}. Return candidates.keep(wanted).")
-        return left.keep(offered.eligible)
+        return left
 
     def choose(self, recipe: Recipe[Stats]) -> Choices:
         left = self.selected(recipe).eligible
@@ -118,7 +118,7 @@ class Survey:
         cut = is_number.nonzero()[0][is_cut]
         threshold[cut] = layout.thresholds(feature[cut], low[is_cut], high[is_cut])
         names = [layout.names[f] for f in feature.tolist()]
-        splits: list[Split] = list(map(Threshold, names, threshold.tolist()))
+        splits: list[Split] = list(many(Threshold, names, threshold.tolist()))
         for i in np.isnan(threshold).nonzero()[0].tolist():
             if is_number[i] or below[i] == PRESENCE:
                 splits[i] = Presence(names[i])

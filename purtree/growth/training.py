@@ -21,7 +21,7 @@ from purtree.growth.survey import Layout
 from purtree.growth.validation import pre_pruned
 from purtree.prediction.losses import rows_for
 from purtree.support.arrays import Floats, Ints
-from purtree.support.threads import thread_count
+from purtree.support.threads import Workers
 from purtree.support.trampoline import run
 from purtree.tree.schema import Label
 from purtree.tree.stats import S, S_co, Stats
@@ -93,7 +93,7 @@ class Training(Generic[S_co]):
         return pre_pruned(tree, validation_rows(tree, self._validation, self._multipliers))
 
     def _on_threads(self, threads: int) -> "Training[S_co]":
-        return evolve(self, ground=evolve(self._ground, threads=threads))
+        return evolve(self, ground=evolve(self._ground, workers=Workers(threads)))
 
 
 def prepare(
@@ -114,7 +114,7 @@ def prepare(
     5
     """
     check_arguments(recipe, validation)
-    threads = thread_count(threads)
+    workers = Workers.of(threads)
     rows = training_rows(X, y, weights, categorical, classes=recipe.task == "classification")
     if recipe.missing == "drop":
         rows = policies.complete_rows(rows)
@@ -131,11 +131,11 @@ def prepare(
     if recipe.missing == "impute":
         rows = policies.with_fills(rows)
         searched = policies.filled(rows)
-    index, order = sort_columns(rows.schema, searched, rows.weights, recipe.split_numeric, threads)
+    index, order = sort_columns(rows.schema, searched, rows.weights, recipe.split_numeric, workers)
     layout = Layout.of(
         rows.schema, dict(zip(index.feature.tolist(), index.cuts, strict=True)), len(rows)
     )
-    ground = Ground(recipe, rules_of(recipe, costs, counts), rows, searched, index, layout, threads)
+    ground = Ground(recipe, rules_of(recipe, costs, counts), rows, searched, index, layout, workers)
     return Training(recipe, ground, order, costs, multipliers, validation)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from purtree.data.features import Matrix, encode_features
 from purtree.data.tables import Table, read_table
 from purtree.prediction.answers import decide, label_array, node_answers
-from purtree.prediction.routing import arrivals, flat
+from purtree.prediction.routing import Visits, arrivals, flat, shortcut
 from purtree.support.arrays import Floats, Ints, sum_by
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
 from purtree.tree.whole import Tree, check_tree, derived
@@ -65,8 +65,9 @@ def node_predictions(tree: Tree[Stats]) -> Ints | Floats:
 
 def undivided_endings(tree: Tree[Stats], features: Matrix) -> Ints:
     """The node at which each row ends, or first divides."""
-    ending = np.empty(features.n_rows, dtype=np.intp)
-    for visits in arrivals(tree, features, divide=False):
+    ending = shortcut(tree, features)
+    unfinished = _above_leaves(tree, ending)
+    for visits in arrivals(tree, features, Visits(unfinished, ending[unfinished]), divide=False):
         ending[visits.row] = visits.node
     return ending
 
@@ -79,11 +80,16 @@ def _node_predictions(tree: Tree[Stats]) -> Ints | Floats:
 def _endings(tree: Tree[Stats], features: Matrix) -> tuple[Ints, Ints, Floats]:
     """Each row's last undivided node, the rows that end above a leaf, and their blended answers."""
     ending, answers = undivided_endings(tree, features), node_answers(tree)
-    divided = (flat(tree).question >= 0).take(ending).nonzero()[0]
+    divided = _above_leaves(tree, ending)
     blended = np.zeros((len(divided), answers.shape[1]))
-    for visits in arrivals(tree, features.take(divided)):
-        first, stop = visits.row.min(), visits.row.max() + 1
+    for visits in arrivals(tree, features, Visits(divided, ending[divided]), divide=True):
+        place = divided.searchsorted(visits.row)
+        first, stop = place.min(), place.max() + 1
         for column, answer in enumerate(answers.T):
             parts = answer.take(visits.node) * visits.shares()
-            blended[first:stop, column] += sum_by(visits.row - first, parts, stop - first)
+            blended[first:stop, column] += sum_by(place - first, parts, stop - first)
     return ending, divided, blended
+
+
+def _above_leaves(tree: Tree[Stats], node: Ints) -> Ints:
+    return (flat(tree).question >= 0).take(node).nonzero()[0]

@@ -15,6 +15,7 @@ from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, derived
 
 _ROWS_AT_ONCE = 1 << 14
+_STEPS_BETWEEN_CHECKS = 8
 _MOST_FRAGMENTS = 1 << 19
 
 
@@ -50,23 +51,48 @@ class FlatTree:
     n_children: Ints
     share_of_parent: Floats
     tested: tuple[str, ...]
+    # For `shortcut`: a node that does not ask about a threshold leads back to itself.
+    feature: Ints
+    threshold: Floats
+    below: Ints
 
 
 def flat(tree: Tree[Stats]) -> FlatTree:
     return derived(tree, _flatten)
 
 
+def shortcut(tree: Tree[Stats], features: Matrix) -> Ints:
+    """How far each row gets by thresholds alone, which is usually all the way, in few steps."""
+    table, reached = flat(tree), np.zeros(features.n_rows, dtype=np.intp)
+    offset, n_steps = features.offset.take(table.feature), min(tree.depth, _STEPS_BETWEEN_CHECKS)
+    for first in range(0, features.n_rows, _ROWS_AT_ONCE):
+        row = np.arange(first, min(first + _ROWS_AT_ONCE, features.n_rows))
+        node: Ints = np.zeros(len(row), dtype=np.intp)
+        while len(row):
+            row_start, before = row * features.stride, node
+            for _ in range(n_steps):
+                value = features.cells.take(offset.take(node) + row_start)
+                before, node = node, table.below.take(node) + (value > table.threshold.take(node))
+                if np.isnan(value.max()):
+                    node = np.where(np.isnan(value), before, node)
+            reached[row] = node
+            moving = ((node != before) & (table.below.take(node) != node)).nonzero()[0]
+            row, node = row.take(moving), node.take(moving)
+    return reached
+
+
 def travel(
-    tree: Tree[Stats], features: Matrix, *, divide: bool = True
+    tree: Tree[Stats], features: Matrix, start: Visits | None = None, *, divide: bool = True
 ) -> Iterator[tuple[Visits, Bools]]:
     """Every visit of a row to a node, in batches, with whether the row ends there.
 
-    Unless `divide` is set, a row ends where it would divide among the children.
+    By default all rows start at the root. Without `divide`, a row ends where it would divide.
     """
     table = flat(tree)
-    for first in range(0, features.n_rows, _ROWS_AT_ONCE):
-        rows = np.arange(first, min(first + _ROWS_AT_ONCE, features.n_rows))
-        waiting = [Visits(rows, np.zeros(len(rows), dtype=np.intp))]
+    if start is None:
+        start = Visits(np.arange(features.n_rows), np.zeros(features.n_rows, dtype=np.intp))
+    for first in range(0, len(start), _ROWS_AT_ONCE):
+        waiting = [start.take(np.arange(first, min(first + _ROWS_AT_ONCE, len(start))))]
         while waiting:
             visits = waiting.pop()
             if len(visits) > _MOST_FRAGMENTS:
@@ -77,9 +103,11 @@ def travel(
                 waiting.append(onward)
 
 
-def arrivals(tree: Tree[Stats], features: Matrix, *, divide: bool = True) -> Iterator[Visits]:
+def arrivals(
+    tree: Tree[Stats], features: Matrix, start: Visits, *, divide: bool
+) -> Iterator[Visits]:
     """Where each row, or each fraction of one, ends."""
-    for visits, ends in travel(tree, features, divide=divide):
+    for visits, ends in travel(tree, features, start, divide=divide):
         if ends.any():
             yield visits.take(ends.nonzero()[0])
 
@@ -114,12 +142,19 @@ def _flatten(tree: Tree[Stats]) -> FlatTree:
     parent, weight = np.array(outline.parent[1:], dtype=np.intp), node_weights(tree)
     siblings_weight = np.bincount(parent, weight[1:], len(weight))
     tested = {name for node in branches for name in features_of(node.split, node.missing)}
+    questions = Questions.of([node.split for node in branches], tree.schema)
+    first_child, at_branch = np.array(outline.first_child), is_branch.nonzero()[0]
+    feature, threshold = np.zeros(len(weight), dtype=np.intp), np.full(len(weight), np.inf)
+    feature[at_branch], threshold[at_branch] = questions.feature, questions.threshold
     return FlatTree(
         np.where(is_branch, is_branch.cumsum() - 1, -1),
-        Questions.of([node.split for node in branches], tree.schema),
+        questions,
         Detours.of([node.missing for node in branches], tree.schema),
-        np.array(outline.first_child),
+        first_child,
         np.bincount(parent, minlength=len(weight)),
         np.append(1.0, weight[1:] / siblings_weight[parent]),
         tuple(column.name for column in tree.schema.features if column.name in tested),
+        feature,
+        threshold,
+        np.where(threshold < np.inf, first_child, np.arange(len(weight))),
     )

@@ -12,7 +12,7 @@ from purtree.prediction.answers import decide, node_answers
 from purtree.prediction.batch import node_predictions
 from purtree.prediction.questions import MISSING, STOP, unseen_outcome
 from purtree.prediction.routing import flat
-from purtree.tree.node import Branch
+from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Label, Schema
 from purtree.tree.splits import Groups, Split, Surrogate, Threshold
 from purtree.tree.stats import RegressionStats, Stats
@@ -34,13 +34,40 @@ def predict_one(tree: Tree[Stats], row: Row) -> Label:
     >>> predict_one(tree, {"x": 7})
     'high'
     """
+    check_tree(tree)
+    tested, steps, labels = derived(tree, _plain_steps)
+    if type(row) is dict and row.keys() >= tested:
+        # The usual case, floats against thresholds, needs no encoding.
+        index = 0
+        while step := steps[index]:
+            value = row[step[0]]
+            if not isinstance(value, float) or value != value:
+                break
+            index = step[3] if value > step[1] else step[2]
+        if tree._outline.is_leaf[index]:
+            return labels[index]
     check_row(tree, row)
     ends = [(node, share) for node, share, way, _ in walk(tree, row) if way in (None, "stop")]
     if len(ends) == 1:
-        return derived(tree, node_labels)[ends[0][0]]
+        return labels[ends[0][0]]
     nodes, shares = zip(*ends, strict=True)
     blended = np.array(shares) @ node_answers(tree)[list(nodes)]
     return tree.classes[int(decide(blended, tree.costs))] if tree.classes else float(blended[0])
+
+
+def _plain_steps(
+    tree: Tree[Stats],
+) -> tuple[frozenset[str], list[tuple[str, float, int, int] | None], list[Label]]:
+    """The columns tested, and for each node: its plain threshold and children, and its answer."""
+
+    def step(node: Node[Stats], first_child: int) -> tuple[str, float, int, int] | None:
+        if not isinstance(node, Branch) or not isinstance(split := node.split, Threshold):
+            return None
+        is_plain = not tree.schema[split.feature].is_temporal
+        return (split.feature, split.value, first_child, first_child + 1) if is_plain else None
+
+    steps = list(map(step, tree._outline.nodes, tree._outline.first_child))
+    return frozenset(flat(tree).tested), steps, node_labels(tree)
 
 
 def check_row(tree: Tree[Stats], row: Row) -> None:

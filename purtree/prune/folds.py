@@ -20,7 +20,7 @@ from purtree.prune.weakest_link import Links, cost_complexity
 from purtree.support import layout
 from purtree.support.arrays import TIE, Floats, Ints, sum_by
 from purtree.support.options import check_amount, check_choice, check_count
-from purtree.support.threads import map_threads
+from purtree.support.threads import Workers
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
@@ -173,8 +173,8 @@ def _over_folds(
     """Grow a tree without each fold, and add up its scores on that fold."""
     rows, n_folds = training._ground.rows, int(fold.max()) + 1
     is_large = len(rows) * len(rows.schema.features) > _CELLS_FOR_THREADS
-    threads = min(training._ground.threads, n_folds) if is_large else 1
-    each_fold = training._on_threads(max(training._ground.threads // threads, 1))
+    threads = min(training._ground.workers.count, n_folds) if is_large else 1
+    each_fold = training._on_threads(max(training._ground.workers.count // threads, 1))
     abandoned, reporting, done = threading.Event(), threading.Lock(), [0.0] * n_folds
 
     def report(number: int, share: float) -> None:
@@ -192,7 +192,7 @@ def _over_folds(
         return score(tree, rows.take((fold == number).nonzero()[0]))
 
     try:
-        sums: Floats = np.sum(map_threads(one_fold, range(n_folds), threads), axis=0)
+        sums: Floats = np.sum(Workers(threads).map(one_fold, range(n_folds)), axis=0)
     finally:
         abandoned.set()
     return sums

@@ -21,9 +21,22 @@ class Nodes:
     mass: Floats  # the weight as costs count it
     tolerance: Floats  # of gains
     rules: Rules
+    # Given when only the highest gain matters: each node's greatest fall in cost so far. Searches
+    # then skip what cannot beat it, and leave out the details that other selection rules read.
+    record: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.weight)
+
+    def with_record(self) -> "Nodes":
+        return Nodes(
+            self.tally,
+            self.weight,
+            self.mass,
+            self.tolerance,
+            self.rules,
+            np.full(len(self), -np.inf),
+        )
 
 
 @final

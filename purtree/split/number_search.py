@@ -101,7 +101,7 @@ def _search_both_sides(
     lead = on_left.fall / nodes.mass[node] - found.gain[slot]
     tolerance = np.maximum(nodes.tolerance[node], cuts.tolerance)
     wins = (lead > tolerance) | ((lead >= -tolerance) & is_lower)
-    n_cuts = found.n_cuts[slot] + on_left.n_cuts
+    n_cuts = found.n_cuts[slot] + on_left.n_cuts()
     _record(nodes, front, on_left, found, wins)
     found.missing_to[slot[wins]] = 0
     found.n_cuts[slot] = n_cuts
@@ -109,7 +109,7 @@ def _search_both_sides(
 
 def _scan(nodes: Nodes, runs: Runs, cuts: Cuts) -> BestCuts:
     tolerance = np.maximum(nodes.tolerance, cuts.tolerance) * nodes.mass
-    return best_cuts(nodes.tally, runs, nodes.rules, tolerance, cuts.least_side)
+    return best_cuts(nodes.tally, runs, nodes.rules, tolerance, cuts.least_side, nodes.record)
 
 
 def _record(
@@ -122,8 +122,8 @@ def _record(
     run, position = best.run[only], best.position[only]
     slot, node = columns.slot.take(run), columns.node.take(run)
     found.gain[slot] = best.fall[only] / nodes.mass.take(node)
-    found.n_cuts[slot] = best.n_cuts[only]
     found.below[slot] = columns.entry.take(position - 1)
     found.above[slot] = columns.entry.take(position)
-    sides = np.array([best.left_weight[only], best.right_weight[only]])
-    found.record_shape(slot, sides, nodes.weight.take(node))
+    if nodes.record is None:
+        found.n_cuts[slot] = best.n_cuts()[only]
+        found.record_shape(slot, best.side_weights()[:, only], nodes.weight.take(node))

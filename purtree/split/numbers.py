@@ -95,7 +95,9 @@ def halfway(low: Floats, high: Floats) -> Floats:
     [0.3815, 1.0, 0.0]
     """
     with np.errstate(invalid="ignore"):
-        middle = np.nan_to_num(low / 2 + high / 2, nan=0.0, posinf=np.inf, neginf=-_LARGEST)
+        middle = low / 2 + high / 2
+    if not np.isfinite(middle).all():
+        middle = np.nan_to_num(middle, nan=0.0, posinf=np.inf, neginf=-_LARGEST)
     short = np.array([float(f"{number:.15g}") for number in middle.tolist()])
     middle = np.where((low <= middle) & (middle < high), middle, low)
     return np.where((low <= short) & (short < high) & np.isfinite(short), short, middle) + 0.0

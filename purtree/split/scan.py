@@ -5,18 +5,17 @@ position p sends the entries of its run before p to the left.
 """
 
 from collections.abc import Callable
-from typing import final
+from typing import NamedTuple, final
 
 import numpy as np
 from attrs import frozen
 
 from purtree.criteria.measures import Measure
-from purtree.split import separable
+from purtree.split import bounds, separable, variance
 from purtree.split.limits import Rules
-from purtree.split.tally import ClassTally, Running, Tally, accumulated
-from purtree.support.arrays import Bools, Floats, Ints, first_best_in_runs, ranges, sizes_of
-
-_CELLS_AT_ONCE = 1 << 17
+from purtree.split.scoring import Scorer
+from purtree.split.tally import ClassTally, Tally, VectorTally, accumulated
+from purtree.support.arrays import Bools, Floats, Ints, first_least_in_runs, ranges, sizes_of
 
 
 @final
@@ -38,10 +37,24 @@ class BestCuts:
     run: Ints
     position: Ints
     fall: Floats  # in cost
-    remaining: Floats
-    left_weight: Floats
-    right_weight: Floats
-    n_cuts: Ints  # how many were admissible
+    remaining: Floats  # cost, for classes
+    _starts: Ints
+    _admissible: Bools
+    _weight_before: Ints | None
+    _weight_unit: Floats
+
+    def side_weights(self) -> Floats:
+        """`[side, item]`"""
+        edges = np.array(
+            [self._starts.take(self.run), self.position, self._starts.take(self.run + 1)]
+        )
+        before = edges if self._weight_before is None else self._weight_before.take(edges)
+        weights: Floats = (before[1:] - before[:-1]) * self._weight_unit.take(self.run)
+        return weights
+
+    def n_cuts(self) -> Ints:
+        """How many cuts were admissible."""
+        return np.add.reduceat(self._admissible, self._starts[:-1], dtype=np.intp).take(self.run)
 
 
 def best_cuts(
@@ -50,34 +63,100 @@ def best_cuts(
     rules: Rules,
     tolerance: Floats,
     least_side: Callable[[Floats, int], Floats] | None = None,
+    record: Floats | None = None,
 ) -> BestCuts:
-    """Each run's first admissible cut within `tolerance[node]` of its least remaining cost."""
-    starts, entry = runs.starts, runs.entry
+    """Each run's first admissible cut within `tolerance[node]` of its least remaining cost.
+
+    With a `record` of each node's greatest fall so far, which this raises, only the best run of
+    a node is sure to get its true best cut.
+    """
+    starts, entry, measure = runs.starts, runs.entry, rules.measure
     weight_unit = np.ones(len(runs.node)) if tally.unit is None else tally.unit[0].take(runs.node)
     weight_before = None if tally.weights is None else accumulated(tally.weights.take(entry))
     admissible = _admissible(tally, runs, rules, least_side, weight_before, weight_unit)
-    labels = tally.labels.take(entry) if isinstance(tally, ClassTally) else None
-    worth_scoring = admissible
-    if labels is not None and rules.measure.concave and tally.rows is None:
-        worth_scoring = _class_boundaries(labels, admissible)
-    cuts = worth_scoring.nonzero()[0]
-    cut_starts = cuts.searchsorted(starts)
-    run = sizes_of(cut_starts).nonzero()[0]
-    if not len(run):
-        return BestCuts(run, run, np.empty(0), np.empty(0), np.empty(0), np.empty(0), run)
+    if isinstance(tally, ClassTally):
+        scores = _score_classes(
+            tally, measure, runs, admissible, weight_before, weight_unit, tolerance, record
+        )
+    else:
+        scores = _score_vectors(tally, measure, runs, admissible, weight_before)
 
-    whole, remaining, own_unit = _costs(tally, rules.measure, runs, labels, cuts, cut_starts)
-    cost_unit = weight_unit.take(run) if own_unit is None else own_unit
-    scored_starts = np.append(cut_starts.take(run), len(cuts))
-    best = first_best_in_runs(-remaining, scored_starts, tolerance[runs.node[run]] / cost_unit)
-    position = cuts.take(best)
-    edges = np.array([starts.take(run), position, starts.take(run + 1)])
-    sides = np.diff(edges if weight_before is None else weight_before.take(edges), axis=0)
-    left_weight, right_weight = sides * weight_unit.take(run)
-    n_cuts = np.add.reduceat(admissible, starts[:-1], dtype=np.intp).take(run)
-    least = remaining.take(best) * cost_unit
-    fall = whole.take(run) * cost_unit - least
-    return BestCuts(run, position, fall, least, left_weight, right_weight, n_cuts)
+    run = sizes_of(scores.cut_starts).nonzero()[0]
+    firsts, unit = scores.cut_starts.take(run), scores.unit.take(run)
+    best = first_least_in_runs(scores.remaining, firsts, tolerance.take(runs.node.take(run)) / unit)
+    remaining = scores.remaining.take(best) * unit
+    fall = scores.whole.take(run) * unit - remaining
+    return BestCuts(
+        run, scores.cuts.take(best), fall, remaining, starts, admissible, weight_before, weight_unit
+    )
+
+
+class _Scores(NamedTuple):
+    """The cuts worth scoring, in runs; each run's `whole` cost; and what remains after each cut."""
+
+    cuts: Ints
+    cut_starts: Ints
+    whole: Floats
+    remaining: Floats
+    unit: Floats  # of each run's costs
+
+
+def _score_classes(
+    tally: ClassTally,
+    measure: Measure,
+    runs: Runs,
+    admissible: Bools,
+    weight_before: Ints | None,
+    unit: Floats,
+    tolerance: Floats,
+    record: Floats | None,
+) -> _Scores:
+    labels, starts = tally.labels.take(runs.entry), runs.starts
+    worthwhile = (
+        _class_boundaries(labels, admissible)
+        if measure.concave and tally.rows is None
+        else admissible
+    )
+    if record is not None and bounds.apply(measure, tally.n_statistics, starts):
+        scorer = Scorer.of(measure, tally.running(runs.entry, labels, weight_before), starts, None)
+        # Ties are judged at up to three stages, and each may give away the tolerance.
+        cuts = bounds.contenders(scorer, starts, admissible, unit, runs.node, record, 4 * tolerance)
+        return _scored(scorer, cuts.compress(worthwhile.take(cuts)), starts, unit)
+    cuts = worthwhile.nonzero()[0]
+    if separable.applies(tally, measure) and separable.pays(tally, len(labels), len(cuts)):
+        cut_starts = cuts.searchsorted(starts)
+        return _Scores(
+            cuts,
+            cut_starts,
+            *separable.costs(measure, labels, starts, cuts, sizes_of(cut_starts)),
+            unit,
+        )
+    return _scored(
+        Scorer.of(measure, tally.running(runs.entry, labels, weight_before), starts, None),
+        cuts,
+        starts,
+        unit,
+    )
+
+
+def _score_vectors(
+    tally: VectorTally, measure: Measure, runs: Runs, admissible: Bools, weight_before: Ints | None
+) -> _Scores:
+    cuts, starts = admissible.nonzero()[0], runs.starts
+    if variance.applies(tally, measure):
+        cut_starts = cuts.searchsorted(starts)
+        costs = variance.costs(tally, runs.entry, starts, weight_before, cuts, sizes_of(cut_starts))
+        return _Scores(cuts, cut_starts, *costs, variance.cost_unit(tally).take(runs.node))
+    scorer = Scorer.of(
+        measure, tally.running(runs.entry), starts, tally.unit.take(runs.node, axis=1)
+    )
+    return _scored(scorer, cuts, starts, np.ones(len(runs.node)))
+
+
+def _scored(scorer: Scorer, cuts: Ints, starts: Ints, unit: Floats) -> _Scores:
+    cut_starts = cuts.searchsorted(starts)
+    left, right = scorer.side_costs(cuts, cut_starts)
+    return _Scores(cuts, cut_starts, scorer.whole_costs(), left + right, unit)
 
 
 def _admissible(
@@ -132,46 +211,3 @@ def _class_boundaries(labels: Ints, admissible: Bools) -> Bools:
     boundaries = admissible.copy()
     boundaries[1:-1] &= ~is_inner
     return boundaries
-
-
-def _costs(
-    tally: Tally, measure: Measure, runs: Runs, labels: Ints | None, cuts: Ints, cut_starts: Ints
-) -> tuple[Floats, Floats, float | None]:
-    """Each run's cost, the cost left after each cut, and their unit (None for the weights')."""
-    if labels is not None and separable.applies(tally, measure):
-        return *separable.costs(measure, labels, runs.starts, cuts, sizes_of(cut_starts)), None
-    if isinstance(tally, ClassTally):
-        assert labels is not None
-        running = tally.running(runs.entry, labels)
-        return *_costs_from_sums(measure, running, None, runs.starts, cuts, cut_starts), None
-    unit = tally.unit.take(runs.node, axis=1)
-    running = tally.running(runs.entry)
-    return *_costs_from_sums(measure, running, unit, runs.starts, cuts, cut_starts), 1.0
-
-
-def _costs_from_sums(
-    measure: Measure,
-    running: Running,
-    unit: Floats | None,
-    starts: Ints,
-    cuts: Ints,
-    cut_starts: Ints,
-) -> tuple[Floats, Floats]:
-    """Score the cuts in blocks, which fit the cache and bound the memory with many classes."""
-    edges = running(starts)
-    base = edges[:, :-1]
-    total = (edges[:, 1:] - base).astype(np.float64)
-    total = total if unit is None else total * unit
-    remaining = np.empty(len(cuts))
-    block = max(_CELLS_AT_ONCE // len(edges), 1024)
-    for first in range(0, len(cuts), block):
-        in_block = sizes_of(cut_starts.clip(first, first + block))
-        whole_left = running(cuts[first : first + block])
-        whole_left -= base.repeat(in_block, axis=1)
-        left = whole_left.astype(np.float64)
-        if unit is not None:
-            left *= unit.repeat(in_block, axis=1)
-        right = total.repeat(in_block, axis=1)
-        right -= left
-        np.add(measure.cost(left), measure.cost(right), out=remaining[first : first + block])
-    return measure.cost(total), remaining

@@ -26,6 +26,11 @@ def applies(tally: Tally, measure: Measure) -> bool:
     )
 
 
+def pays(tally: Tally, n_entries: int, n_cuts: int) -> bool:
+    """With few cuts, as among tied values, counting each class at each is quicker."""
+    return tally.n_statistics * n_cuts > 2 * n_entries
+
+
 def costs(
     measure: Measure, labels: Ints, starts: Ints, cuts: Ints, n_cuts: Ints
 ) -> tuple[Floats, Floats]:

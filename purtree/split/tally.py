@@ -47,13 +47,13 @@ class ClassTally:
             self.n_statistics, n_groups
         )
 
-    def running(self, entry: Ints, labels: Ints) -> Running:
+    def running(self, entry: Ints, labels: Ints, overall: Ints | None) -> Running:
+        """From the entries' labels, and their running weight if that is not their position."""
         weights = None if self.weights is None else self.weights.take(entry)
         if self.n_statistics > _FEW_CLASSES:
             return lambda positions: _sums_before(labels, weights, self.n_statistics, positions)
         later_classes = labels == np.arange(1, self.n_statistics, dtype=labels.dtype)[:, None]
         totals = accumulated(later_classes if weights is None else later_classes * weights)
-        overall = None if weights is None else accumulated(weights)
 
         def before(positions: Ints) -> Ints:
             sums = np.empty((self.n_statistics, len(positions)), dtype=np.int64)
@@ -122,8 +122,11 @@ def accumulated(values: Ints | Bools) -> Ints:
 def _sums_before(labels: Ints, weights: Ints | None, n_classes: int, positions: Ints) -> Ints:
     """Running sums for many classes, in memory that grows with the positions asked for."""
     end = positions[-1]
-    stretch = run_of(np.diff(positions, prepend=0))
-    sums = np.zeros(n_classes * len(positions), dtype=np.int64)
-    cell = labels[:end] * np.intp(len(positions)) + stretch
-    np.add.at(sums, cell, 1 if weights is None else weights[:end])
+    cell = np.multiply(labels[:end], len(positions), dtype=np.intp)
+    cell += run_of(sizes_of(np.concatenate(((0,), positions))))
+    if weights is None:
+        sums = np.bincount(cell, minlength=n_classes * len(positions))
+    else:
+        sums = np.zeros(n_classes * len(positions), dtype=np.int64)
+        np.add.at(sums, cell, weights[:end])
     return sums.reshape(n_classes, -1).cumsum(axis=1)

@@ -58,6 +58,8 @@ def batches(sizes: Ints, budget: int) -> list[slice]:
     >>> batches(np.array([2, 2, 9, 1]), 4)
     [slice(0, 2, None), slice(2, 3, None), slice(3, 4, None)]
     """
+    if 0 < sizes.sum() <= budget:
+        return [slice(0, len(sizes))]
     starts = starts_of(sizes)
     groups, first = [], 0
     while first < len(sizes):
@@ -83,11 +85,14 @@ def first_best(scores: Floats, tolerance: Floats | float) -> Ints:
     return best
 
 
-def first_best_in_runs(scores: Floats, starts: Ints, tolerance: Floats) -> Ints:
-    """The position of each run's first score that ties with its highest. No run may be empty."""
-    needed = np.maximum.reduceat(scores, starts[:-1]) - tolerance
-    tied = (scores >= needed.repeat(sizes_of(starts))).nonzero()[0]
-    return tied.take(tied.searchsorted(starts[:-1]))
+def first_least_in_runs(costs: Floats, firsts: Ints, tolerance: Floats) -> Ints:
+    """The position of each run's first cost that ties with its least. Runs begin at `firsts`."""
+    if not len(firsts):
+        return firsts
+    enough = np.minimum.reduceat(costs, firsts) + tolerance
+    sizes = np.concatenate((firsts[1:], (len(costs),))) - firsts
+    tied = (costs <= enough.repeat(sizes)).nonzero()[0]
+    return tied if len(tied) == len(firsts) else tied.take(tied.searchsorted(firsts))
 
 
 def quotient(numerator: Floats, denominator: Floats) -> Floats:

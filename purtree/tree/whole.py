@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Generic, TypeAlias, TypeVar, cast, final
+from typing import Any, Generic, TypeAlias, TypeVar, final
 
 from attrs import frozen
 
@@ -41,7 +41,7 @@ class Tree(Generic[S_co]):
     @property
     def depth(self) -> int:
         """The most questions that a row is asked: 0 for a lone leaf."""
-        return max(self._outline.depth)
+        return self._outline.depth[-1]
 
     def __str__(self) -> str:
         from purtree.export.text import to_text
@@ -53,7 +53,7 @@ class Tree(Generic[S_co]):
         return Outline.of(self.root)
 
     @cached_property
-    def _derived(self) -> dict[object, object]:
+    def _derived(self) -> dict[object, Any]:
         return {}
 
 
@@ -87,7 +87,8 @@ def derived(tree: Tree[S], derive: Callable[[Tree[S]], R]) -> R:
     known = tree._derived
     if derive not in known:
         known[derive] = derive(tree)
-    return cast("R", known[derive])
+    found: R = known[derive]
+    return found
 
 
 def nodes(tree: Tree[S] | Node[S]) -> Iterator[Node[S]]:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree.growth import blocks, in_memory
 from purtree.laws.comparing import questions, same_tree
-from purtree.split import scan
+from purtree.split import scoring
 
 SPLITTERS = [pt.split.midpoint, pt.split.observed, pt.split.binned]
 MAX = np.finfo(float).max
@@ -130,7 +130,7 @@ def test_blocks_batches_and_threads_do_not_change_the_tree(monkeypatch, make, n_
     grow = partial(pt.grow, *messy(1500, n_classes), make(missing=missing, max_depth=6))
     whole = grow(threads=1)
     monkeypatch.setattr(blocks, "_CELLS_AT_ONCE", 500)
-    monkeypatch.setattr(scan, "_CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(scoring, "_CELLS_AT_ONCE", 500)
     monkeypatch.setattr(in_memory, "_CELLS_FOR_THREADS", 0)
     assert grow(threads=3) == whole
     monkeypatch.setattr(
@@ -139,6 +139,21 @@ def test_blocks_batches_and_threads_do_not_change_the_tree(monkeypatch, make, n_
         lambda self, nodes: [b for b in np.array_split(nodes, 2) if len(b)],
     )
     assert same_tree(grow(), whole)
+
+
+@pytest.mark.parametrize("missing", ["learned", "fractional"])
+@pytest.mark.parametrize("n_classes", [2, 3, 11])
+@pytest.mark.parametrize(
+    ("options", "weights"),
+    [({}, None), ({"min_leaf": 40}, np.arange(3000) % 7 + 0.1), ({"criterion": pt.criteria.entropy, "costs": {(0, 1): 4}}, None)],
+)
+def test_block_bounds_skip_no_winner(monkeypatch, missing, n_classes, options, weights):
+    grow = partial(pt.grow, *messy(3000, n_classes), pt.cart(missing=missing, max_depth=6, **options), weights=weights)
+    monkeypatch.setattr(bounds, "_LEAST_ENTRIES", 0)
+    monkeypatch.setattr(bounds, "_LEAST_RUN", 0)
+    bounded = grow()
+    monkeypatch.setattr(bounds, "_LEAST_ENTRIES", 10**9)
+    assert same_tree(bounded, grow())
 
 
 def test_ten_thousand_levels():

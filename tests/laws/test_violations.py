@@ -99,7 +99,7 @@ def patched(owner, name, tamper):
 
 
 def miscounted(counts, *_):
-    return [[count + 1e-6 for count in node] for node in counts]
+    return [tuple(count + 1e-6 for count in node) for node in counts]
 
 
 def on_rows(tamper):
@@ -125,7 +125,7 @@ DROPS_A_LEVEL = patched(
 )
 SPLITTERS = {
     "parts_cover_the_known_rows": (pt.split.subsets, DROPS_A_LEVEL),
-    "statistics_are_true": (pt.split.midpoint, patched(summary, "_as_lists", miscounted)),
+    "statistics_are_true": (pt.split.midpoint, patched(summary, "_as_tuples", miscounted)),
     "repeatable": (lambda column: pt.split.Cuts(column.values + next(TICKS) % 7 / 100), None),
     "same_on_a_batch": (by_the_batchs_majority, None),
     "equals_brute_force": (
@@ -138,12 +138,15 @@ SPLITTERS = {
     ),
 }
 RECIPES = {
-    "children_sum_to_the_parent": (pt.cart(), patched(summary, "_as_lists", miscounted)),
+    "children_sum_to_the_parent": (pt.cart(), patched(summary, "_as_tuples", miscounted)),
     "limits_are_respected": (
         pt.cart(min_gain=0.1),
         patched(survey.Survey, "choose", lambda c, *_: evolve(c, gain=c.gain / 2)),
     ),
-    "equals_the_reference_grower": (pt.cart(), patched(scan, "first_best_in_runs", lambda best, _, starts, __: np.minimum(best + 1, starts[1:] - 1))),
+    "equals_the_reference_grower": (
+        pt.cart(),
+        patched(scan, "first_least_in_runs", lambda best, _, firsts, __: firsts),
+    ),
     "row_order_does_not_matter": (
         pt.cart(),
         on_rows(lambda rows: evolve(rows, weights=1 + np.arange(len(rows)) / 1e4)),
@@ -169,7 +172,7 @@ RECIPES = {
         patched(
             in_memory,
             "summarise",
-            lambda s, ground, _: evolve(s, impurity=s.impurity + ground.threads),
+            lambda s, ground, _: evolve(s, impurity=s.impurity + ground.workers.count),
         ),
     ),
     "weights_are_frequencies": (pt.cart(min_leaf=2), None),
