@@ -35,7 +35,10 @@ CASES = {
     "10M rows, depth 12": ({"n_rows": 10_000_000}, pt.cart(max_depth=12)),
     "1,000 classes, 10k × 5": ({"n_rows": 10_000, "n_columns": 5, "n_classes": 1000}, pt.cart()),
     "10,000 levels, 100k × 5": ({"n_rows": 100_000, "n_columns": 5, "n_levels": 10_000}, pt.cart()),
-    "36 levels, 3 classes, 100k × 5": ({"n_rows": 100_000, "n_columns": 5, "n_levels": 35, "n_classes": 3}, pt.cart()),
+    "36 levels, 3 classes, 100k × 5": (
+        {"n_rows": 100_000, "n_columns": 5, "n_levels": 35, "n_classes": 3},
+        pt.cart(),
+    ),
     "5,000 columns, 2k rows": ({"n_rows": 2000, "n_columns": 5000}, pt.cart()),
     "half missing, c45, 20k × 10": ({"n_rows": 20_000, "n_columns": 10, "missing": 0.5}, pt.c45()),
 }

@@ -84,6 +84,9 @@ def _from_native(series: nw.Series[Any], name: str, *, utc: bool = False) -> Cel
 
 
 def _from_text(series: nw.Series[Any], name: str) -> Coded:
+    if series.implementation.is_pandas():  # several times quicker than the general way
+        found, distinct = series.to_native().factorize()
+        return Coded(name, found, tuple(distinct.tolist()))
     known = series.drop_nulls()
     labels = known.unique().to_list()
     codes = np.full(len(series), -1)

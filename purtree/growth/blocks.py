@@ -12,7 +12,7 @@ from purtree.split.number_search import Sorted
 from purtree.split.tally import Tally
 from purtree.support.arrays import Ints, batches
 
-_CELLS_AT_ONCE = 1 << 17
+_CELLS_AT_ONCE = 1 << 18
 
 
 @final
@@ -47,7 +47,7 @@ def categorical_blocks(
     if not features:
         return []
     most_cells = np.minimum(entries.sizes, ground.layout.n_levels[features].max() + 1)
-    return list(_blocks(features, entries.sizes + most_cells * n_statistics, 8 * _CELLS_AT_ONCE))
+    return list(_blocks(features, entries.sizes + most_cells * n_statistics, 4 * _CELLS_AT_ONCE))
 
 
 def sorted_block(ground: Ground, entries: Entries, order: Ints, block: Block) -> Sorted:

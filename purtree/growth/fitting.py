@@ -5,7 +5,7 @@ from attrs import evolve
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.growth.recipe import Pruner, Recipe
-from purtree.growth.recursion import Span
+from purtree.growth.recursion import Span, grow_level
 from purtree.growth.training import Progress, Training, Validation, prepare
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
@@ -35,16 +35,19 @@ def grow(
     >>> grow(pt.datasets.weather(), "play", pt.id3()).root.split.feature
     'outlook'
     """
-    training = prepare(
-        X,
-        y,
-        recipe,
-        weights=weights,
-        categorical=categorical,
-        validation=validation,
-        threads=threads,
+    return _finished(
+        prepare(
+            X,
+            y,
+            recipe,
+            weights=weights,
+            categorical=categorical,
+            validation=validation,
+            threads=threads,
+        ),
+        None,
+        progress,
     )
-    return _finished(training, None, progress)
 
 
 def fit(
@@ -73,7 +76,10 @@ def fit(
 
 def _finished(training: Training[S], prune: Pruner[S] | None, progress: Progress | None) -> Tree[S]:
     span, share = Span(progress) if progress else None, _GROWTH_SHARE if prune else 1
-    tree = training._grown(None, span and span.part(0, share))
+    growth = grow_level(training._root(), training.recipe, 0, span and span.part(0, share))
+    if not prune:  # nothing else will grow from the root's row order, so let growth release it
+        training = evolve(training, order=training._order[:0].copy())
+    tree = training._completed(growth)
     if prune:
         tree = prune(tree, evolve(training, span=span and span.part(share, 1)))
         if not isinstance(tree, Tree):

@@ -185,7 +185,9 @@ class _Search:
         tally = self.tally
         cells, slot = blocks.tabulated_block(self.ground, self.entries, tally, block)
         by_rows = ClassTally(tally.labels, tally.n_statistics, tally.rows, None, tally.rows)
-        rows = blocks.tabulated_block(self.ground, self.entries, by_rows, block)[0].sums
+        rows = cells.sums
+        if self.entries.weights(self.ground.rows) is not None:
+            rows = blocks.tabulated_block(self.ground, self.entries, by_rows, block)[0].sums
         pair, cell = run_of(sizes_of(cells.starts)), np.arange(len(cells.level))
         overall = np.array([sum_by(pair, weight, len(slot)) for weight in cells.sums])
         leads = _leaders(cells.sums, np.ones(cells.sums.shape, dtype=bool))

@@ -22,7 +22,8 @@ from purtree.growth.validation import pre_pruned
 from purtree.prediction.losses import rows_for
 from purtree.support.arrays import Floats, Ints
 from purtree.support.threads import Workers
-from purtree.support.trampoline import run
+from purtree.support.trampoline import Recursion, run
+from purtree.tree.node import Node
 from purtree.tree.schema import Label
 from purtree.tree.stats import S, S_co, Stats
 from purtree.tree.whole import CostMatrix, Tree
@@ -86,7 +87,10 @@ class Training(Generic[S_co]):
         return MemoryLevel(self._ground, entries, self._order, rows, np.zeros(1, dtype=np.intp))
 
     def _grown(self, rows: Ints | None, span: Span | None) -> Tree[S_co]:
-        (root,) = run(grow_level(self._root(rows), self.recipe, 0, span))
+        return self._completed(grow_level(self._root(rows), self.recipe, 0, span))
+
+    def _completed(self, growth: Recursion[list[Node[Stats]]]) -> Tree[S_co]:
+        (root,) = run(growth)
         tree = cast("Tree[S_co]", Tree(root, self._ground.rows.schema, self._costs))
         if self._validation is None:
             return tree

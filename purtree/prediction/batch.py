@@ -66,10 +66,17 @@ def node_predictions(tree: Tree[Stats]) -> Ints | Floats:
 def undivided_endings(tree: Tree[Stats], features: Matrix) -> Ints:
     """The node at which each row ends, or first divides."""
     ending = shortcut(tree, features)
-    unfinished = _above_leaves(tree, ending)
-    for visits in arrivals(tree, features, Visits(unfinished, ending[unfinished]), divide=False):
-        ending[visits.row] = visits.node
+    _go_on_undivided(tree, features, ending)
     return ending
+
+
+def _go_on_undivided(tree: Tree[Stats], features: Matrix, node: Ints) -> Ints:
+    """Move each row's node on as far as the whole row goes, and give the rows left at a branch."""
+    is_branch = flat(tree).question >= 0
+    row = is_branch.take(node).nonzero()[0]
+    for visits in arrivals(tree, features, Visits(row, node[row]), divide=False):
+        node[visits.row] = visits.node
+    return row.compress(is_branch.take(node[row]))
 
 
 def _node_predictions(tree: Tree[Stats]) -> Ints | Floats:
@@ -79,8 +86,8 @@ def _node_predictions(tree: Tree[Stats]) -> Ints | Floats:
 
 def _endings(tree: Tree[Stats], features: Matrix) -> tuple[Ints, Ints, Floats]:
     """Each row's last undivided node, the rows that end above a leaf, and their blended answers."""
-    ending, answers = undivided_endings(tree, features), node_answers(tree)
-    divided = _above_leaves(tree, ending)
+    ending, answers = shortcut(tree, features), node_answers(tree)
+    divided = _go_on_undivided(tree, features, ending)
     blended = np.zeros((len(divided), answers.shape[1]))
     for visits in arrivals(tree, features, Visits(divided, ending[divided]), divide=True):
         place = divided.searchsorted(visits.row)
@@ -89,7 +96,3 @@ def _endings(tree: Tree[Stats], features: Matrix) -> tuple[Ints, Ints, Floats]:
             parts = answer.take(visits.node) * visits.shares()
             blended[first:stop, column] += sum_by(place - first, parts, stop - first)
     return ending, divided, blended
-
-
-def _above_leaves(tree: Tree[Stats], node: Ints) -> Ints:
-    return (flat(tree).question >= 0).take(node).nonzero()[0]

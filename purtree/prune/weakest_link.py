@@ -10,6 +10,7 @@ from attrs import field, frozen
 from purtree.prune.risks import Risk, node_risks
 from purtree.support import layout
 from purtree.support.arrays import TIE, Floats, sum_by
+from purtree.support.bulk import collector_paused
 from purtree.support.options import check_amount
 from purtree.tree.cutting import cut
 from purtree.tree.stats import S, S_co, Stats
@@ -79,12 +80,12 @@ class Links:
         saving = np.where(is_leaf, 0.0, risks - sum_by(parent, risks[1:], len(risks)))
         saving[np.abs(saving) <= _ROUNDING * np.abs(risks)] = 0
         added = np.maximum(sum_by(parent, None, len(risks)) - 1, 0)
-        alpha = _own_alphas(
-            outline.parent, (~is_leaf).nonzero()[0].tolist(), saving.tolist(), added.tolist()
-        )
-        for index, above in enumerate(outline.parent[1:], start=1):
-            if alpha[above] < alpha[index]:
-                alpha[index] = alpha[above]
+        branches = (~is_leaf).nonzero()[0].tolist()
+        with collector_paused():
+            alpha = _own_alphas(outline.parent, branches, saving.tolist(), added.tolist())
+        for index in branches[1:]:
+            if (above := alpha[outline.parent[index]]) < alpha[index]:
+                alpha[index] = above
         return Links(
             _with_ties_merged(np.array(alpha)), saving, added, math.fsum(risks[is_leaf].tolist())
         )

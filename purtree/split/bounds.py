@@ -12,7 +12,7 @@ from purtree.criteria.measures import ClassMeasure, Measure
 from purtree.split.scoring import Scorer
 from purtree.support.arrays import Bools, Floats, Ints, ranges, sizes_of, starts_of
 
-_LEAST_ENTRIES, _LEAST_RUN, _MOST_CLASSES = 5000, 100, 32
+_LEAST_ENTRIES, _LEAST_RUN, _MOST_CLASSES = 5000, 200, 8
 
 
 def typical_run(starts: Ints) -> float:

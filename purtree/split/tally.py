@@ -116,7 +116,9 @@ def accumulated(values: Ints | Bools) -> Ints:
     totals = np.empty((*values.shape[:-1], values.shape[-1] + 1), dtype=np.int64)
     totals[..., 0] = 0
     totals[..., 1:] = values
-    return totals.cumsum(axis=-1, out=totals)
+    for row in totals.reshape(-1, totals.shape[-1]):  # in two dimensions, numpy keeps the lock
+        row.cumsum(out=row)
+    return totals
 
 
 def _sums_before(labels: Ints, weights: Ints | None, n_classes: int, positions: Ints) -> Ints:

@@ -24,6 +24,7 @@ class Branch(Generic[S_co]):
     """A node that asks. `gain` is the fall in impurity that its split brought in training.
 
     Equality, hashing, printing and pickling go by the preorder listing, so depth is no limit.
+    `gain` follows from the rest, and its last digits from how it was found, so it is not compared.
     """
 
     stats: S_co
@@ -36,10 +37,10 @@ class Branch(Generic[S_co]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Branch):
             return NotImplemented
-        return self is other or _listing(self) == _listing(other)
+        return self is other or _compared(self) == _compared(other)
 
     def __hash__(self) -> int:
-        return hash(_listing(self))
+        return hash(_compared(self))
 
     def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
         return from_listing, (_listing(self),)
@@ -99,6 +100,10 @@ def from_listing(listing: Iterable[Listed[S]]) -> Node[S]:
             children = tuple(built.pop() for _ in range(n_children))
             built.append(Branch(stats, impurity, split, children, missing, gain))
     return built[0]
+
+
+def _compared(root: Node[S]) -> tuple[object, ...]:
+    return tuple(item if isinstance(item, Leaf) else item[:-1] for item in _listing(root))
 
 
 def _listing(root: Node[S]) -> tuple[Listed[S], ...]:

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Generic, TypeAlias, TypeVar, final
 
+import numpy as np
 from attrs import frozen
 
+from purtree.support.arrays import run_of, starts_of
 from purtree.tree.node import Branch, Leaf, Node, preorder
 from purtree.tree.schema import Label, Schema
 from purtree.tree.stats import S, S_co
@@ -70,16 +72,19 @@ class Outline(Generic[S_co]):
 
     @staticmethod
     def of(root: Node[S]) -> "Outline[S]":
-        listed, parent, depth, first_child = [root], [-1], [0], []
-        for index, node in enumerate(listed):
-            first_child.append(len(listed))
-            if isinstance(node, Branch):
-                below = depth[index] + 1
-                for child in node.children:
-                    listed.append(child)
-                    parent.append(index)
-                    depth.append(below)
-        return Outline(listed, parent, first_child, depth, [type(n) is Leaf for n in listed])
+        listed, level, widths = list[Node[S]](), [root], []
+        while level:
+            listed += level
+            widths.append(len(level))
+            level = [child for node in level if type(node) is Branch for child in node.children]
+        n_children = np.array([len(n.children) if type(n) is Branch else 0 for n in listed])
+        return Outline(
+            listed,
+            [-1, *run_of(n_children).tolist()],
+            (starts_of(n_children)[:-1] + 1).tolist(),
+            run_of(np.array(widths)).tolist(),
+            (n_children == 0).tolist(),
+        )
 
 
 def derived(tree: Tree[S], derive: Callable[[Tree[S]], R]) -> R:

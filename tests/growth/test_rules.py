@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree.growth import blocks, in_memory
 from purtree.laws.comparing import questions, same_tree
-from purtree.split import scoring
+from purtree.split import bounds, scoring
 
 SPLITTERS = [pt.split.midpoint, pt.split.observed, pt.split.binned]
 MAX = np.finfo(float).max
@@ -142,13 +142,22 @@ def test_blocks_batches_and_threads_do_not_change_the_tree(monkeypatch, make, n_
 
 
 @pytest.mark.parametrize("missing", ["learned", "fractional"])
-@pytest.mark.parametrize("n_classes", [2, 3, 11])
+@pytest.mark.parametrize("n_classes", [2, 3, 7])
 @pytest.mark.parametrize(
     ("options", "weights"),
-    [({}, None), ({"min_leaf": 40}, np.arange(3000) % 7 + 0.1), ({"criterion": pt.criteria.entropy, "costs": {(0, 1): 4}}, None)],
+    [
+        ({}, None),
+        ({"min_leaf": 40}, np.arange(3000) % 7 + 0.1),
+        ({"criterion": pt.criteria.entropy, "costs": {(0, 1): 4}}, None),
+    ],
 )
 def test_block_bounds_skip_no_winner(monkeypatch, missing, n_classes, options, weights):
-    grow = partial(pt.grow, *messy(3000, n_classes), pt.cart(missing=missing, max_depth=6, **options), weights=weights)
+    grow = partial(
+        pt.grow,
+        *messy(3000, n_classes),
+        pt.cart(missing=missing, max_depth=6, **options),
+        weights=weights,
+    )
     monkeypatch.setattr(bounds, "_LEAST_ENTRIES", 0)
     monkeypatch.setattr(bounds, "_LEAST_RUN", 0)
     bounded = grow()
