@@ -55,7 +55,10 @@ def measure(name):
     before, start = megabytes("VmRSS"), time.perf_counter()
     tree = pt.grow(X, y, recipe, categorical=categorical)
     seconds, extra = time.perf_counter() - start, megabytes("VmHWM") - before
-    return f"{name:<32}{seconds:7.2f} s{extra:7.0f} MB{extra * 2**20 / X.nbytes:7.1f} × input{tree.n_leaves:8} leaves"
+    return (
+        f"{name:<32}{seconds:7.2f} s{extra:7.0f} "
+        f"MB{extra * 2**20 / X.nbytes:7.1f} × input{tree.n_leaves:8} leaves"
+    )
 
 
 if __name__ == "__main__":

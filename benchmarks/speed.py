@@ -50,7 +50,10 @@ def growth(name, data, *, criterion="gini", own=None, depth=None, min_leaf=1, re
     theirs = (model.tree_.impurity * model.tree_.n_node_samples)[
         model.tree_.children_left < 0
     ].sum()
-    note = f"leaves {tree.n_leaves}/{model.get_n_leaves()}, loss {pt.prune.cost(tree, 0):.6g}/{theirs:.6g}"
+    note = (
+        f"leaves {tree.n_leaves}/{model.get_n_leaves()}, "
+        f"loss {pt.prune.cost(tree, 0):.6g}/{theirs:.6g}"
+    )
     report(name, *seconds, "scikit-learn", note)
 
 

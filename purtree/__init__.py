@@ -7,12 +7,18 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from purtree import criteria, datasets, export, prune, split
+from purtree import criteria, datasets, edit, export, prune, split
 from purtree.data.categorical import Categorical
 from purtree.data.errors import DataError
+from purtree.export.loading import load, loads
+from purtree.export.saving import dumps, save
 from purtree.growth.fitting import fit, grow
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, prepare
+from purtree.inspection.explanation import Explanation, Step, explain
+from purtree.inspection.scores import ClassScores, RegressionScores, evaluate
+from purtree.inspection.tracing import Trace, trace
+from purtree.inspection.usage import apply, importance
 from purtree.inspection.working import Gain, Gains, gains
 from purtree.prediction.batch import predict, predict_proba
 from purtree.prediction.single import predict_one
@@ -28,9 +34,11 @@ __version__ = "0.1.0"
 __all__ = [
     "Branch",
     "Categorical",
+    "ClassScores",
     "ClassStats",
     "Column",
     "DataError",
+    "Explanation",
     "Gain",
     "Gains",
     "Groups",
@@ -40,40 +48,54 @@ __all__ = [
     "Node",
     "Presence",
     "Recipe",
+    "RegressionScores",
     "RegressionStats",
     "Schema",
     "Split",
     "Stats",
+    "Step",
     "Surrogate",
     "Threshold",
+    "Trace",
     "Training",
     "Tree",
+    "apply",
     "c45",
     "cart",
     "cart_regression",
     "criteria",
     "datasets",
+    "dumps",
+    "edit",
+    "evaluate",
+    "explain",
     "export",
     "fit",
     "fold",
     "gains",
     "grow",
     "id3",
+    "importance",
+    "load",
+    "loads",
     "nodes",
     "predict",
     "predict_one",
     "predict_proba",
     "prepare",
     "prune",
+    "save",
     "split",
+    "trace",
 ]
 
 # These need extras, so they load on first use, and `from purtree import *` leaves them alone.
 if TYPE_CHECKING:
     from purtree import laws as laws
+    from purtree import plot as plot
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name in ("laws",):
+        if name in ("laws", "plot"):
             return import_module(f"purtree.{name}")
         raise AttributeError(f"module 'purtree' has no attribute {name!r}")

@@ -123,3 +123,9 @@ def test_splits_surrogates_and_predictions(columns, target, case):
         pruned = pt.prune.cost_complexity(grown, alpha, "error")
         our_cost, their_cost = (pt.prune.cost(t, alpha, "error") for t in (pruned, tree))
         assert pruned == tree or our_cost < their_cost
+        if "prior" not in case:
+            total = sum(dict(case["importance"]).values())
+            credited = {name: share for name, share in pt.importance(tree).items() if share}
+            assert credited == pytest.approx(
+                {k: v / total for k, v in dict(case["importance"]).items()}
+            )

@@ -31,9 +31,8 @@ def to_text(tree: Tree[Stats]) -> str:
         )
         lines.append(f"{indent}{'└─' if stop.is_last else '├─'} {stop.test}{_outcome(tree, stop)}")
         guide = "   " if stop.is_last else "│  "
-        if stop.parent.missing.weight and stop.parent.missing.surrogates:
-            note = surrogate_note(tree, stop.parent, stop.child)
-            lines += [f"{indent}{guide}(if missing: {note})"] if note else []
+        if note := surrogate_note(tree, stop.parent, stop.child):
+            lines.append(f"{indent}{guide}{note}")
         if stop.depth < _DEEPEST_INDENT:
             guides.append(guide)
     if tree.shrinkage:

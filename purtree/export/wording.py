@@ -1,9 +1,10 @@
 """The words for a tree's values, conditions and answers, shared by every form that people read."""
 
 import math
-from collections.abc import Iterable, Iterator
-from datetime import date, datetime
-from typing import final
+import re
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from typing import TypeAlias, final
 
 from attrs import frozen
 
@@ -16,6 +17,34 @@ from purtree.tree.stats import ClassStats, RegressionStats, Stats
 from purtree.tree.whole import Tree, derived
 
 _MOST_CLASSES_LISTED = 5
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+Show: TypeAlias = Callable[[Label | None], str]
+
+
+def verbatim(value: Label | None) -> str:
+    """A name or a value as it is, but for characters that no XML file can hold."""
+    if isinstance(value, str):
+        return _NOT_XML.sub(lambda found: repr(found[0])[1:-1], value) or "''"
+    if isinstance(value, datetime):
+        return value.isoformat(sep=" ")
+    return exact(value) if isinstance(value, float) else str(value)
+
+
+def shown(value: Label | None) -> str:
+    """A name or a value on one line, in quotes where bare text would be unclear.
+
+    >>> print(shown("men's"), shown("a, b"), shown(""), shown("a\\nb"))
+    men's 'a, b' '' 'a\\nb'
+    """
+    if not isinstance(value, str):
+        return verbatim(value)
+    if not value.isprintable():
+        return repr(value)
+    return (
+        value if value and value == value.strip() and not set(value) & set(",{}") else f"'{value}'"
+    )
 
 
 @final
@@ -26,81 +55,76 @@ class Stop:
     index: int  # in the outline
     node: Node[Stats]
     depth: int
-    parent: Branch[Stats] | None
-    child: int  # which of its parent's children
-    condition: str  # without the feature's name
+    parent: Branch[Stats] | None = None
+    child: int = 0  # which of its parent's children
+    feature: str = ""
+    condition: str = ""
 
     @property
     def is_last(self) -> bool:
         return self.parent is None or self.child == len(self.parent.children) - 1
 
     @property
-    def feature(self) -> str:
-        return "" if self.parent is None else shown(self.parent.split.feature)
+    def missing_note(self) -> str:
+        """How missing values come here, if training had any and no surrogate speaks for them."""
+        if self.parent is None or isinstance(self.parent.split, Presence):
+            return ""
+        route = self.parent.missing
+        if not route.weight or route.surrogates:
+            return ""
+        if route.to == "blend":
+            return f"(and {percent(self.node.stats.weight / self.parent.stats.weight)} of missing)"
+        return "or missing" if route.to == self.child else ""
 
     @property
     def test(self) -> str:
-        """The whole condition, with the route of missing values if training had any here."""
-        if self.parent is None:
-            return ""
-        return f"{self.feature} {self.condition} {missing_note(self.parent, self.child)}".rstrip()
+        return " ".join(filter(None, [self.feature, self.condition, self.missing_note]))
 
 
-def stops(tree: Tree[Stats]) -> Iterator[Stop]:
-    """Every node, under conditions that list only the levels that can reach them."""
+def stops(
+    tree: Tree[Stats], show: Show = shown, enter: Callable[[int], bool] = lambda index: True
+) -> Iterator[Stop]:
+    """Each node within those to `enter`. A condition lists only levels that can reach it."""
     outline = tree._outline
-    waiting: list[tuple[Stop, dict[str, frozenset[Label]]]]
-    waiting = [(Stop(0, tree.root, 0, None, 0, ""), {})]
+    waiting: list[tuple[Stop, dict[str, frozenset[Label]]]] = [(Stop(0, tree.root, 0), {})]
     while waiting:
         stop, gone = waiting.pop()
         yield stop
         node = stop.node
-        if not isinstance(node, Branch):
+        if not isinstance(node, Branch) or not enter(stop.index):
             continue
         split, column = node.split, tree.schema[node.split.feature]
         barred = gone.get(column.name, frozenset())
         for child in reversed(range(len(node.children))):
-            words = condition(split, child, column, barred)
+            words = show(column.name), condition(split, child, column, show, barred)
             index = outline.first_child[stop.index] + child
             gone_below = gone
             if isinstance(split, Groups) and column.kind == "ordinal":
                 others = (group for i, group in enumerate(split.groups) if i != child)
                 gone_below = gone | {column.name: barred.union(*others)}
             waiting.append(
-                (Stop(index, node.children[child], stop.depth + 1, node, child, words), gone_below)
+                (Stop(index, node.children[child], stop.depth + 1, node, child, *words), gone_below)
             )
 
 
-def shown(value: Label | None) -> str:
-    """A name or a value on one line, in quotes where bare text would be unclear.
-
-    >>> print(shown("men's"), shown("a, b"), shown(""))
-    men's 'a, b' ''
-    """
-    if isinstance(value, str):
-        is_clear = value == value.strip() and value.isprintable() and not set(value) & set(",{}")
-        return value if is_clear and value[:1] not in "'\"" else repr(value)
-    if isinstance(value, datetime):
-        return value.isoformat(sep=" ")
-    if isinstance(value, date):
-        return value.isoformat()
-    return exact(value) if isinstance(value, float) else str(value)
-
-
 def condition(
-    split: Split, outcome: int, column: Column, barred: frozenset[Label] = frozenset()
+    split: Split,
+    outcome: int,
+    column: Column,
+    show: Show = shown,
+    barred: frozenset[Label] = frozenset(),
 ) -> str:
     if isinstance(split, Threshold):
-        return f"{'>' if outcome else '<='} {shown(column.decode(split.value))}"
+        return f"{'>' if outcome else '<='} {show(column.decode(split.value))}"
     if isinstance(split, Presence):
         return "is missing" if outcome else "is present"
     if split.unseen == "last" and outcome == len(split.groups) - 1:
-        return among([level for group in split.groups for level in group], negated=True)
-    return among(level for level in split.groups[outcome] if level not in barred)
+        return among([level for group in split.groups for level in group], show, negated=True)
+    return among([level for level in split.groups[outcome] if level not in barred], show)
 
 
-def among(levels: Iterable[Label], *, negated: bool = False) -> str:
-    listed = [shown(level) for level in levels]
+def among(levels: Iterable[Label], show: Show = shown, *, negated: bool = False) -> str:
+    listed = list(map(show, levels))
     if len(listed) == 1:
         return f"{'!=' if negated else '='} {listed[0]}"
     return f"{'not in' if negated else 'in'} {{{', '.join(listed)}}}"
@@ -113,28 +137,19 @@ def describe_split(split: Split, column: Column) -> str:
     return condition(split, 0, column)
 
 
-def missing_note(branch: Branch[Stats], child: int) -> str:
+def surrogate_note(tree: Tree[Stats], branch: Branch[Stats], child: int, show: Show = shown) -> str:
+    """If training had missing values here: the surrogates' conditions for this child, in order."""
     route = branch.missing
-    if not route.weight or isinstance(branch.split, Presence):
+    if not route.weight or not route.surrogates:
         return ""
-    if route.to == "blend":
-        return (
-            f"(and {percent(branch.children[child].stats.weight / branch.stats.weight)} of missing)"
-        )
-    if not route.surrogates:
-        return "or missing" if route.to == child else ""
-    return ""
-
-
-def surrogate_note(tree: Tree[Stats], branch: Branch[Stats], child: int) -> str:
-    """The surrogates' conditions that lead to this child, in the order that they are tried."""
     ways = [
-        f"{shown(s.split.feature)} {condition(s.split, outcome, tree.schema[s.split.feature])}"
-        for s in branch.missing.surrogates
+        f"{show(s.split.feature)} {condition(s.split, outcome, tree.schema[s.split.feature], show)}"
+        for s in route.surrogates
         for outcome, to in enumerate(s.children)
         if to == child
     ]
-    return ", else ".join([*ways, "here"] if branch.missing.to == child else ways)
+    ways += ["here"] * (route.to == child)
+    return f"(if missing: {', else '.join(ways)})" if ways else ""
 
 
 def percent(share: float) -> str:
@@ -145,10 +160,10 @@ def percent(share: float) -> str:
     return "100%"
 
 
-def answer(tree: Tree[Stats], index: int) -> str:
+def answer(tree: Tree[Stats], index: int, show: Show = shown) -> str:
     """What a node of the outline predicts."""
     label = derived(tree, node_labels)[index]
-    return shown(label) if tree.classes or not isinstance(label, float) else mean_text(tree, label)
+    return show(label) if tree.classes or not isinstance(label, float) else mean_text(tree, label)
 
 
 def mean_text(tree: Tree[Stats], mean: float, digits: int = 6) -> str:
@@ -164,19 +179,19 @@ def deviation(stats: RegressionStats) -> float:
     return math.sqrt(stats.squared_deviation / stats.weight)
 
 
-def evidence(tree: Tree[Stats], stats: Stats) -> str:
+def evidence(tree: Tree[Stats], stats: Stats, show: Show = shown) -> str:
     """A node's weight, and its class mix or standard deviation."""
     rows = counted(stats.weight, "row")
     if isinstance(stats, ClassStats):
-        return f"{rows}: {class_mix(tree, stats)}"
+        return f"{rows}: {class_mix(tree, stats, show)}"
     mean = f", mean {mean_text(tree, stats.mean)}" if tree.shrinkage else ""
     return f"{rows}{mean}, sd {brief(deviation(stats), 3)}"
 
 
-def class_mix(tree: Tree[Stats], stats: ClassStats) -> str:
+def class_mix(tree: Tree[Stats], stats: ClassStats, show: Show) -> str:
     present = [k for k, count in enumerate(stats.counts) if count]
     listed = sorted(sorted(present, key=lambda k: -stats.counts[k])[:_MOST_CLASSES_LISTED])
-    words = [f"{shown(tree.classes[k])} ×{brief(stats.counts[k])}" for k in listed]
+    words = [f"{show(tree.classes[k])} ×{brief(stats.counts[k])}" for k in listed]
     if len(present) > len(listed):
         words.append(f"and {counted(len(present) - len(listed), 'more class', 'more classes')}")
     return ", ".join(words)

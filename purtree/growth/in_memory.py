@@ -5,11 +5,11 @@ from functools import partial
 from typing import final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree.criteria.measures import RegressionMeasure
 from purtree.growth import blocks
-from purtree.growth.division import Surrogates, divide
+from purtree.growth.division import Division, Surrogates, divide
 from purtree.growth.ground import Entries, Ground
 from purtree.growth.ordering import inherited_order
 from purtree.growth.recursion import Fork
@@ -97,6 +97,15 @@ class MemoryBatch:
         return Survey(ground.layout, self.nodes, self.impurity, found, groupings, self._neighbours)
 
     def divide(self, choices: Choices) -> tuple[Fork, MemoryLevel]:
+        division = self.division(choices)
+        return division.fork, self.below(division)
+
+    def below(self, division: Division) -> MemoryLevel:
+        return MemoryLevel(
+            self.ground, division.entries, self.order, division.source, division.branch
+        )
+
+    def division(self, choices: Choices) -> Division:
         entries, kept = self.entries.select(choices.node)
 
         def surrogates_for(outcome: Ints) -> Surrogates:
@@ -107,9 +116,10 @@ class MemoryBatch:
 
         finder = surrogates_for if self.ground.recipe.missing == "surrogate" else None
         division = divide(self.ground, entries, choices.splits, choices.missing_to, finder)
-        source = division.source if isinstance(kept, slice) else kept.take(division.source)
-        return division.fork, MemoryLevel(
-            self.ground, division.entries, self.order, source, division.branch
+        return (
+            division
+            if isinstance(kept, slice)
+            else evolve(division, source=kept.take(division.source))
         )
 
     def _search_numbers(self, nodes: Nodes, found: Findings, block: blocks.Block) -> None:

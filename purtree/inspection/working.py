@@ -18,6 +18,7 @@ from purtree.support.options import suggestion
 from purtree.tree.schema import Schema
 from purtree.tree.splits import Split
 from purtree.tree.stats import Stats
+from purtree.tree.whole import NodePath
 
 
 @final
@@ -40,10 +41,16 @@ class Gain:
 @final
 @frozen
 class Gains(Sequence[Gain]):
-    """One `Gain` for each feature, by position or by name. It prints as a table."""
+    """One `Gain` for each feature, by position or by name. It prints as a table.
+
+    If the node at `path` is a leaf, `stopped` names the rule: "pure", a limit such as "max_depth",
+    "no_split" or "select". In a trace, a node that stopped before the search has no rows.
+    """
 
     rows: tuple[Gain, ...]
     impurity: float
+    path: NodePath
+    stopped: str | None
     _schema: Schema = field(repr=False)
 
     def __len__(self) -> int:
@@ -59,7 +66,7 @@ class Gains(Sequence[Gain]):
     def __getitem__(self, key: int | str | slice) -> Gain | Sequence[Gain]:
         if not isinstance(key, str):
             return self.rows[key]
-        if key not in self._schema._positions:
+        if not self.rows or key not in self._schema._positions:
             raise KeyError(
                 f"There is no feature {key!r}. {suggestion(key, self._schema._positions)}"
             )
@@ -110,7 +117,8 @@ def tabulate(survey: Survey, recipe: Recipe[Stats]) -> list[Gains]:
     )
     gain = np.where(np.abs(offered.gain) > offered.tolerance, offered.gain, 0.0)
     information = offered.split_information * offered.eligible
-    charge = offered.gain - survey.selected(recipe).gain
+    selected = survey.selected(recipe)
+    charge = offered.gain - selected.gain
     figures = np.stack([gain, information, quotient(gain, information), charge], axis=-1).tolist()
     n_nodes = len(offered.weight)
 
@@ -119,10 +127,19 @@ def tabulate(survey: Survey, recipe: Recipe[Stats]) -> list[Gains]:
         split = splits.get(feature * n_nodes + node)
         return Gain(name, gain, information, ratio, split, charge, chosen.get(node) == name)
 
+    def stopped(node: int) -> str | None:
+        if node in chosen:
+            return None
+        if not offered.eligible[:, node].any():
+            return "no_split"
+        return "min_gain" if selected.eligible[:, node].any() else "select"
+
     return [
         Gains(
             tuple(row(f, name, node) for f, name in enumerate(offered.features)),
             impurity,
+            (),
+            stopped(node),
             survey.layout.schema,
         )
         for node, impurity in enumerate(offered.impurity.tolist())

@@ -38,10 +38,15 @@ def node_risks(tree: Tree[Stats], risk: Risk) -> Floats:
     if risk == "error":
         return training_errors([node.stats for node in nodes], tree.costs)
     impurity: Floats = np.array([node.impurity for node in nodes])
+    return node_masses(tree) * impurity
+
+
+def node_masses(tree: Tree[Stats]) -> Floats:
+    """The weights that impurities are multiplied by: under costs, the adjusted ones."""
     if tree.costs is None:
-        return node_weights(tree) * impurity
-    counts = counts_of([node.stats for node in nodes])
-    return (counts @ emphasis_of(tree.costs, counts[0])) * impurity
+        return node_weights(tree)
+    counts = counts_of([node.stats for node in tree._outline.nodes])
+    return counts @ emphasis_of(tree.costs, counts[0])
 
 
 def training_errors(stats: Sequence[Stats], costs: CostMatrix | None) -> Floats:

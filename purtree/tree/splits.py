@@ -1,6 +1,6 @@
 """The questions that a branch can ask, and what it does when a row cannot answer."""
 
-from typing import Literal, TypeAlias, final
+from typing import Literal, TypeAlias, final, get_args
 
 from attrs import frozen
 
@@ -30,6 +30,14 @@ class Groups:
     feature: str
     groups: tuple[tuple[Label, ...], ...]
     unseen: Unseen = "missing"
+
+
+def is_well_formed(split: Groups) -> bool:
+    """Two or more groups that share no level, with only a "last" one empty."""
+    levels = [level for group in split.groups for level in group]
+    if len(split.groups) < 2 or len(set(levels)) < len(levels) or not all(split.groups[:-1]):
+        return False
+    return split.unseen in get_args(Unseen) and bool(split.groups[-1]) != (split.unseen == "last")
 
 
 @final

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, Generic, TypeAlias, TypeVar, final
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar, final
 
 import numpy as np
 from attrs import frozen
@@ -13,7 +13,12 @@ from purtree.tree.schema import Label, Schema
 from purtree.tree.stats import S, S_co
 
 R = TypeVar("R")
+NodePath: TypeAlias = tuple[int, ...]
 CostMatrix: TypeAlias = tuple[tuple[float, ...], ...]
+
+
+class _Printer(Protocol):
+    def text(self, text: str, /) -> object: ...
 
 
 @final
@@ -49,6 +54,15 @@ class Tree(Generic[S_co]):
         from purtree.export.text import to_text
 
         return to_text(self)
+
+    def _repr_svg_(self) -> str:
+        from purtree.export.svg.picture import to_svg
+
+        return to_svg(self)
+
+    def _repr_pretty_(self, printer: "_Printer", cycle: bool) -> None:
+        """IPython shows, and a notebook stores, this in place of the long `repr`."""
+        printer.text(str(self) if self.n_leaves <= 200 else f"<Tree of {self.n_leaves} leaves>")
 
     @cached_property
     def _outline(self) -> "Outline[S_co]":
@@ -94,6 +108,15 @@ def derived(tree: Tree[S], derive: Callable[[Tree[S]], R]) -> R:
         known[derive] = derive(tree)
     found: R = known[derive]
     return found
+
+
+def path_of(tree: Tree[S], index: int) -> NodePath:
+    """The child taken at each step from the root to a node of the outline."""
+    outline, steps = tree._outline, []
+    while index:
+        steps.append(index - outline.first_child[outline.parent[index]])
+        index = outline.parent[index]
+    return tuple(steps[::-1])
 
 
 def nodes(tree: Tree[S] | Node[S]) -> Iterator[Node[S]]:

@@ -1,0 +1,157 @@
+"""Editing a tree by hand. A node's path lists the child taken at each step from the root."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+from attrs import evolve
+
+from purtree.data.errors import DataError
+from purtree.data.features import encode_value
+from purtree.growth.division import HEAVIER, divide
+from purtree.growth.ground import Entries, Ground
+from purtree.growth.recursion import assemble, grow_level
+from purtree.growth.refit import gains_of, redivide
+from purtree.growth.summary import Summary
+from purtree.growth.survey import Choices
+from purtree.growth.training import Training, check_training
+from purtree.prediction.questions import STOP, Questions
+from purtree.support.arrays import TIE, first_best
+from purtree.support.options import suggestion
+from purtree.support.trampoline import run
+from purtree.tree.node import Branch, Node, as_leaf
+from purtree.tree.schema import Schema
+from purtree.tree.splits import Groups, Presence, Split, Threshold, is_well_formed, n_outcomes
+from purtree.tree.stats import S
+from purtree.tree.whole import Tree, check_tree
+
+__all__ = ["collapse", "impose", "node_at"]
+
+
+def node_at(tree: Tree[S], path: Sequence[int]) -> Node[S]:
+    """The node at a path: `()` is the root, and `(1, 0)` the first child of its second."""
+    return _lineage(tree, path)[-1]
+
+
+def collapse(tree: Tree[S], path: Sequence[int]) -> Tree[S]:
+    """The tree with the node at this path as a leaf."""
+    return _replaced(tree, path, as_leaf(node_at(tree, path)))
+
+
+def impose(tree: Tree[S], path: Sequence[int], split: Split, training: Training[S]) -> Tree[S]:
+    """The tree with this split at the path, and fresh, unpruned subtrees below it.
+
+    `training` is the rows that the tree was grown on. Its recipe places missing values and grows
+    the subtrees, but its limits do not bar the split itself. The path `()` forces a first split.
+
+    >>> import purtree as pt
+    >>> training = pt.prepare(pt.datasets.penguins(), "species", pt.cart(max_depth=1))
+    >>> tree = impose(training.regrow(), (), pt.Threshold("body_mass_g", 4500), training)
+    >>> [child.stats.weight for child in tree.root.children]
+    [229.0, 115.0]
+    """
+    ancestors = _lineage(tree, path)[:-1]
+    check_training(tree, training)
+    ground, split = training._ground, _checked(split, tree.schema)
+    entries = training._root().entries
+    for ancestor, child in zip(ancestors, path, strict=True):
+        assert isinstance(ancestor, Branch)
+        division = redivide(ground, [ancestor], entries)
+        entries = division.entries.select(division.fork.children[[child]])[0]
+    level, node = evolve(training._root(), entries=entries, source=entries.row), np.array([0])
+    summary = level.summary()
+    batch = level.open(summary, node)
+    missing_to = _missing_side(ground, summary, entries, split)
+    division = batch.division(Choices(node, [split], np.zeros(1), np.array([missing_to])))
+    subtrees = run(grow_level(batch.below(division), training.recipe, len(path) + 1, None))
+    gains = gains_of(ground, summary, node, entries, division).tolist()
+    return _replaced(
+        tree,
+        path,
+        cast("Node[S]", assemble(summary, node, [split], gains, division.fork, subtrees)[0]),
+    )
+
+
+def _lineage(tree: Tree[S], path: Sequence[int]) -> list[Node[S]]:
+    check_tree(tree)
+    nodes = [tree.root]
+    for depth, child in enumerate(path):
+        children: tuple[Node[S], ...] = getattr(nodes[-1], "children", ())
+        if child not in range(len(children)):
+            raise ValueError(
+                f"path={path!r:.60} leads nowhere: the node at {tuple(path[:depth])!r:.60} has "
+                f"{len(children)} children. Number them from 0."
+            )
+        nodes.append(children[child])
+    return nodes
+
+
+def _replaced(tree: Tree[S], path: Sequence[int], node: Node[S]) -> Tree[S]:
+    for parent, child in zip(_lineage(tree, path)[-2::-1], path[::-1], strict=True):
+        assert isinstance(parent, Branch)
+        node = evolve(
+            parent, children=(*parent.children[:child], node, *parent.children[child + 1 :])
+        )
+    return evolve(tree, root=node)
+
+
+def _checked(split: Split, schema: Schema) -> Split:
+    """The split as a tree stores it. A threshold on a time may be given as a date or datetime."""
+    if not isinstance(split, Threshold | Groups | Presence):
+        raise TypeError(f"split={split!r:.60} is no split. Give a Threshold, Groups or Presence.")
+    if split.feature not in schema._positions:
+        raise DataError(
+            f"There is no feature {split.feature!r}. {suggestion(split.feature, schema._positions)}"
+        )
+    column = schema[split.feature]
+    if isinstance(split, Presence):
+        return split
+    if isinstance(split, Groups) != column.is_categorical:
+        raise DataError(
+            f"{column.name!r} is {column.kind}. Split it with "
+            f"{'Groups' if column.is_categorical else 'Threshold'}."
+        )
+    if isinstance(split, Threshold):
+        is_encoded = isinstance(split.value, float)
+        return Threshold(
+            column.name, float(split.value if is_encoded else encode_value(split.value, column))
+        )
+    for level in (level for group in split.groups for level in group if level not in column._codes):
+        raise DataError(
+            f"{column.name!r} has no level {level!r}. {suggestion(level, column.levels)}"
+        )
+    groups = tuple(
+        tuple(column.levels[column._codes[level]] for level in group) for group in split.groups
+    )
+    if not is_well_formed(split := evolve(split, groups=groups)):
+        raise ValueError(
+            "Give two or more groups that share no level. "
+            "Only with unseen='last' is the last one empty."
+        )
+    return split
+
+
+def _missing_side(ground: Ground, summary: Summary, entries: Entries, split: Split) -> int:
+    """Check that every child gets rows, and choose the child for missing values as growth would."""
+    features = ground.rows.features if isinstance(split, Presence) else ground.searched
+    outcome = Questions.of([split], ground.rows.schema).ask(entries.node, entries.row, features)
+    sizes = np.bincount(
+        np.where(outcome < 0, 1, outcome) if isinstance(split, Presence) else outcome[outcome >= 0],
+        minlength=n_outcomes(split),
+    )
+    if not sizes.all():
+        raise DataError(
+            f"{split!r:.100} sends no training row here to "
+            f"child {sizes.argmin()}. Choose another split."
+        )
+    if (outcome == STOP).any():
+        raise DataError(f"{split!r:.100} leaves out a level that occurs here. Add it to a group.")
+    if isinstance(split, Presence):
+        return 1
+    if not ground.rules.places_missing or outcome.min() >= 0:
+        return HEAVIER
+    divisions = (divide(ground, entries, [split], np.array([child])) for child in range(len(sizes)))
+    gains = np.concatenate(
+        [gains_of(ground, summary, np.array([0]), entries, d) for d in divisions]
+    )
+    return int(first_best(gains, TIE * summary.impurity[0]))

@@ -1,0 +1,49 @@
+"""A tree in Graphviz's DOT language."""
+
+from purtree.export.wording import answer, evidence, stops, surrogate_note, verbatim
+from purtree.tree.node import Branch
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree, check_tree
+
+# Graphviz reads backslashes and HTML entities in labels.
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "&#13;", "&": "&amp;"})
+_LONGEST_STRING = 2000  # characters: Graphviz reads at most 16 KB in one pair of quotes
+
+
+def to_dot(tree: Tree[Stats]) -> str:
+    """Source for Graphviz's `dot`: a box for each question, rounded for an answer."""
+    check_tree(tree)
+    lines = [
+        "digraph tree {",
+        "  rankdir=LR;",
+        '  node [shape=box, fontname="Helvetica"];',
+        '  edge [fontname="Helvetica"];',
+    ]
+    for stop in stops(tree, verbatim):
+        node = stop.node
+        title = (
+            verbatim(node.split.feature)
+            if isinstance(node, Branch)
+            else answer(tree, stop.index, verbatim)
+        )
+        label = _quoted(f"{title}\n{evidence(tree, node.stats, verbatim)}")
+        lines.append(
+            f"  n{stop.index} [label={label}"
+            f"{'' if isinstance(node, Branch) else ', style=rounded'}];"
+        )
+        if stop.parent is not None:
+            notes = [
+                stop.condition,
+                stop.missing_note,
+                surrogate_note(tree, stop.parent, stop.child, verbatim),
+            ]
+            label = _quoted("\n".join(filter(None, notes)))
+            lines.append(f"  n{tree._outline.parent[stop.index]} -> n{stop.index} [label={label}];")
+    return "\n".join([*lines, "}\n"])
+
+
+def _quoted(text: str) -> str:
+    pieces = (
+        text[first : first + _LONGEST_STRING] for first in range(0, len(text), _LONGEST_STRING)
+    )
+    return " + ".join(f'"{piece.translate(_ESCAPES)}"' for piece in pieces)

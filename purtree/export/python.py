@@ -1,0 +1,170 @@
+"""A tree as a Python module that needs only the standard library."""
+
+import math
+from datetime import date, datetime
+
+from purtree.prediction.answers import node_answers
+from purtree.support.arrays import TIE
+from purtree.tree.node import Branch
+from purtree.tree.schema import Label, Schema
+from purtree.tree.splits import Groups, Split, Threshold
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree, check_tree
+
+_HEAD = '''"""A decision tree, exported by purtree. Call predict(row) with a dict of values."""
+
+from datetime import date, datetime
+
+# An answer is (weight, value). A question adds its test, its children, its surrogate tests with
+# their children, and where a missing value goes after those: a child, "blend" or "stop".
+NODES = {
+'''
+
+_WALK = '''
+
+def plain(value):
+    """None for any missing value, and a datetime for any date or time."""
+    if value is None or type(value).__name__ == "NAType" or value != value:
+        return None
+    if type(value).__name__ == "datetime64":
+        value = value.astype("datetime64[us]")
+    if hasattr(value, "item"):  # a numpy scalar, which would compare in its own precision
+        value = value.item()
+    if type(value).__name__ == "Decimal":
+        return float(value)
+    return datetime(value.year, value.month, value.day) if type(value) is date else value
+
+
+def ask(test, row):
+    """The number of the outcome, "stop" at an unknown level, or None for no answer."""
+    column, kind, *details = test
+    value = plain(row[column])
+    if kind == "is missing":
+        return int(value is None)
+    if value is None:
+        return None
+    if kind == "<=":
+        return int(value > details[0])
+    groups, otherwise = details
+    return next((i for i, group in enumerate(groups) if value in group), otherwise)
+
+
+def way_on(row, test, children, surrogates, fallback):
+    outcome = ask(test, row)
+    if outcome is not None:
+        return outcome if outcome == "stop" else children[outcome]
+    for test, children in surrogates:
+        outcome = ask(test, row)
+        if outcome not in (None, "stop"):
+            return children[outcome]
+    return fallback
+
+
+def endings(row):
+    """Each value that the row reaches, with its share."""
+    waiting = [(0, 1.0)]
+    while waiting:
+        number, share = waiting.pop()
+        weight, value, *question = NODES[number]
+        way = way_on(row, *question) if question else "stop"
+        if way == "stop":
+            yield value, share
+        elif way == "blend":
+            waiting += [(child, share * NODES[child][0] / weight) for child in question[1]]
+        else:
+            waiting.append((way, share))
+
+'''
+
+_NUMBER = """
+def predict(row: dict):
+    return sum(value * share for value, share in endings(row))
+"""
+
+_CLASS = f'''
+def predict_proba(row: dict):
+    """The probabilities, in the order of CLASSES."""
+    chances = [0.0] * len(CLASSES)
+    for value, share in endings(row):
+        for k, chance in value.items():
+            chances[k] += share * chance
+    return chances
+
+
+def predict(row: dict):
+    """The likeliest class, or under costs the cheapest; the first among equals."""
+    scores, tolerance = predict_proba(row), {TIE}
+    if COSTS:
+        scores = [-sum(p * cost for p, cost in zip(scores, column)) for column in zip(*COSTS)]
+        tolerance *= -min(scores)
+    enough = max(scores) - tolerance
+    return next(label for label, score in zip(CLASSES, scores) if score >= enough)
+'''
+
+
+def to_python(tree: Tree[Stats]) -> str:
+    """A module that defines `predict(row: dict)`, and for classes `predict_proba(row)`.
+
+    The nodes are a flat table, so there is no limit on depth.
+
+    >>> import purtree as pt
+    >>> module = {}
+    >>> exec(to_python(pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart())), module)
+    >>> module["predict"]({"x": 7})
+    'b'
+    """
+    check_tree(tree)
+    outline, lines = tree._outline, []
+    for index, (node, answer) in enumerate(
+        zip(outline.nodes, node_answers(tree).tolist(), strict=True)
+    ):
+        value = (
+            {k: chance for k, chance in enumerate(answer) if chance} if tree.classes else answer[0]
+        )
+        fields = [repr(node.stats.weight), repr(value)]
+        if isinstance(node, Branch):
+            fields += _question(node, outline.first_child[index], tree.schema)
+        lines.append(f"    {index}: ({', '.join(fields)}),\n")
+    constants = (
+        f"CLASSES = {_listed(tree.classes)}\nCOSTS = {tree.costs!r}\n" if tree.classes else ""
+    )
+    return "".join([_HEAD, *lines, "}\n", constants, _WALK, _CLASS if tree.classes else _NUMBER])
+
+
+def _question(branch: Branch[Stats], first: int, schema: Schema) -> list[str]:
+    route = branch.missing
+    surrogates = [
+        f"({_test(s.split, schema)}, {[first + child for child in s.children]})"
+        for s in route.surrogates
+    ]
+    return [
+        _test(branch.split, schema),
+        repr(list(range(first, first + len(branch.children)))),
+        f"[{', '.join(surrogates)}]",
+        repr(first + route.to if isinstance(route.to, int) else route.to),
+    ]
+
+
+def _test(split: Split, schema: Schema) -> str:
+    name = repr(split.feature)
+    if isinstance(split, Threshold):
+        return f"({name}, '<=', {_literal(_comparable(schema[split.feature].decode(split.value)))})"
+    if isinstance(split, Groups):
+        groups = ", ".join(_listed(tuple(map(_comparable, group))) for group in split.groups)
+        otherwise = {"missing": None, "stop": "stop", "last": len(split.groups) - 1}[split.unseen]
+        return f"({name}, 'in', [{groups}], {otherwise!r})"
+    return f"({name}, 'is missing')"
+
+
+def _comparable(label: Label) -> Label:
+    return datetime(label.year, label.month, label.day) if type(label) is date else label
+
+
+def _listed(labels: tuple[Label, ...]) -> str:
+    return f"[{', '.join(map(_literal, labels))}]"
+
+
+def _literal(label: Label) -> str:
+    if isinstance(label, date):
+        return f"{type(label).__name__}.fromisoformat({label.isoformat()!r})"
+    return f"float('{label}')" if isinstance(label, float) and math.isinf(label) else repr(label)

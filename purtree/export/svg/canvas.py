@@ -1,0 +1,84 @@
+"""SVG elements, colours, and the size of text."""
+
+from html import escape
+
+from purtree.support.layout import width as columns
+
+FONT_SIZE, LINE = 12, 15
+INK, FAINT, RULE = "#1b1f24", "#59636e", "#d0d7de"
+
+# Okabe and Ito's palette for colour-blind readers, then its darker and lighter shades.
+_OKABE_ITO = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"]
+_VIRIDIS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"]
+MOST_COLOURS = 3 * len(_OKABE_ITO)
+
+
+def class_colour(code: int) -> str:
+    if code >= MOST_COLOURS:
+        return "#8c959f"
+    shade, hue = divmod(code, len(_OKABE_ITO))
+    return _mixed(_OKABE_ITO[hue], ["#000000", "#000000", "#ffffff"][shade], [0, 0.5, 0.6][shade])
+
+
+def ramp_colour(position: float) -> str:
+    """From 0 to 1."""
+    scaled = min(max(position, 0), 1) * (len(_VIRIDIS) - 1)
+    step = min(int(scaled), len(_VIRIDIS) - 2)
+    return _mixed(_VIRIDIS[step], _VIRIDIS[step + 1], scaled - step)
+
+
+def text_width(text: str) -> float:
+    """A little more than Arial's bold takes, since the viewer's font cannot be measured here."""
+
+    def em(char: str) -> float:
+        if columns(char) == 2 or char in "MWmw@%…":
+            return 1.0
+        return (
+            0.33 if char in " .,:'!|iljI" else 0.78 if char.isupper() or not char.isascii() else 0.6
+        )
+
+    return FONT_SIZE * sum(map(em, text))
+
+
+def wrapped(text: str, room: float, most_lines: int = 4) -> list[str]:
+    """Lines within the room, broken at a space where there is one; the last may end in "…"."""
+    lines, rest = list[str](), text[:600].replace("\n", " ")
+    while text_width(rest) > room:
+        fits = next(
+            n for n in range(1, len(rest) + 1) if text_width(rest[: n + 1]) > room - FONT_SIZE
+        )
+        if len(lines) == most_lines - 1:
+            return [*lines, rest[:fits] + "…"]
+        after_break = max(rest.rfind(mark, fits // 2, fits) for mark in " _") + 1
+        lines.append(rest[: after_break or fits])
+        rest = rest[after_break or fits :]
+    return [*lines, rest]
+
+
+def element(name: str, content: str = "", /, **attributes: object) -> str:
+    listed = "".join(
+        f' {key.replace("_", "-")}="{number(value) if isinstance(value, float) else value}"'
+        for key, value in attributes.items()
+    )
+    return f"<{name}{listed}>{content}</{name}>" if content else f"<{name}{listed}/>"
+
+
+def number(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def text(x: float, baseline: float, words: str, fill: str = INK, **attributes: object) -> str:
+    return element("text", escaped(words), x=x, y=baseline, fill=fill, **attributes)
+
+
+def rect(x: float, y: float, width: float, height: float, fill: str, **attributes: object) -> str:
+    return element("rect", x=x, y=y, width=width, height=height, fill=fill, **attributes)
+
+
+def escaped(words: str) -> str:
+    return escape(words, quote=False).replace("\r", "&#13;")
+
+
+def _mixed(first: str, second: str, share: float) -> str:
+    channels = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
+    return "#" + bytes(round(a + (b - a) * share) for a, b in channels).hex()

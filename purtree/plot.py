@@ -1,0 +1,167 @@
+"""Plots, with matplotlib (the extra `plot`). Each draws on the given axes, or on new ones."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from purtree.data.errors import DataError
+from purtree.data.features import Matrix
+from purtree.data.rows import scoring_rows
+from purtree.data.tables import Table, Values
+from purtree.export.svg.canvas import class_colour
+from purtree.export.wording import verbatim
+from purtree.inspection import usage
+from purtree.prediction.batch import predictions
+from purtree.prediction.routing import flat
+from purtree.prune.folds import CrossValidation
+from purtree.support.arrays import Floats
+from purtree.support.extras import needs_extra
+from purtree.support.options import suggestion
+from purtree.tree.schema import Column, Label
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree, check_tree
+
+with needs_extra("plot"):
+    from matplotlib import pyplot
+    from matplotlib.axes import Axes
+    from matplotlib.colors import ListedColormap, Normalize
+    from matplotlib.lines import Line2D
+    from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+__all__ = ["cross_validation", "importance", "regions"]
+
+_GRID = 400
+
+
+def cross_validation(table: CrossValidation, *, ax: Axes | None = None) -> Axes:
+    """The held-out risk against the number of leaves, within one standard error."""
+    ax = _axes(ax)
+    risks, errors = np.array(table.cv_risks), np.array(table.standard_errors)
+    ax.fill_between(
+        table.n_leaves,
+        risks - errors,
+        risks + errors,
+        color=class_colour(0),
+        alpha=0.2,
+        linewidth=0,
+    )
+    ax.plot(table.n_leaves, risks, ".-", color=class_colour(0), label="cross-validated")
+    ax.plot(table.n_leaves, table.risks, "--", color=class_colour(1), label="training")
+    leaves = table.n_leaves[table.chosen]
+    ax.axvline(leaves, color="grey", linestyle=":", label=f"chosen: {leaves} leaves")
+    ax.set(xscale="log", xlabel="leaves", ylabel="risk")
+    ax.xaxis.set(
+        major_locator=LogLocator(subs=(1, 2, 5)),
+        major_formatter=StrMethodFormatter("{x:g}"),
+        minor_formatter=NullFormatter(),
+    )
+    ax.legend(frameon=False)
+    return ax
+
+
+def importance(tree: Tree[Stats], *, ax: Axes | None = None) -> Axes:
+    """A bar for each feature that has any importance, the greatest on top."""
+    shares = {name: share for name, share in usage.importance(tree).items() if share}
+    names, ax = sorted(shares, key=shares.__getitem__), _axes(ax)
+    ax.barh(range(len(names)), [shares[name] for name in names], color=class_colour(0))
+    ax.set_yticks(range(len(names)), list(map(_plain, names)))
+    ax.set_xlabel("share of the fall in impurity")
+    return ax
+
+
+def regions(
+    tree: Tree[Stats], X: Table, y: str | Values, features: Sequence[str], *, ax: Axes | None = None
+) -> Axes:
+    """The tree's answers over two numeric features, under the rows of `X`.
+
+    Any other feature that the tree tests is held at its median, or its commonest level, in `X`.
+    """
+    check_tree(tree)
+    schema = tree.schema
+    numeric = [column.name for column in schema.features if column.kind in ("real", "integer")]
+    if isinstance(features, str) or len(set(features)) != 2 or len(features) != 2:
+        raise ValueError(f"features={features!r} is not a pair. Name two different features.")
+    for name in set(features) - set(numeric):
+        raise DataError(f"{name!r} is not a numeric feature. {suggestion(name, numeric)}")
+    rows = scoring_rows(X, y, None, schema, tuple({*flat(tree).tested, *features}))
+    across, up = (rows.features.column(schema._positions[name]) for name in features)
+    grid = dict(zip(features, np.meshgrid(_span(across), _span(up)), strict=True))
+    tested = {
+        name: grid[name].ravel()
+        if name in grid
+        else np.full(
+            _GRID**2, _typical(schema[name], rows.features.column(schema._positions[name]))
+        )
+        for name in flat(tree).tested
+    }
+    place = np.array(
+        [list(tested).index(c.name) if c.name in tested else 0 for c in schema.features]
+    )
+    answers = predictions(tree, Matrix.of(list(tested.values()), _GRID**2, place)).reshape(
+        _GRID, _GRID
+    )
+
+    ax, classes = _axes(ax), rows.schema.target.levels
+    colours = (
+        ListedColormap([class_colour(k) for k in range(len(classes))]) if classes else "viridis"
+    )
+    scale = (
+        Normalize(-0.5, len(classes) - 0.5)
+        if classes
+        else Normalize(rows.target.min(), rows.target.max())
+    )
+    (left, right), (bottom, top) = (_span(values)[[0, -1]] for values in (across, up))
+    ax.imshow(
+        answers,
+        colours,
+        scale,
+        aspect="auto",
+        interpolation="nearest",
+        alpha=0.3,
+        origin="lower",
+        extent=(left, right, bottom, top),
+    )
+    dots = ax.scatter(
+        across,
+        up,
+        s=16,
+        c=rows.target,
+        cmap=colours,
+        norm=scale,
+        edgecolors="white",
+        linewidths=0.4,
+    )
+    ax.set(xlabel=_plain(features[0]), ylabel=_plain(features[1]))
+    if classes:
+        marks = [
+            Line2D([], [], marker="o", linestyle="", color=class_colour(k))
+            for k in range(len(classes))
+        ]
+        ax.legend(marks, list(map(_plain, classes)), fontsize="small")
+    else:
+        ax.figure.colorbar(dots, ax=ax, label=_plain(schema.target.name))
+    return ax
+
+
+def _axes(ax: Axes | None) -> Axes:
+    return ax or pyplot.figure(layout="constrained").add_subplot()
+
+
+def _plain(label: Label) -> str:
+    """matplotlib would read text between dollar signs as a formula."""
+    return verbatim(label).replace("$", r"\$")
+
+
+def _span(values: Floats) -> Floats:
+    finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    margin = 0.04 * np.ptp(finite) or 0.5
+    return np.linspace(finite.min() - margin, finite.max() + margin, _GRID, dtype=np.float64)
+
+
+def _typical(column: Column, values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return np.nan
+    return float(
+        np.bincount(known.astype(np.intp)).argmax() if column.is_categorical else np.median(known)
+    )

@@ -1,0 +1,140 @@
+"""The exported Python and SQL are run, and must equal `predict`."""
+
+import sqlite3
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+from attrs import evolve
+from hypothesis import given
+from hypothesis import strategies as st
+
+import purtree as pt
+from purtree.laws import strategies
+from purtree.laws.of_growth import strange_rows
+from tests.export.running import DUCKDB, assert_all_agree, by_duckdb, by_python, by_sqlite
+from tests.test_awkward import CASES, grown
+
+POLICIES = ["learned", "fractional", "surrogate", "impute", "drop"]
+
+
+def with_thresholds(tree, table):
+    """The table, then its rows again with values at, and just above, each threshold."""
+    branches = [node for node in pt.nodes(tree) if isinstance(node, pt.Branch)]
+    splits = [s for b in branches for s in (b.split, *(s.split for s in b.missing.surrogates))]
+    extended = {}
+    for name, values in table.items():
+        cuts = [s.value for s in splits if s.feature == name and isinstance(s, pt.Threshold)]
+        edges = [*cuts, *np.nextafter(cuts, np.inf).tolist()] or values
+        extended[name] = [*values, *(edges[row % len(edges)] for row in range(len(values)))]
+    return extended
+
+
+@pytest.mark.parametrize("missing", POLICIES)
+@given(data=st.data(), task=st.sampled_from(["classification", "regression"]))
+def test_exports_equal_predict(missing, data, task):
+    sample = data.draw(strategies.tables(task))
+    tree = sample.grow(data.draw(strategies.recipes(task, policies=[missing])))
+    if data.draw(st.booleans()):
+        n = len(tree.classes)
+        costs = tuple(tuple(float(i != j) * (1 + i) for j in range(n)) for i in range(n))
+        tree = evolve(tree, costs=costs) if n > 1 else tree if n else pt.prune.shrink(tree, 3)
+    assert_all_agree(tree, with_thresholds(tree, strange_rows(sample)))
+
+
+@pytest.mark.parametrize(
+    "case",
+    [c for c in CASES if not c.get("error") and not c.get("may_refuse")],
+    ids=lambda c: c["right"][:40],
+)
+def test_awkward_cases(case):
+    assert_all_agree(grown(case), case.get("query", case["X"]))
+
+
+@pytest.mark.parametrize("missing", ["learned", "fractional"])
+def test_thresholds_are_read_exactly(missing):
+    x = np.sort(np.random.default_rng(0).normal(size=400) * 10.0 ** np.arange(-20, 20).repeat(10))
+    tree = pt.grow(
+        {"x": x}, np.arange(400) % 2, pt.cart(split_numeric=pt.split.observed, missing=missing)
+    )
+    assert_all_agree(tree, with_thresholds(tree, {"x": x.tolist()}))
+
+
+START = datetime(2024, 2, 28, 23, 59, 59, 999_998)
+
+
+@pytest.mark.parametrize("categorical", [(), ["v"]])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [date(2020, 1, day) for day in (1, 2, 5, 9)],
+        [START + timedelta(microseconds=n) for n in (0, 1, 2, 10**9)],
+        [START.replace(tzinfo=UTC) + timedelta(microseconds=n) for n in (0, 1, 2, 10**9)],
+        [True, False, True, False],
+        [-np.inf, -np.finfo(float).max, 0.5, np.inf],
+        [-3, 0, 2**53, 2**53 + 2],
+    ],
+    ids=["dates", "times", "utc", "booleans", "infinities", "integers"],
+)
+def test_every_kind_of_column(values, categorical):
+    table = {"v": [*values, None]}
+    assert_all_agree(pt.grow(table, list("ababc"), pt.cart(), categorical=categorical), table)
+
+
+def test_other_spellings_of_missing():
+    tree = pt.grow({"x": [1, 2, None]}, list("abc"), pt.cart())
+    assert by_python(tree, {"x": [np.nan, pd.NA, pd.NaT, np.float32(1)]}) == list("ccca")
+    assert by_duckdb(tree, {"x": [np.nan, 1.0]}) == ["c", "a"]
+
+
+@pytest.mark.parametrize("missing", ["learned", "fractional"])
+def test_the_chain(chain, missing):
+    tree = chain[1]
+    if missing == "fractional":
+        blend = pt.MissingRoute("blend")
+        root = pt.fold(
+            tree, lambda leaf: leaf, lambda b, below: evolve(b, children=below, missing=blend)
+        )
+        tree = evolve(tree, root=root)
+    assert_all_agree(tree, {"x": [0, 1, 2500, 4999, 5000, None]})
+
+
+def test_many_classes_blend():
+    table = {"x": [*range(230), None]}
+    assert_all_agree(pt.grow(table, [*range(230), 7], pt.id3()), table)
+
+
+@pytest.mark.parametrize("recipe", [pt.cart(), pt.c45()])
+def test_kept_columns_and_qualified_tables(recipe):
+    tree = pt.grow({"x": [1, 1, 2, 2]}, list("aabb"), recipe)
+    DUCKDB.execute(
+        "CREATE SCHEMA IF NOT EXISTS s; CREATE OR REPLACE TABLE s.t AS SELECT 7 AS id, 2 AS x"
+    )
+    result = DUCKDB.execute(pt.export.to_sql(tree, ("s", "t"), "duckdb", keep=["id"]))
+    assert ([column[0] for column in result.description], result.fetchall()) == (
+        ["prediction", "id"],
+        [("b", 7)],
+    )
+    for dialect in "postgres", "mysql", "bigquery", "snowflake", "tsql", "spark":
+        assert sqlglot.parse_one(
+            pt.export.to_sql(tree, dialect=dialect), dialect
+        ).named_selects == ["prediction"]
+
+
+def test_an_absent_column_is_an_error_in_sqlite():
+    with pytest.raises(sqlite3.OperationalError, match="no such column"):
+        by_sqlite(pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart()), {"z": [1]})
+
+
+def test_what_sql_cannot_say_is_refused():
+    tree = pt.grow({"x": [1, 2, 2], "X": [1, 1, 2]}, list("abc"), pt.cart())
+    with pytest.raises(pt.DataError, match="different cases"):
+        pt.export.to_sql(tree)
+    with pytest.raises(ValueError, match="Did you mean 'sqlite'"):
+        pt.export.to_sql(tree, dialect="sqlite3")
+    with pytest.raises(pt.DataError, match="NUL"):
+        pt.export.to_sql(pt.grow({"x": [1, 2]}, ["a\0", "b"], pt.cart()))
+    with pytest.raises(ValueError, match="2001 classes, but sqlite allows 2000"):
+        pt.export.to_sql(pt.grow({"x": range(2001)}, range(2001), pt.id3(max_depth=1)))
