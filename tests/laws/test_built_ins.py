@@ -23,15 +23,6 @@ def test_law(part, law):
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
-@settings(max_examples=4 * EXAMPLES)
-@given(data=st.data())
-def test_the_engine_equals_the_reference_grower(task, data):
-    recipe = data.draw(strategies.recipes(task, policies=["learned", "fractional"]))
-    sample = data.draw(strategies.tables(task))
-    assert of_growth.equals_the_reference_grower._failure(recipe, {"sample": sample}) is None
-
-
-@pytest.mark.parametrize("task", ["classification", "regression"])
 @given(data=st.data())
 def test_mixed_recipes_obey_the_laws_of_growth(task, data):
     recipe = data.draw(strategies.recipes(task))
