@@ -1,6 +1,6 @@
 """Splitters for categories. Each sorts the levels of a batch of nodes into branches."""
 
-from functools import cache
+from functools import cache, partial, reduce
 from typing import Literal, Protocol, final
 
 import numpy as np
@@ -51,7 +51,8 @@ def subsets(table: LevelTable) -> Grouping:
     For two classes or regression under a concave criterion, the best groups are a cut in the
     levels sorted by class share or mean (Breiman et al., theorem 4.5). Where that does not hold,
     or a leaf limit forbids that cut, up to 12 levels are searched exhaustively. Beyond 12, the
-    best cut by the share of any of the 8 heaviest classes is improved by up to 8 single moves.
+    best cut by the share of each of the 8 heaviest classes is improved by moving up to 8 levels,
+    one at a time, and the best result is kept.
     """
     if table.ordered:
         in_order = np.indices(table.weights.shape)[1]
@@ -65,10 +66,12 @@ def subsets(table: LevelTable) -> Grouping:
     for batch in batches(np.full(len(doubtful), cells), _CELLS_AT_ONCE):
         nodes = doubtful[batch]
         part, found = table._take(nodes), (side[nodes], gain[nodes])
-        if exhaustive:
-            side[nodes] = _better(part, found, _best_of_all(part))[0]
-        else:
-            side[nodes] = _improved(part, found, orderings[1:, nodes])
+        rivals = (
+            [_best_of_all(part)]
+            if exhaustive
+            else (_improved(part, _best_cut(part, order)) for order in orderings[:, nodes])
+        )
+        side[nodes] = reduce(partial(_better, part), rivals, found)[0]
     return Grouping(side != side[:, :1])
 
 
@@ -124,14 +127,12 @@ def _best_of_all(table: LevelTable) -> _Found:
     return sides.T[table.best(gains)] == 1, gains.max(axis=-1)
 
 
-def _improved(table: LevelTable, found: _Found, orderings: Ints) -> Bools:
-    for order in orderings:
-        found = _better(table, found, _best_cut(table, order))
+def _improved(table: LevelTable, found: _Found) -> _Found:
     for _ in range(_MOST_MOVES):
         before, found = found, _better(table, found, _best_move(table, found[0]))
         if (before[0] == found[0]).all():
             break
-    return found[0]
+    return found
 
 
 def _best_move(table: LevelTable, side: Bools) -> _Found:

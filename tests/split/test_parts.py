@@ -103,9 +103,8 @@ def test_many_level_features_are_left_out_of_the_average_unless_all_are():
 
 
 def test_the_mdl_charge_is_for_entropy_only():
-    table, y = {"x": range(8)}, list("aababbab")
-    assert (
-        pt.grow(table, y, pt.c45()).n_leaves
-        == 1
-        < pt.grow(table, y, pt.c45(criterion=pt.criteria.gini)).n_leaves
-    )
+    charges = [
+        pt.gains({"x": range(8)}, list("aababbab"), pt.c45(criterion=f))[0].charge
+        for f in (pt.criteria.entropy, pt.criteria.gini)
+    ]
+    assert charges == [pytest.approx(np.log2(5) / 8), 0]
