@@ -1,6 +1,6 @@
 """The named algorithms, each a short composition of parts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Protocol, TypedDict, TypeVar, Unpack
 
 from attrs import fields
@@ -108,6 +108,7 @@ def cart_regression(**options: Unpack[RegressionOptions]) -> Recipe[RegressionSt
     )
 
 
+CLASS_RECIPES: dict[str, Callable[..., Recipe[ClassStats]]] = {"cart": cart, "c45": c45, "id3": id3}
 _CART = {
     "split_numeric": split.midpoint,
     "split_categorical": split.subsets,

@@ -1,21 +1,34 @@
 """The `purtree` command."""
 
-import argparse
+import io
+import os
+import sys
 from collections.abc import Sequence
 
-import numpy as np
-
-import purtree as pt
+from purtree.cli.arguments import parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="purtree")
-    parser.add_argument("command", choices=["demo"])
-    parser.parse_args(arguments)
-    table = pt.datasets.penguins()
-    held_out = np.arange(344) % 4 == 0
-    tree = pt.fit(table, "species", pt.cart(), weights=~held_out)
-    right = (pt.predict(tree, table) == np.array(table["species"]))[held_out]
-    print(tree)
-    print(f"\nAccuracy on {len(right)} held-out rows: {right.mean():.1%}")
-    return 0
+    """Run a command. The status is 0, 1 for a broken law, or 2 for a mistake."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    given = parser().parse_args(arguments)
+    try:
+        status: int = given.run(given) or 0
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Or Python would complain as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except (ValueError, ImportError) as error:
+        return _refuse(str(error))
+    return status
+
+
+def _refuse(message: str) -> int:
+    print("purtree:", *message.splitlines(), file=sys.stderr)
+    return 2

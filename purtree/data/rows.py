@@ -114,8 +114,10 @@ def _read_target(table: Columns, y: str | Values) -> Cells:
     if table.n_rows == 0:
         raise DataError("The table has no rows. Give at least one.")
     own_name = getattr(y, "name", None)
-    is_usable = isinstance(own_name, str) and own_name and own_name not in table.readers
-    return table.beside(y, str(own_name) if is_usable else "y")
+    name = own_name if isinstance(own_name, str) and own_name else "y"
+    while name in table.readers:
+        name += "_"
+    return table.beside(y, name)
 
 
 def _read_weights(table: Columns, weights: str | Values | None) -> tuple[Floats | None, Ints]:

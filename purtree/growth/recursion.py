@@ -58,6 +58,9 @@ class Span:
     start: float = 0.0
     stop: float = 1.0
 
+    def advance(self, share: float) -> None:
+        self.report(self.part(share, 1).start)
+
     def part(self, start: float, stop: float) -> "Span":
         length = self.stop - self.start
         return evolve(self, start=self.start + start * length, stop=self.start + stop * length)
@@ -131,6 +134,5 @@ def _advance(span: Span, summary: Summary, recipe: Recipe[Stats], depth: int) ->
     levels_left = max(float(np.log2(summary.n_entries.max())), 2.0)
     if recipe.max_depth is not None:
         levels_left = min(levels_left, recipe.max_depth - depth)
-    rest = span.part(1 / levels_left, 1)
-    rest.report(rest.start)
-    return rest
+    span.advance(1 / levels_left)
+    return span.part(1 / levels_left, 1)

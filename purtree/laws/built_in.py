@@ -23,7 +23,8 @@ _PRUNERS = [
     "error_based",
 ]
 
-PARTS: list[tuple[str, object, Callable[[Any], tuple[Law[Any], ...]]]] = [
+Part = tuple[str, object, Callable[[Any], tuple[Law[Any], ...]]]
+PARTS: list[Part] = [
     *((name, getattr(criteria, name), criterion_laws) for name in _CRITERIA),
     *((name, getattr(split, name), splitter_laws) for name in _SPLITTERS),
     ("binned", partial(split.binned, bins=4), splitter_laws),

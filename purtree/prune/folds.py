@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, TypeAlias, final
+from typing import Literal, TypeAlias, cast, final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -183,7 +183,7 @@ def _over_folds(
         if training._span:
             with reporting:
                 done[number] = share
-                training._span.report(training._span.part(sum(done) / n_folds, 1).start)
+                training._span.advance(sum(done) / n_folds)
 
     def one_fold(number: int) -> Floats:
         tree = each_fold._grown(
@@ -198,16 +198,21 @@ def _over_folds(
     return sums
 
 
+def dealt_folds(n_rows: int, classes: Ints | None, n_folds: int, seed: int) -> Ints:
+    """The rows shuffled, sorted by class if there are classes, and dealt out in turn."""
+    dealt = np.random.default_rng(seed).permutation(n_rows)
+    if classes is not None:
+        dealt = dealt[classes[dealt].argsort(kind="stable")]
+    return dealt.argsort() % n_folds
+
+
 def _folds(rows: Rows, folds: int | Values, seed: int) -> Ints:
     """Each row's fold, numbered from 0 with none empty."""
     if not hasattr(folds, "__len__"):
         check_count("folds", folds, 2)
         check_count("seed", seed, 0)
-        dealt = np.random.default_rng(seed).permutation(len(rows))
-        if rows.schema.target.is_categorical:
-            dealt = dealt[rows.target[dealt].argsort(kind="stable")]
-        fold: Ints = dealt.argsort() % np.asarray(folds)
-        return fold
+        classes = rows.classes if rows.schema.target.is_categorical else None
+        return dealt_folds(len(rows), classes, cast("int", folds), seed)
     labels = read_cells(folds, "folds").coded().codes
     if len(labels) != rows.n_given or labels.min() < 0:
         raise DataError(

@@ -5,6 +5,7 @@ import pytest
 
 import purtree as pt
 from purtree import criteria
+from tests.messages import refused
 
 
 def test_units():
@@ -24,15 +25,15 @@ def test_formulas_take_any_criterion_and_ignore_empty_branches():
 
 @pytest.mark.parametrize("counts", [[1, 2], [[0, 0]], [[1, -1]], [[1, np.nan]]])
 def test_bad_tables(counts):
-    with pytest.raises(ValueError, match=r"counts=.*\[class, branch\]"):
+    with refused(ValueError, r"counts=.*\[class, branch\]"):
         criteria.gain(counts)
 
 
 def test_bad_probabilities_and_bases():
     for p in -0.1, 1.1:
-        with pytest.raises(ValueError, match="from 0 to 1"):
+        with refused(ValueError, "from 0 to 1"):
             criteria.information([0.5, p])
-    with pytest.raises(ValueError, match="base=1 "):
+    with refused(ValueError, "base=1 "):
         criteria.entropy([1], base=1)
 
 
@@ -63,5 +64,5 @@ def test_a_users_copy_of_squared_error_gives_the_very_same_tree(penguins):
 
 def test_statistics_of_the_wrong_shape_are_refused():
     own = criteria.RegressionCriterion(lambda y, centre: y, lambda means: means[0])
-    with pytest.raises(ValueError, match=r"<lambda>, gave the shape \(2,\).*\[statistic, row\]"):
+    with refused(ValueError, r"<lambda>, gave the shape \(2,\).*\[statistic, row\]"):
         pt.grow({"x": [1, 2]}, [1, 2], pt.cart_regression(criterion=own))

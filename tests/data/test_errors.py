@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 import purtree as pt
+from tests.messages import refused
 
 X, Y = {"x": [1, 2]}, ["a", "b"]
 
@@ -77,7 +78,7 @@ def test_bad_tables(table, message):
     ],
 )
 def test_bad_targets_and_weights(y, recipe, options, message):
-    with pytest.raises(pt.DataError, match=message):
+    with refused(pt.DataError, message):
         pt.grow(X, y, recipe, **options)
 
 
@@ -91,9 +92,9 @@ def test_bad_targets_and_weights(y, recipe, options, message):
 )
 def test_bad_queries(trained, query, message):
     tree = pt.grow({"x": trained}, Y, pt.cart())
-    with pytest.raises(pt.DataError, match=message):
+    with refused(pt.DataError, message):
         pt.predict(tree, query)
-    with pytest.raises(pt.DataError, match=message):
+    with refused(pt.DataError, message):
         pt.predict_one(tree, {name: values[0] for name, values in query.items()})
 
 
@@ -119,6 +120,9 @@ def test_bad_queries(trained, query, message):
         ),
         (pt.cart, {"split_numeric": pt.split.subsets}, "split_categorical="),
         (pt.cart, {"split_categorical": pt.split.binned}, "split_numeric="),
+        (pt.cart, {"split_numeric": 1}, "split.midpoint"),
+        (pt.cart, {"split_categorical": 1}, "split.subsets"),
+        (pt.cart, {"select": 1}, "split.highest_gain"),
         (pt.cart, {"class_weight": "even"}, "'balanced'"),
         (pt.cart, {"class_weight": {"a": -1}}, r"class_weight\['a'\]=-1"),
         (pt.cart, {"costs": {"a": 1}}, "true, predicted"),
@@ -131,7 +135,7 @@ def test_bad_queries(trained, query, message):
     ],
 )
 def test_bad_options_are_refused_when_the_recipe_is_made(make, options, message):
-    with pytest.raises(ValueError, match=message):
+    with refused(ValueError, message):
         make(**options)
 
 
@@ -145,26 +149,37 @@ def test_bad_options_are_refused_when_the_recipe_is_made(make, options, message)
         ({"split_numeric": lambda column: pt.split.Cuts([np.nan])}, "threshold nan"),
         ({"split_numeric": partial(pt.split.binned, bins=1)}, "bins=1"),
         ({"split_categorical": lambda table: pt.split.Grouping([0, 1])}, r"shape \(1, 2\)"),
+        ({"split_numeric": lambda table: table.stats}, "splitter for numbers"),
+        (
+            {"split_categorical": lambda table: pt.split.Grouping([[0, 1]], unseen="Stop")},
+            "unseen='Stop'",
+        ),
+        ({"prune": partial(pt.prune.cross_validated, rule="1se")}, "rule='1se'"),
+        ({"prune": partial(pt.prune.cross_validated, rule=-1)}, "rule=-1"),
+        ({"prune": partial(pt.prune.cross_validated, seed=None)}, "seed=None"),
+        ({"prune": lambda tree, training: training.regrow([])}, "picks no rows"),
+        ({"prune": lambda tree, training: pt.prune.pessimistic(tree, X)}, "no Training"),
+        ({"prune": lambda tree, training: pt.prune.shrink(tree, 1)}, "needs a regression tree"),
         ({"select": lambda candidates: 0}, "candidates.keep"),
         ({"prune": lambda tree, training: None}, "Return a Tree"),
         ({"costs": {("a", "b"): 0}}, "every answer free for the class 'a'"),
     ],
 )
 def test_bad_parts(options, message):
-    with pytest.raises(ValueError, match=message):
+    with refused((ValueError, TypeError), message):
         pt.fit(X | {"c": Y}, Y, pt.cart(**options))
 
 
 def test_wrong_arguments():
-    with pytest.raises(TypeError, match="Did you mean 'max_depth'"):
+    with refused(TypeError, "Did you mean 'max_depth'"):
         pt.cart(maxdepth=3)
-    with pytest.raises(TypeError, match=r"pt.cart\(\)"):
+    with refused(TypeError, r"pt.cart\(\)"):
         pt.fit(X, Y, pt.cart)
-    with pytest.raises(TypeError, match="Expected a Tree"):
+    with refused(TypeError, "Expected a Tree"):
         pt.predict(X, X)
-    with pytest.raises(TypeError, match="regression tree"):
+    with refused(TypeError, "regression tree"):
         pt.predict_proba(pt.grow(X, [1, 2], pt.cart_regression()), X)
-    with pytest.raises(ValueError, match="threads=0"):
+    with refused(ValueError, "threads=0"):
         pt.grow(X, Y, pt.cart(), threads=0)
-    with pytest.raises(ValueError, match="validation="):
+    with refused(ValueError, "validation="):
         pt.grow(X, Y, pt.cart(), validation=X)

@@ -1,7 +1,10 @@
+from datetime import datetime
+
 import numpy as np
 import pytest
 
 import purtree as pt
+from tests.messages import refused
 
 TABLE = {
     "x": [-20, 2, 3, 4, 5, 6, 7, None],
@@ -60,7 +63,7 @@ def test_drop_ignores_an_empty_column_and_refuses_to_drop_everything():
         pt.grow({"x": [1, 2], "gone": [None, None]}, ["a", "b"], pt.cart(missing="drop")).n_leaves
         == 2
     )
-    with pytest.raises(pt.DataError, match=r"leaves no rows.*'x'"):
+    with refused(pt.DataError, r"leaves no rows.*'x'"):
         pt.grow({"x": [None, None, 1], "z": [1, 2, None]}, list("aab"), pt.cart(missing="drop"))
 
 
@@ -81,3 +84,18 @@ def test_surrogates_serve_multiway_splits():
     assert pt.predict(tree, {"c": [None] * 4, "echo": ["p", "q", "r", None]}).tolist() == list(
         "abca"
     )
+
+
+def test_a_fill_for_times_is_a_time():
+    table = {"t": [datetime(1970, 1, 1, microsecond=n) for n in (1, 2, 2)]}
+    assert pt.grow(table, list("abb"), pt.cart(missing="impute")).schema["t"].fill == table["t"][1]
+
+
+@pytest.mark.parametrize("scale", [1e-20, 1, 1e20])
+def test_the_heavier_child_is_the_first_unless_it_is_truly_lighter(scale):
+    def heavier(*weights):
+        return pt.grow(
+            {"x": [1, 2, 2]}, list("abb"), pt.cart(), weights=np.multiply(weights, scale)
+        ).root.missing.to
+
+    assert (heavier(0.3, 0.1, 0.2), heavier(0.3, 0.1, 0.2001)) == (0, 1)

@@ -190,3 +190,26 @@ def test_progress_rises_to_one(penguins, run):
     run(penguins, "species", pt.cart(), progress=shares.append)
     assert shares == sorted(shares)
     assert 0 < shares[0] < shares[len(shares) // 2] < shares[-1] == 1
+
+
+def test_declared_levels_that_never_occur_change_nothing():
+    table, y = messy(300, 3)
+    sparse = pt.grow(table, y, pt.cart(), categorical={"e": [*"klmno", *map(str, range(5000))]})
+    assert sparse.root == pt.grow(table, y, pt.cart()).root
+
+
+@pytest.mark.parametrize("criterion", [pt.criteria.gini, pt.criteria.entropy])
+def test_the_shortcut_for_many_classes_equals_counting_each(criterion):
+    table, y = messy(400, 40)
+    plain = pt.cart(criterion=lambda p: criterion(p), max_depth=6)
+    assert same_tree(
+        pt.grow(table, y, pt.cart(criterion=criterion, max_depth=6)), pt.grow(table, y, plain)
+    )
+
+
+def test_between_the_infinities_the_threshold_is_finite():
+    thresholds = [
+        pt.grow({"x": x}, [0, 1], pt.cart()).root.split.value
+        for x in ([-np.inf, np.inf], [-np.inf, 1], [1, np.inf])
+    ]
+    assert thresholds == [0, -MAX, 1]

@@ -5,6 +5,7 @@ import pytest
 
 import purtree as pt
 from tests import recorded
+from tests.messages import refused
 
 
 def table_for(columns, target, recipe, weights=None, **options):
@@ -90,11 +91,11 @@ def test_tiny_tables_and_rare_classes(y):
 def test_own_folds_are_given_for_every_row_of_the_table():
     table, y = {"x": [1, 2, None, 3, 4]}, list("aabbb")
     assert table_for(table, y, pt.cart(missing="drop"), folds=list("pqrpq")).n_leaves == (2, 1)
-    with pytest.raises(pt.DataError, match="4 labels for 5 rows"):
+    with refused(pt.DataError, "4 labels for 5 rows"):
         table_for(table, y, pt.cart(missing="drop"), folds=list("pqpq"))
-    with pytest.raises(pt.DataError, match="same fold"):
+    with refused(pt.DataError, "same fold"):
         table_for(table, y, pt.cart(), folds=[1] * 5)
-    with pytest.raises(ValueError, match="folds=1"):
+    with refused(ValueError, "folds=1"):
         table_for(table, y, pt.cart(), folds=1)
 
 
@@ -103,7 +104,7 @@ def test_training_gives_its_rows_back(penguins):
     X, y, weights = training.take(np.arange(len(training)) % 2 == 0)
     assert (X["sex"], y) == (list(penguins["sex"][::2]), list(penguins["species"][::2]))
     assert training.regrow(range(0, 344, 2)).root == pt.grow(X, y, pt.cart(), weights=weights).root
-    with pytest.raises(ValueError, match="each once"):
+    with refused(ValueError, "each once"):
         training.regrow([1, 1])
 
 
@@ -138,4 +139,51 @@ def test_clean_steps_are_not_shrunk():
     assert (
         pt.predict(pt.fit({"x": y * 3}, y, pt.cart_regression()), {"x": y * 3}).tolist()
         == y.tolist()
+    )
+
+
+def test_regression_chooses_by_squared_error_and_passes_on_its_options():
+    columns, target = recorded.table("cpu")
+    training = pt.prepare(columns, target, pt.cart_regression(min_leaf=3))
+    tree, sizes = training.regrow(), set()
+    for seed in range(3):
+        table = pt.prune.cross_validation(tree, training, folds=4, rule=0.1, seed=seed)
+        assert table.chosen == np.flatnonzero(table.cv_risks <= 1.1 * np.min(table.cv_risks))[-1]
+        pruned = pt.prune.cross_validated(tree, training, folds=4, rule=0.1, seed=seed)
+        assert (pruned.n_leaves, pruned.shrinkage) == (table.n_leaves[table.chosen], 0)
+        sizes.add(pruned.n_leaves)
+    assert len(sizes) > 1
+
+
+def test_huge_targets_raise_no_warning():
+    y = np.repeat([0, 1e100], 10) + np.arange(20) * 1e98
+    assert pt.fit({"x": range(20)}, y, pt.cart_regression()).n_leaves > 1
+
+
+def test_the_tables_print():
+    table = {"x": [1, 1, 2, 2], "y": list("aabb")}
+    assert str(table_for(table, "y", pt.cart(), folds=2)).splitlines() == [
+        "alpha  leaves  training risk  cross-validated risk  standard error",
+        "    0       2              0                     0               0  chosen",
+        "    2       1              2                     2               1",
+    ]
+    assert str(pt.prune.path(pt.grow(table, "y", pt.cart()))).splitlines() == [
+        "step  alpha  leaves  risk",
+        "   0      0       2     0",
+        "   1      2       1     2",
+    ]
+
+
+def test_the_folds_report_progress(penguins):
+    shares = []
+    pt.fit(penguins, "species", pt.cart(max_depth=1), progress=shares.append)
+    assert shares == pytest.approx([*np.linspace(0.2, 1, 11), 1])
+
+
+def test_a_lifted_pruner_runs_in_fit(penguins):
+    assert (
+        pt.fit(
+            penguins, "species", pt.cart(prune=pt.prune.lift(partial(pt.prune.to_leaves, n=4)))
+        ).n_leaves
+        == 4
     )

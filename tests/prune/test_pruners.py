@@ -5,8 +5,11 @@ import pytest
 from toolz import pipe
 
 import purtree as pt
-from purtree.prune.error_estimates import extra_errors
+from purtree.growth.refit import refit
+from purtree.prune.error_estimates import _Estimate, extra_errors
+from purtree.support.trampoline import run
 from tests import recorded
+from tests.messages import refused
 
 XOR = pt.grow(
     {"p": [0, 0, 1, 1], "q": [0, 1, 0, 1]}, list("abba"), pt.id3(select=pt.split.highest_gain)
@@ -79,7 +82,7 @@ def test_raising_leaves_true_statistics(missing):
 
 def test_raising_refuses_other_rows(penguins):
     other = pt.prepare(penguins, "species", pt.c45(), weights=[2] * 344)
-    with pytest.raises(pt.DataError, match="not grown on these rows"):
+    with refused(pt.DataError, "not grown on these rows"):
         pt.prune.pessimistic(pt.grow(penguins, "species", pt.c45()), other)
 
 
@@ -116,5 +119,24 @@ def test_validation_counts_unseen_levels_and_classes():
     ],
 )
 def test_bad_options(call, message):
-    with pytest.raises(ValueError, match=message):
+    with refused(ValueError, message):
         call(XOR)
+
+
+def test_a_raised_split_gains_a_leaf_for_a_new_level_and_keeps_its_routes():
+    table = {"c": list("lllmmmmk"), "z": [1, 1, 1, 2, 2, 2, 2, 1]}
+    training = pt.prepare(table, list("aaabbbbc"), pt.id3(missing="surrogate"))
+    without_k = training.regrow(range(7)).root
+    (root,) = run(refit(training._ground, [without_k], training._root().entries))
+    assert root.split.groups == (("k",), ("l",), ("m",))
+    assert [child.stats.counts for child in root.children] == [(0, 0, 1), (3, 0, 0), (0, 4, 0)]
+    assert (root.missing.to, root.missing.surrogates[0].children) == (2, (1, 2))
+
+
+def test_the_estimate_under_costs():
+    tree = pt.grow({"x": [0] * 8}, list("aaaaaabb"), pt.cart(costs={("b", "a"): 2}))
+    extra = extra_errors(np.array([8.0]), np.array([2.0]), 0.25)[0]
+    # Two misses at 2 each, the extra ones too, over the typical mistake's 0.75 × 2 + 0.25 × 1.
+    assert _Estimate.of(tree, 0.25).as_leaves([tree.root]) == pytest.approx(
+        [(4 + 2 * extra) / 1.75]
+    )

@@ -108,3 +108,20 @@ def test_the_mdl_charge_is_for_entropy_only():
         for f in (pt.criteria.entropy, pt.criteria.gini)
     ]
     assert charges == [pytest.approx(np.log2(5) / 8), 0]
+
+
+def test_a_number_needs_twice_the_least_side_in_rows():
+    sizes = [
+        pt.grow({"x": range(n)}, np.arange(n) > 1, pt.c45(), weights=[4] * n).n_leaves
+        for n in (3, 4)
+    ]
+    assert sizes == [1, 2]
+
+
+def test_one_node_of_a_batch_may_decline_to_split():
+    def unless_pure_first(table):
+        return split.Grouping((table.stats[0, :, :1] == 0) | (np.arange(2) > 0))
+
+    table = {"declines": list("llkk"), "splits": list("kkll")}
+    found = pt.gains(table, list("aabb"), pt.cart(split_categorical=unless_pure_first))
+    assert (found["declines"].split, found["splits"].gain) == (None, 0.5)

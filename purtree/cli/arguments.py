@@ -1,0 +1,148 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Callable
+from typing import NoReturn, get_args
+
+import purtree
+from purtree.cli import commands, options, verifying
+from purtree.growth.recipe import MissingPolicy
+from purtree.recipes import CLASS_RECIPES
+
+_EXAMPLES = {
+    "demo": "purtree demo",
+    "fit": "purtree fit loans.csv --target default --ignore id --cost yes no 5 -o model.json",
+    "predict": "purtree predict model.json applicants.csv --proba > scores.csv",
+    "show": "purtree show model.json --format svg -o tree.svg",
+    "gains": "purtree gains weather.csv --target play --algorithm id3",
+    "verify": "purtree verify my_module:my_criterion",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"purtree: {message}. See: {self.prog} --help\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    def examples(*lines: str) -> str:
+        return "examples:\n" + "\n".join(f"  {line}" for line in lines)
+
+    top = _Parser(
+        prog="purtree",
+        description="Decision trees that people can read: ID3, C4.5 and CART.",
+        epilog=examples(*_EXAMPLES.values()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    top.add_argument("--version", action="version", version=f"purtree {purtree.__version__}")
+    subparsers = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Callable[[argparse.Namespace], object]) -> argparse.ArgumentParser:
+        added = subparsers.add_parser(
+            run.__name__,
+            help=run.__doc__,
+            description=run.__doc__,
+            epilog=examples(_EXAMPLES[run.__name__]),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        added.set_defaults(run=run)
+        return added
+
+    command(commands.demo)
+    fit = command(commands.fit)
+    _add_training(fit)
+    _add_pruning(fit)
+    fit.add_argument("-o", "--output", metavar="MODEL.json", help="save the tree here")
+    predict = command(commands.predict)
+    predict.add_argument("model", metavar="MODEL.json")
+    predict.add_argument("--proba", action="store_true", help="add each class's probability")
+    _add_reading(predict)
+    _add_showing(command(commands.show))
+    _add_training(command(commands.gains))
+    verify = command(verifying.verify)
+    verify.add_argument("criterion", nargs="?", metavar="MODULE:FUNCTION")
+    verify.add_argument("--waive", action="append", default=[], metavar="LAW", help="skip a law")
+    verify.add_argument("--examples", type=int, default=100, metavar="N", help="for each law (100)")
+    return top
+
+
+def _add_reading(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "file", metavar="FILE", help="a CSV file with a header, or - for standard input"
+    )
+    add = command.add_argument_group("reading the file").add_argument
+    add("--sep", metavar="CHAR", help=r"between cells (default: , ; | or \t, as the header shows)")
+    add("--decimal", metavar="CHAR", help="the decimal mark (default: .)")
+    add("--thousands", metavar="CHAR", help="the thousands separator")
+    add("--encoding", default="utf-8", help="such as gbk, cp1252 or utf-16 (default: utf-8)")
+    add("--skip-rows", type=int, default=0, metavar="N", help="lines above the header")
+    add("--na", action="extend", nargs="+", default=[], metavar="TEXT", help="also means missing")
+    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y (default: ISO 8601)")
+
+
+def _add_training(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("columns").add_argument
+    add("--target", required=True, metavar="COLUMN", help="what to predict")
+    add(
+        "--task",
+        choices=["classification", "regression"],
+        help="default: regression for fractional or over 20 distinct numbers",
+    )
+    add("--ignore", action="extend", nargs="+", default=[], metavar="COLUMN", help="leave out")
+    add(
+        "--categorical",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="read as levels",
+    )
+    add("--weights", metavar="COLUMN", help="how many rows each row stands for")
+    _add_reading(command)
+    add = command.add_argument_group("the recipe (defaults: the algorithm's own)").add_argument
+    add("--algorithm", choices=CLASS_RECIPES, default="cart", help="default: cart")
+    for name, (_, choices) in options.PARTS.items():
+        add(f"--{name.replace('_', '-')}", choices=choices)
+    add("--missing", choices=get_args(MissingPolicy))
+    for name, (kind, words) in options.LIMITS.items():
+        add(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=words)
+    add(
+        "--class-weight",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="CLASS=WEIGHT",
+        help="or: balanced",
+    )
+    add(
+        "--cost",
+        action="append",
+        nargs=3,
+        default=[],
+        metavar=("TRUE", "PREDICTED", "COST"),
+        help="of a mistake (others cost 1)",
+    )
+
+
+def _add_pruning(command: argparse.ArgumentParser) -> None:
+    add = (
+        command.add_argument_group("in place of the algorithm's pruning")
+        .add_mutually_exclusive_group()
+        .add_argument
+    )
+    add("--no-prune", action="store_true", help="keep the full tree")
+    add("--max-leaves", type=int, metavar="N", help="the best subtree of at most N leaves")
+    add("--alpha", type=float, help="cost-complexity pruning at this price a leaf")
+    add("--confidence", type=float, help="C4.5's pruning at this confidence (its default: 0.25)")
+
+
+def _add_showing(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", metavar="MODEL.json")
+    add("--format", choices=["text", "rules", "svg", "dot", "sql", "python"], default="text")
+    add("-o", "--output", metavar="FILE", help="default: standard output")
+    add("--max-depth", type=int, metavar="N", help="svg: fold the tree below this depth")
+    add("--table", default="data", help="sql: the table to score (default: data)")
+    add("--dialect", default="sqlite", help="sql: such as duckdb or postgres (default: sqlite)")
+    add("--keep", action="extend", nargs="+", default=[], metavar="COLUMN", help="sql: also select")

@@ -1,0 +1,190 @@
+"""The tables that the commands work on, with a word on how each column was read."""
+
+import re
+from argparse import Namespace
+from collections.abc import Collection, Sequence
+from datetime import date
+
+import numpy as np
+from numpy.typing import NDArray
+
+from purtree.cli.parsing import Reader, Values
+from purtree.cli.sheet import Text, find, read_sheet, remark
+from purtree.data.categorical import Categorical
+from purtree.data.errors import DataError
+from purtree.data.scalars import family_of_column
+from purtree.export.wording import shown
+from purtree.support import layout
+from purtree.support.arrays import Floats
+from purtree.tree.schema import Schema
+
+_MOST_NUMERIC_CLASSES = 20
+_LEAST_ROWS_FOR_ID = 10
+
+
+def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str, Floats]:
+    """The features and the target, the target's name, and the weights."""
+    sheet, reader = read_sheet(given), Reader.of(given)
+    target = find(given.target, sheet, " for --target")
+    weights = given.weights and find(given.weights, sheet, " for --weights")
+    ignored, categorical = (
+        _listed(given.ignore, sheet, "--ignore"),
+        _listed(given.categorical, sheet, "--categorical"),
+    )
+    if target in (weights, *ignored):
+        raise ValueError(f"{target!r} is the target, so it cannot be ignored or be the weights.")
+    task = given.task or ("classification" if target in categorical else None)
+    targets, is_classes = _target(sheet[target], reader, task)
+    has_target = np.array([value is not None for value in targets], dtype=bool)[sheet[target].codes]
+    if not has_target.any():
+        raise DataError(f"No row of {given.file} has a value for {target!r}. Give some that do.")
+
+    table: dict[str, Collection[object]] = {}
+    report, warnings = [], []
+    for name, whole in sheet.items():
+        if name in (target, weights, *ignored):
+            continue
+        text = whole if has_target.all() else whole.take(has_target.nonzero()[0])
+        values = (
+            reader.levels(text)
+            if name in categorical
+            else reader.infer(text, f"; for levels, pass --categorical {name!r}")
+        )
+        table[name] = _column(values, text)
+        report.append([shown(name), *_described(values, text)])
+        warnings += _warnings(values, text)
+    y = _column(targets, sheet[target])[has_target]
+    table[target] = (
+        Categorical(y.tolist(), levels=sorted({v for v in targets if v is not None}))
+        if is_classes
+        else y
+    )
+    report.append(
+        [
+            shown(target),
+            f"the target, for {'classification' if is_classes else 'regression'} (see --task)",
+            "",
+        ]
+    )
+    if not has_target.all():
+        warnings.append(
+            f"Left out {layout.counted(int((~has_target).sum()), 'row')} "
+            f"without a value for {target!r}."
+        )
+    row_weights = (
+        _weights(sheet[weights].take(has_target.nonzero()[0]), reader)
+        if weights
+        else np.ones(len(y))
+    )
+    remark("\n".join([layout.table(["column", "read as", "missing"], report), *warnings, ""]))
+    return table, target, row_weights
+
+
+def query_table(
+    given: Namespace, schema: Schema, tested: Sequence[str]
+) -> dict[str, Collection[object]]:
+    """The tested columns, read as the tree's schema says."""
+    sheet, reader = read_sheet(given), Reader.of(given)
+    if not tested:
+        return {name: text.codes for name, text in sheet.items()}
+    table: dict[str, Collection[object]] = {}
+    for name in tested:
+        text, column = sheet[find(name, sheet, ", which the tree tests")], schema[name]
+        read = {"text": reader.levels, "numbers": reader.numbers, "booleans": reader.truths}
+        values = read.get(family_of_column(column) or "text", reader.times)(text)
+        if column.levels and isinstance(column.levels[0], str):
+            # A level of the tree stays one, though this file may hold only numbers beside it.
+            values = [
+                cell if cell and cell in column._codes and cell not in given.na else value
+                for cell, value in zip(text.cells, values, strict=True)
+            ]
+            if unseen := [
+                value for value in values if value is not None and value not in column._codes
+            ]:
+                remark(
+                    f"Column {name!r} has {layout.counted(len(unseen), 'level')} "
+                    f"that the tree never saw, such as {unseen[0]!r:.60}."
+                )
+        table[name] = _column(values, text)
+    return table
+
+
+def _listed(names: list[str], sheet: dict[str, Text], option: str) -> list[str]:
+    parts = [part for name in names for part in ([name] if name in sheet else name.split(","))]
+    return [find(part, sheet, f" for {option}") for part in parts]
+
+
+def _target(text: Text, reader: Reader, task: str | None) -> tuple[Values, bool]:
+    """Its values, and whether they are classes. Those keep their spelling: "01" is not "1"."""
+    if task == "regression":
+        return reader.numbers(text, "; for classes, pass --task classification"), False
+    if task is None:
+        values = reader.infer(text, "; for classes, pass --task classification")
+        numbers = {value for value in values if isinstance(value, int | float)}
+        if len(numbers) > _MOST_NUMERIC_CLASSES or any(number % 1 for number in numbers):
+            return values, False
+    labels = reader.levels(text)
+    if all(label is None or re.fullmatch(r"0|-?[1-9][0-9]{0,14}", str(label)) for label in labels):
+        return [None if label is None else int(str(label)) for label in labels], True
+    return labels, True
+
+
+def _weights(text: Text, reader: Reader) -> Floats:
+    values = reader.numbers(text)
+    for cell, value in zip(text.cells, values, strict=True):
+        if not isinstance(value, int | float) or not 0 <= value < np.inf:
+            raise text.fault(cell, "which is no weight. Give every row a finite number, 0 or more")
+    return np.array(values, dtype=np.float64)[text.codes]
+
+
+def _column(values: Values, text: Text) -> NDArray[np.generic]:
+    are_floats = all(value is None or type(value) is float for value in values)
+    return np.array(values, dtype=np.float64 if are_floats else object)[text.codes]
+
+
+def _described(values: Values, text: Text) -> list[str | float]:
+    known = [value for value in values if value is not None]
+    n_missing = int(np.array([value is None for value in values])[text.codes].sum())
+    if not known:
+        return ["empty", n_missing]
+    if not isinstance(known[0], str):
+        return ["dates" if isinstance(known[0], date) else "numbers", n_missing]
+    examples = ", ".join(shown(level)[:20] for level in sorted(map(str, known))[:4]) + ", ..." * (
+        len(known) > 4
+    )
+    return [f"{layout.counted(len(known), 'level')}: {examples}", n_missing]
+
+
+def _warnings(values: Values, text: Text) -> list[str]:
+    known, n_rows, found = [value for value in values if value is not None], len(text.codes), []
+    numbers = np.array([value for value in known if isinstance(value, int | float)], dtype=float)
+    if (
+        n_rows >= _LEAST_ROWS_FOR_ID
+        and len(known) > 0.95 * n_rows
+        and not isinstance(known[0], date)
+    ):
+        is_named_so = re.search(
+            r"(?i:(^|[\W_])(id|key|no|number|index)$)|[a-z]I[Dd]$|编号", text.name
+        )
+        counts_rows = (
+            len(numbers)
+            and np.isfinite(numbers).all()
+            and not (numbers % 1).any()
+            and (is_named_so or np.ptp(numbers) < 1.5 * n_rows or (np.diff(numbers) > 0).all())
+        )
+        if counts_rows or not len(numbers):
+            found.append(
+                f"Warning: {text.name!r} looks like a row ID. "
+                f"To leave it out, pass --ignore {text.name!r}."
+            )
+    spellings: dict[str, str] = {}
+    for level in (value for value in known if isinstance(value, str)):
+        if (first := spellings.setdefault(level.casefold(), level)) != level:
+            return [
+                *found,
+                (
+                    f"Warning: {text.name!r} has both {first!r} "
+                    f"and {level!r}, which count as two levels."
+                ),
+            ]
+    return found

@@ -1,0 +1,123 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import datasets
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
+from sklearn.inspection import permutation_importance
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils.estimator_checks import estimator_checks_generator
+
+import purtree as pt
+from purtree.sklearn import TreeClassifier, TreeRegressor
+
+X, Y = datasets.load_breast_cancer(return_X_y=True)
+X = X.astype(np.float32).astype(float)
+
+
+def checks(estimator, *left_out):
+    # The check of array libraries other than numpy runs only under a SciPy setting.
+    left_out = {"check_array_api_input", *left_out}
+    return [
+        pytest.param(model, check, id=f"{model}-{check.func.__name__}")
+        for model, check in estimator_checks_generator(estimator)
+        if check.func.__name__ not in left_out
+    ]
+
+
+# Folds, and release 8's rules, count rows: a row of weight 2 is one, and its copies are two.
+BY_ROWS = "check_sample_weight_equivalence_on_dense_data"
+
+
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    [
+        *checks(TreeClassifier(), BY_ROWS),
+        *checks(TreeClassifier("c45"), BY_ROWS),
+        *checks(TreeClassifier("id3")),
+        *checks(TreeRegressor(), BY_ROWS),
+        *checks(TreeRegressor(ccp_alpha=0.001)),
+    ],
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_depth": 2, "ccp_alpha": 0.0, "criterion": "log_loss"},
+        {"min_samples_leaf": 0.05, "min_samples_split": 80, "ccp_alpha": 0.0},
+        {"ccp_alpha": 0.02, "class_weight": "balanced"},
+        {"ccp_alpha": 0.01, "class_weight": {0: 3}, "min_weight_fraction_leaf": 0.05},
+    ],
+)
+def test_options_mean_what_they_mean_in_scikit_learn(options):
+    ours, theirs = (
+        make(**options, random_state=0).fit(X, Y)
+        for make in (TreeClassifier, DecisionTreeClassifier)
+    )
+    assert (ours.get_n_leaves(), ours.get_depth()) == (theirs.get_n_leaves(), theirs.get_depth())
+    # scikit-learn breaks ties at random, so the trees are compared by their cost.
+    leaves = theirs.tree_.children_left < 0
+    costs = theirs.tree_.weighted_n_node_samples * theirs.tree_.impurity
+    assert pt.prune.cost(ours.tree_, 0) == pytest.approx(costs[leaves].sum())
+
+
+def test_the_regressor_equals_scikit_learns():
+    features, y = datasets.load_diabetes(return_X_y=True)
+    features = np.delete(features, 5, axis=1)  # it ties with column 4 at one node
+    ours, theirs = (
+        make(ccp_alpha=60).fit(features, y) for make in (TreeRegressor, DecisionTreeRegressor)
+    )
+    assert ours.predict(features) == pytest.approx(theirs.predict(features))
+    assert ours.feature_importances_ == pytest.approx(theirs.feature_importances_)
+
+
+def test_frames_with_text_and_gaps(penguins):
+    features = pd.DataFrame(penguins)
+    y = features.pop("species")
+    model = TreeClassifier().fit(features, y)
+    assert model.tree_.root == pt.fit(penguins, "species", pt.cart()).root
+    assert list(model.feature_names_in_) == list(features)
+    assert (
+        permutation_importance(
+            model, features, y, n_repeats=1, random_state=0
+        ).importances_mean.max()
+        > 0.2
+    )
+    with pytest.warns(UserWarning, match="feature names"):
+        assert (model.predict(features.to_numpy()) == model.predict(features)).all()
+    assert (
+        BaggingClassifier(TreeClassifier("c45"), n_estimators=3, random_state=0)
+        .fit(features, y)
+        .score(features, y)
+        > 0.95
+    )
+
+
+def test_pipelines_and_parallel_search():
+    pipeline = make_pipeline(StandardScaler(), TreeClassifier(max_depth=3))
+    search = GridSearchCV(
+        pipeline, {"treeclassifier__algorithm": ["cart", "c45", "id3"]}, cv=2, n_jobs=2
+    )
+    assert search.fit(X, Y).cv_results_["mean_test_score"].min() > 0.85
+
+
+def test_boosting_weights_are_not_read_as_one_row():
+    boosted = AdaBoostClassifier(
+        TreeClassifier("c45", max_depth=1), n_estimators=20, random_state=0
+    ).fit(X, Y)
+    assert boosted.estimators_[0].tree_.root.split == pt.grow(X, Y, pt.c45()).root.split
+    assert boosted.score(X, Y) > 0.96
+
+
+def test_random_state_seeds_the_folds():
+    sizes = [
+        TreeClassifier(random_state=seed).fit(X[:, :2], Y).get_n_leaves()
+        for seed in (0, 0, 1, 2, 3)
+    ]
+    assert sizes[0] == sizes[1]
+    assert len(set(sizes)) > 1
