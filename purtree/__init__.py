@@ -91,11 +91,12 @@ __all__ = [
 
 # These need extras, so they load on first use, and `from purtree import *` leaves them alone.
 if TYPE_CHECKING:
+    from purtree import distributed as distributed
     from purtree import laws as laws
     from purtree import plot as plot
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name in ("laws", "plot"):
+        if name in ("distributed", "laws", "plot"):
             return import_module(f"purtree.{name}")
         raise AttributeError(f"module 'purtree' has no attribute {name!r}")

@@ -76,18 +76,21 @@ def read_sheet(given: Namespace) -> dict[str, Text]:
 
 def find(name: str, sheet: dict[str, Text], hint: str = "") -> str:
     """The column of this name, or the only one that differs from it in case and spacing."""
-
-    def loose(text: str) -> str:
-        return " ".join(unicodedata.normalize("NFC", text).casefold().split())
-
     matches = (
-        [name] if name in sheet else [column for column in sheet if loose(column) == loose(name)]
+        [name]
+        if name in sheet
+        else [column for column in sheet if loosely(column) == loosely(name)]
     )
     if len(matches) != 1:
         advice = suggestion(name, sheet)
         layout = "" if advice.endswith("?") else f" {_TITLE}; for another separator, --sep."
         raise DataError(f"The file has no column {name!r}{hint}. {advice}{layout}")
     return matches[0]
+
+
+def loosely(text: str) -> str:
+    """Without what differs only in case, spacing or the encoding of a letter."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def remark(text: str) -> None:

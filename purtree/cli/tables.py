@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from purtree.cli.parsing import Reader, Values
-from purtree.cli.sheet import Text, find, read_sheet, remark
+from purtree.cli.sheet import Text, find, loosely, read_sheet, remark
 from purtree.data.categorical import Categorical
 from purtree.data.errors import DataError
 from purtree.data.scalars import family_of_column
@@ -20,6 +20,7 @@ from purtree.tree.schema import Schema
 
 _MOST_NUMERIC_CLASSES = 20
 _LEAST_ROWS_FOR_ID = 10
+_KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|number|index)$)|[a-z]I[Dd]$|编号")
 
 
 def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str, Floats]:
@@ -52,7 +53,7 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
         )
         table[name] = _column(values, text)
         report.append([shown(name), *_described(values, text)])
-        warnings += _warnings(values, text)
+        warnings += _id_warning(values, text) + _spelling_warning(values, text)
     y = _column(targets, sheet[target])[has_target]
     table[target] = (
         Categorical(y.tolist(), levels=sorted({v for v in targets if v is not None}))
@@ -66,6 +67,7 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
             "",
         ]
     )
+    warnings += _spelling_warning(targets, sheet[target])
     if not has_target.all():
         warnings.append(
             f"Left out {layout.counted(int((~has_target).sum()), 'row')} "
@@ -155,36 +157,24 @@ def _described(values: Values, text: Text) -> list[str | float]:
     return [f"{layout.counted(len(known), 'level')}: {examples}", n_missing]
 
 
-def _warnings(values: Values, text: Text) -> list[str]:
-    known, n_rows, found = [value for value in values if value is not None], len(text.codes), []
-    numbers = np.array([value for value in known if isinstance(value, int | float)], dtype=float)
-    if (
-        n_rows >= _LEAST_ROWS_FOR_ID
-        and len(known) > 0.95 * n_rows
-        and not isinstance(known[0], date)
-    ):
-        is_named_so = re.search(
-            r"(?i:(^|[\W_])(id|key|no|number|index)$)|[a-z]I[Dd]$|编号", text.name
-        )
-        counts_rows = (
-            len(numbers)
-            and np.isfinite(numbers).all()
-            and not (numbers % 1).any()
-            and (is_named_so or np.ptp(numbers) < 1.5 * n_rows or (np.diff(numbers) > 0).all())
-        )
-        if counts_rows or not len(numbers):
-            found.append(
-                f"Warning: {text.name!r} looks like a row ID. "
-                f"To leave it out, pass --ignore {text.name!r}."
-            )
+def _id_warning(values: Values, text: Text) -> list[str]:
+    """Nearly all distinct: any text, or whole numbers that count up or are named like a key."""
+    known, n_rows = [value for value in values if value is not None], len(text.codes)
+    if n_rows < _LEAST_ROWS_FOR_ID or len(known) < 0.95 * n_rows or isinstance(known[0], date):
+        return []
+    if not isinstance(known[0], str):
+        numbers = np.array(known, dtype=float)
+        if not np.isfinite(numbers).all() or (numbers % 1).any():
+            return []
+        counts_up = np.ptp(numbers) < 1.5 * n_rows or (np.diff(numbers) > 0).all()
+        if not counts_up and not _KEY_NAME.search(text.name):
+            return []
+    return [f"Warning: {text.name!r} looks like a row ID. To drop it, pass --ignore {text.name!r}."]
+
+
+def _spelling_warning(values: Values, text: Text) -> list[str]:
     spellings: dict[str, str] = {}
-    for level in (value for value in known if isinstance(value, str)):
-        if (first := spellings.setdefault(level.casefold(), level)) != level:
-            return [
-                *found,
-                (
-                    f"Warning: {text.name!r} has both {first!r} "
-                    f"and {level!r}, which count as two levels."
-                ),
-            ]
-    return found
+    for level in (value for value in values if isinstance(value, str)):
+        if (first := spellings.setdefault(loosely(level).rstrip("."), level)) != level:
+            return [f"Warning: {text.name!r} has both {first!r} and {level!r}, which count as two."]
+    return []

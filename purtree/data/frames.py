@@ -15,15 +15,17 @@ from purtree.data.errors import DataError
 
 def frame_columns(table: Any) -> tuple[list[tuple[str, Callable[[], Cells]]], int] | None:
     """A data frame's columns, each read on demand, and its length; None for anything else."""
+    if type(table).__module__.startswith("dask"):
+        raise DataError("The table is on Dask. Use purtree.distributed, or call .compute() first.")
     try:
         frame = nw.from_native(table, pass_through=True)
     except DuplicateError as error:
         repeats = " ".join(str(error).split())
         raise DataError(f"The table repeats a column name. {repeats}. Rename one.") from None
     if isinstance(frame, nw.LazyFrame):
-        on_dask = frame.implementation.is_dask()
-        remedy = "Call .compute() first" if on_dask else "Collect it into memory first"
-        raise DataError(f"The table is a lazy {type(table).__name__}. {remedy}.")
+        raise DataError(
+            f"The table is a lazy {type(table).__name__}. Collect it into memory first."
+        )
     if not isinstance(frame, nw.DataFrame):
         return None
 

@@ -43,11 +43,10 @@ class Layout:
         threshold = halfway(low, high)
         for number, cuts in self.cuts.items():
             if cuts.thresholds is not None and (which := feature == number).any():
-                threshold[which] = nearest_permitted(cuts.thresholds, low[which], threshold[which])
+                threshold[which] = nearest_permitted(cuts.thresholds, low[which], high[which])
         if self.step.any():
             timed = self.step[feature] > 0
             threshold[timed] -= threshold[timed] % self.step[feature[timed]]
-            threshold = np.maximum(threshold, low)
         return threshold
 
 

@@ -19,7 +19,7 @@ from purtree.growth.recipe import Recipe
 from purtree.growth.recursion import Span, grow_level
 from purtree.growth.survey import Layout
 from purtree.growth.validation import pre_pruned
-from purtree.prediction.losses import rows_for
+from purtree.prediction.losses import node_losses, rows_for
 from purtree.support.arrays import Floats, Ints
 from purtree.support.threads import Workers
 from purtree.support.trampoline import Recursion, run
@@ -94,7 +94,9 @@ class Training(Generic[S_co]):
         tree = cast("Tree[S_co]", Tree(root, self._ground.rows.schema, self._costs))
         if self._validation is None:
             return tree
-        return pre_pruned(tree, validation_rows(tree, self._validation, self._multipliers))
+        return pre_pruned(
+            tree, node_losses(tree, validation_rows(tree, self._validation, self._multipliers))
+        )
 
     def _on_threads(self, threads: int) -> "Training[S_co]":
         return evolve(self, ground=evolve(self._ground, workers=Workers(threads)))

@@ -142,7 +142,10 @@ def _thresholds(ground: Ground, feature: int, x: Floats) -> Iterator[tuple[Split
             between = [t for t in permitted if low <= t < high]
             if not between:
                 continue
-            value = max([t for t in between if t <= value], default=between[0])
+            middle = (
+                between[0] + min([t for t in permitted if t >= high], default=permitted[-1])
+            ) / 2
+            value = max(t for t in between if t <= middle)
         yield Threshold(ground.layout.names[feature], value), [x <= value, x > value]
 
 

@@ -72,7 +72,7 @@ def undivided_endings(tree: Tree[Stats], features: Matrix) -> Ints:
 
 def _go_on_undivided(tree: Tree[Stats], features: Matrix, node: Ints) -> Ints:
     """Move each row's node on as far as the whole row goes, and give the rows left at a branch."""
-    is_branch = flat(tree).question >= 0
+    is_branch = flat(tree).junctions.question >= 0
     row = is_branch.take(node).nonzero()[0]
     for visits in arrivals(tree, features, Visits(row, node[row]), divide=False):
         node[visits.row] = visits.node

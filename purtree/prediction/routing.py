@@ -35,14 +35,17 @@ class Visits:
         share = None if self.share is None else self.share.take(which)
         return Visits(self.row.take(which), self.node.take(which), share)
 
+    def halves(self) -> list["Visits"]:
+        return [self.take(half) for half in np.array_split(np.arange(len(self)), 2)]
+
     def shares(self) -> Floats:
         return np.ones(len(self)) if self.share is None else self.share
 
 
 @final
 @frozen(eq=False)
-class FlatTree:
-    """Arrays over the nodes of the outline. `question[node]` is -1 at a leaf."""
+class Junctions:
+    """Arrays over nodes, but for `share_of_parent[child]`. `question[node]` is -1 at a leaf."""
 
     question: Ints
     questions: Questions
@@ -50,6 +53,14 @@ class FlatTree:
     first_child: Ints
     n_children: Ints
     share_of_parent: Floats
+
+
+@final
+@frozen(eq=False)
+class FlatTree:
+    """Arrays over the nodes of the outline."""
+
+    junctions: Junctions
     tested: tuple[str, ...]
     # For `shortcut`: a node that does not ask about a threshold leads back to itself.
     feature: Ints
@@ -97,9 +108,9 @@ def travel(
         while waiting:
             visits = waiting.pop()
             if len(visits) > _MOST_FRAGMENTS:
-                waiting += [visits.take(half) for half in np.array_split(np.arange(len(visits)), 2)]
+                waiting += visits.halves()
             elif len(visits):
-                ends, onward = _step(table, visits, features, divide)
+                ends, onward = step(table.junctions, visits, features, divide=divide)
                 yield visits, ends
                 waiting.append(onward)
 
@@ -113,7 +124,10 @@ def arrivals(
             yield visits.take(ends.nonzero()[0])
 
 
-def _step(table: FlatTree, visits: Visits, features: Matrix, divide: bool) -> tuple[Bools, Visits]:
+def step(
+    table: Junctions, visits: Visits, features: Matrix, *, divide: bool
+) -> tuple[Bools, Visits]:
+    """Which visits end where they are, and the visits to children that the others lead to."""
     question = table.question.take(visits.node)
     ends = question < 0
     asked = (~ends).nonzero()[0]
@@ -147,13 +161,16 @@ def _flatten(tree: Tree[Stats]) -> FlatTree:
     first_child, at_branch = np.array(outline.first_child), is_branch.nonzero()[0]
     feature, threshold = np.zeros(len(weight), dtype=np.intp), np.full(len(weight), np.inf)
     feature[at_branch], threshold[at_branch] = questions.feature, questions.threshold
-    return FlatTree(
+    junctions = Junctions(
         np.where(is_branch, is_branch.cumsum() - 1, -1),
         questions,
         Detours.of([node.missing for node in branches], tree.schema),
         first_child,
         np.bincount(parent, minlength=len(weight)),
         np.append(1.0, weight[1:] / siblings_weight[parent]),
+    )
+    return FlatTree(
+        junctions,
         tuple(column.name for column in tree.schema.features if column.name in tested),
         feature,
         threshold,

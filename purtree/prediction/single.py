@@ -89,7 +89,7 @@ def node_labels(tree: Tree[Stats]) -> list[Label]:
 def walk(tree: Tree[Stats], row: Row) -> Iterator[tuple[int, float, Way | None, Surrogate | None]]:
     """Each node that the row reaches, in preorder: its place in the outline, the row's share
     there, the way on (None at a leaf), and the surrogate that chose it."""
-    outline, share_of_parent = tree._outline, flat(tree).share_of_parent
+    outline, share_of_parent = tree._outline, flat(tree).junctions.share_of_parent
     waiting = [(0, 1.0)]
     while waiting:
         index, share = waiting.pop()

@@ -34,7 +34,7 @@ def shrink(tree: Tree[RegressionStats], strength: float) -> Tree[RegressionStats
     return evolve(tree, shrinkage=float(strength))
 
 
-def strengths_for(tree: Tree[Stats], n_rows: int) -> Floats:
+def strengths_for(tree: Tree[Stats], n_rows: float) -> Floats:
     return np.empty(0) if tree.classes else _STRENGTHS * (tree.root.stats.weight / n_rows)
 
 

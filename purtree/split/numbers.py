@@ -50,9 +50,9 @@ def _tidied(thresholds: ArrayLike | None) -> Floats | None:
 class Cuts:
     """Where a column may be cut: at one of the `thresholds`, or with None, anywhere.
 
-    Of the thresholds between two neighbours in a node, the tree keeps the largest not above their
-    midpoint, or else the smallest. `least_side(weight, n_classes)` gives the weight that each side
-    must have in nodes of this known weight. Gains within `tolerance` of each other tie.
+    Two neighbours in a node are each rounded up to a threshold, and the tree keeps the largest
+    threshold not above the midpoint of those. `least_side(weight, n_classes)` gives the weight that
+    each side must have in nodes of this known weight. Gains within `tolerance` of each other tie.
     """
 
     thresholds: Floats | None = field(default=None, converter=_tidied)
@@ -103,8 +103,8 @@ def halfway(low: Floats, high: Floats) -> Floats:
     return np.where((low <= short) & (short < high) & np.isfinite(short), short, middle) + 0.0
 
 
-def nearest_permitted(thresholds: Floats, low: Floats, middle: Floats) -> Floats:
-    """Of the thresholds from `low` up, the largest not above `middle`, or else the smallest."""
-    return thresholds[
-        np.maximum(thresholds.searchsorted(middle, "right") - 1, thresholds.searchsorted(low))
-    ]
+def nearest_permitted(thresholds: Floats, low: Floats, high: Floats) -> Floats:
+    """One of the thresholds in [low, high), chosen by the bins that the two values lie in."""
+    edge_above = thresholds.take(thresholds.searchsorted([low, high]), mode="clip")
+    middle = halfway(edge_above[0], edge_above[1])
+    return thresholds.take(thresholds.searchsorted(middle, "right") - 1)

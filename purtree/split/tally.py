@@ -106,9 +106,13 @@ Tally: TypeAlias = ClassTally | VectorTally
 
 def to_whole(values: Floats, starts: Ints) -> tuple[Ints, Floats]:
     """`values[statistic, entry]` in whole units of each node, and `unit[statistic, node]`."""
-    _, exponent = np.frexp(np.add.reduceat(np.abs(values), starts[:-1], axis=1))
-    unit = np.ldexp(1.0, np.maximum(exponent - 52, -1074))
+    unit = unit_for(np.add.reduceat(np.abs(values), starts[:-1], axis=1))
     return np.rint(values / unit.repeat(sizes_of(starts), axis=1)).astype(np.int64), unit
+
+
+def unit_for(totals: Floats) -> Floats:
+    unit: Floats = np.ldexp(1.0, np.maximum(np.frexp(totals)[1] - 52, -1074))
+    return unit
 
 
 def accumulated(values: Ints | Bools) -> Ints:

@@ -215,6 +215,11 @@ def test_remarks_and_the_recipes_options(run):
     assert "RMSE" in run("fit t.csv --target amount")[1]
 
 
+@pytest.mark.parametrize("twin", ["Café", "cafe\u0301", "café.", "ｃafé"])
+def test_two_spellings_of_a_class_are_pointed_out(run, twin):
+    assert "which count as two" in run(FIT, f"x,risk\n1,café\n2,{twin}\n")[2]
+
+
 def test_verify(run, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "mine.py").write_text(

@@ -53,7 +53,12 @@ def test_a_cut_takes_the_permitted_threshold_nearest_below_the_midpoint():
         recipe = pt.cart(split_numeric=lambda column: split.Cuts(permitted))
         return pt.gains({"x": [0, 10]}, ["a", "b"], recipe)[0].split
 
-    assert [threshold(p).value for p in ([1, 4, 6], [-1, 7, 8], [0], [5, 4])] == [4, 7, 0, 5]
+    assert [threshold(p).value for p in ([1, 4, 6, 10], [-1, 7, 8], [0], [5, 4, 12])] == [
+        4,
+        7,
+        0,
+        5,
+    ]
     assert threshold([-1, 10]) is None
 
 

@@ -1,0 +1,187 @@
+"""What a partition reports about some nodes: their totals, and their sums by feature and bin."""
+
+from collections.abc import Iterator
+from functools import reduce
+from typing import final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.criteria.measures import Measure, RegressionMeasure
+from purtree.data.rows import Rows
+from purtree.prediction.routing import Junctions, Visits, step
+from purtree.support.arrays import Floats, Ints, quotient, starts_of, sum_by
+
+_ROWS_AT_ONCE = 1 << 16
+
+# Every set of sums opens with these; the measure's own sums follow. For a numeric target, one more
+# adds up y − centre, from which the children's centres are found.
+ENTRIES, ROWS, OWN = 0, 1, 2
+
+
+@final
+@frozen(eq=False)
+class Bins:
+    """Each feature's bins, as a run of all the bins. Its last is for missing values.
+
+    A number's bin is the count of its `edges` below it; a category has None, and a bin a level.
+    """
+
+    edges: list[Floats | None]
+    starts: Ints
+
+    @staticmethod
+    def of(edges: list[Floats | None], n_levels: Ints) -> "Bins":
+        sizes = [
+            n if upper is None else len(upper) + 1
+            for upper, n in zip(edges, n_levels.tolist(), strict=True)
+        ]
+        return Bins(edges, starts_of(np.array(sizes) + 1))
+
+    def codes(self, feature: int, values: Floats) -> Ints:
+        edges, last = self.edges[feature], self.starts[feature + 1] - self.starts[feature] - 1
+        codes = values if edges is None else _count_below(edges, values)
+        return np.where(np.isnan(values), last, codes).astype(np.intp)
+
+
+@final
+@frozen(eq=False)
+class Moments:
+    """Of a numeric target, `[node]`. `sizes[statistic, node]` adds up absolute values."""
+
+    weight: Floats
+    mean: Floats
+    squares: Floats
+    least: Floats
+    most: Floats
+    sizes: Floats
+
+    def merged(self, other: "Moments") -> "Moments":
+        """By the difference of the means, which loses no digits however large they are."""
+        weight = self.weight + other.weight
+        share, apart = quotient(other.weight, weight), other.mean - self.mean
+        return Moments(
+            weight,
+            np.where(self.weight == 0, other.mean, self.mean + apart * share),
+            self.squares + other.squares + apart * (apart * share * self.weight),
+            np.minimum(self.least, other.least),
+            np.maximum(self.most, other.most),
+            self.sizes + other.sizes,
+        )
+
+
+@final
+@frozen(eq=False)
+class Report:
+    totals: Floats  # [sum, node]
+    moments: Moments | None
+    histograms: list[Floats]  # for each feature, [sum, node, bin]
+
+    def merged(self, other: "Report") -> "Report":
+        moments = self.moments and other.moments and self.moments.merged(other.moments)
+        return Report(
+            self.totals + other.totals,
+            moments,
+            list(map(np.add, self.histograms, other.histograms)),
+        )
+
+
+@final
+@frozen(eq=False)
+class Request:
+    """The way to a level's nodes, each one's `place` in the report (or -1), and their `centre`s.
+
+    Without `bins`, only the totals are wanted.
+    """
+
+    way: tuple[Junctions, ...]
+    place: Ints
+    centre: Floats
+    measure: Measure
+    n_classes: int
+    bins: Bins | None
+
+    def __call__(self, rows: Rows) -> Report:
+        reports = (self._report(rows, visits) for visits in self._arrivals(rows))
+        return reduce(Report.merged, reports)
+
+    def _arrivals(self, rows: Rows) -> Iterator[Visits]:
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            row = np.arange(first, min(first + _ROWS_AT_ONCE, len(rows)))
+            waiting = [(Visits(row, np.zeros(len(row), dtype=np.intp)), 0)]
+            while waiting:
+                visits, depth = waiting.pop()
+                if len(visits) > 4 * _ROWS_AT_ONCE:  # fractional rows multiply
+                    waiting += [(half, depth) for half in visits.halves()]
+                elif depth < len(self.way):
+                    waiting.append(
+                        (step(self.way[depth], visits, rows.features, divide=True)[1], depth + 1)
+                    )
+                else:
+                    placed = Visits(visits.row, self.place.take(visits.node), visits.share)
+                    yield placed.take((placed.node >= 0).nonzero()[0])
+
+    def _report(self, rows: Rows, visits: Visits) -> Report:
+        n_nodes, node, target = len(self.centre), visits.node, rows.target.take(visits.row)
+        is_whole = visits.share is None and rows.weights is None
+        weight, moments = visits.shares() * rows.weights_or_ones().take(visits.row), None
+        if isinstance(self.measure, RegressionMeasure):
+            y = target.astype(np.float64, copy=False)
+            centre = self.centre.take(node)
+            own = weight * np.vstack(
+                [np.ones(len(y)), self.measure.statistics(y, centre), y - centre]
+            )
+            moments = _moments(y, node, own, self.centre)
+
+        def sums(cell: Ints, n_cells: int) -> Floats:
+            if moments is None:
+                by_class = rows.classes.take(visits.row) * n_cells + cell
+                owned = sum_by(
+                    by_class, None if is_whole else weight, self.n_classes * n_cells
+                ).reshape(-1, n_cells)
+            else:
+                owned = np.array([sum_by(cell, statistic, n_cells) for statistic in own])
+            entries = self.measure.weight(owned) if is_whole else sum_by(cell, None, n_cells)
+            return np.vstack(
+                [
+                    entries,
+                    entries if visits.share is None else sum_by(cell, visits.share, n_cells),
+                    owned,
+                ]
+            )
+
+        histograms = []
+        for feature, n_bins in enumerate(np.diff(self.bins.starts).tolist() if self.bins else []):
+            assert self.bins
+            code = self.bins.codes(feature, rows.features.column(feature).take(visits.row))
+            histograms.append(
+                sums(node * n_bins + code, n_nodes * n_bins).reshape(-1, n_nodes, n_bins)
+            )
+        return Report(sums(node, n_nodes), moments, histograms)
+
+
+def _moments(y: Floats, node: Ints, own: Floats, centre: Floats) -> Moments:
+    n_nodes, weights = len(centre), own[0]
+    least, most = np.full(n_nodes, np.inf), np.full(n_nodes, -np.inf)
+    np.minimum.at(least, node, y)
+    np.maximum.at(most, node, y)
+    weight = sum_by(node, weights, n_nodes)
+    mean = centre + quotient(sum_by(node, weights * (y - centre.take(node)), n_nodes), weight)
+    squares = sum_by(node, weights * np.square(y - mean.take(node)), n_nodes)
+    return Moments(
+        weight,
+        mean,
+        squares,
+        least,
+        most,
+        np.array([sum_by(node, size, n_nodes) for size in np.abs(own)]),
+    )
+
+
+def _count_below(edges: Floats, values: Floats) -> Ints:
+    """`edges.searchsorted(values)`, several times quicker by halving for all values at once."""
+    padded = np.pad(edges, (0, 2 ** len(edges).bit_length() - len(edges)), constant_values=np.inf)
+    count = np.zeros(len(values), dtype=np.intp)
+    for bit in reversed(range(len(edges).bit_length())):
+        count += (padded[2**bit - 1 :].take(count) < values) * 2**bit
+    return count

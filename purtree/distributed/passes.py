@@ -1,0 +1,110 @@
+"""One pass over a table: a function of each partition, and a tree reduction of the results."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, TypeVar, final
+
+import numpy as np
+from attrs import frozen
+from dask.dataframe import DataFrame
+from dask.delayed import delayed
+
+from purtree.data.rows import Rows, scoring_rows
+from purtree.growth.policies import reweighted
+from purtree.support.arrays import Floats
+from purtree.tree.schema import Schema
+
+R = TypeVar("R")
+
+_FAN_IN = 4
+
+
+def over_partitions(
+    frame: DataFrame, work: Callable[[Any, int], R | None], merge: Callable[[R, R], R]
+) -> R | None:
+    """`work` gets a partition and its number. A result of None is passed over."""
+    # Each is sent once, not with each task.
+    shared, merging = (delayed(_Opaque(f), traverse=False) for f in (work, merge))
+    results = [
+        delayed(_apply)(shared, part, number) for number, part in enumerate(frame.to_delayed())
+    ]
+
+    while len(results) > 1:
+        groups = (results[first : first + _FAN_IN] for first in range(0, len(results), _FAN_IN))
+        results = [delayed(_merged)(merging, *group) for group in groups]
+    total: R | None = results[0].compute() if results else None
+    return total
+
+
+@final
+@frozen(eq=False)
+class Reading:
+    """How to read a table's rows under a settled schema.
+
+    With `folds`, each row falls in one by a seeded draw, and only the first is `held_out`.
+    """
+
+    y: str
+    weights: str | None
+    schema: Schema
+    multipliers: Floats | None
+    folds: int = 0
+    seed: int = 0
+    held_out: bool = False
+
+    def reduce(
+        self,
+        frame: DataFrame,
+        work: Callable[[Rows], R],
+        merge: Callable[[R, R], R],
+        needed: tuple[str, ...],
+    ) -> R | None:
+        """Only the features that are `needed` are read."""
+        columns = list(dict.fromkeys([*needed, self.y, *filter(None, [self.weights])]))
+        frame = frame[[name for name in frame.columns if str(name) in columns]]
+
+        def on_rows(partition: Any, number: int) -> R | None:
+            rows = self._rows(partition, number, needed)
+            return None if rows is None else work(rows)
+
+        return over_partitions(frame, on_rows, merge)
+
+    def _rows(self, partition: Any, number: int, needed: tuple[str, ...]) -> Rows | None:
+        if self.folds:
+            in_first = (
+                np.random.default_rng([self.seed, number]).integers(self.folds, size=len(partition))
+                == 0
+            )
+            partition = partition[in_first == self.held_out]
+        if not has_weight(partition, self.weights):
+            return None
+        rows = scoring_rows(partition, self.y, self.weights, self.schema, needed)
+        if (
+            self.multipliers is not None
+            and not np.append(self.multipliers, 1).take(rows.classes, mode="clip").any()
+        ):
+            return None
+        return reweighted(rows, self.multipliers)
+
+
+def has_weight(partition: Any, weights: str | None) -> bool:
+    return len(partition) > 0 and not (
+        weights in partition and partition[weights].eq(0).fillna(False).all()
+    )
+
+
+@final
+@frozen(eq=False)
+class _Opaque:
+    """Dask would take a bare function for a task to run."""
+
+    function: Callable[..., object]
+
+
+def _apply(work: _Opaque, partition: Any, number: int) -> object:
+    return work.function(partition, number)
+
+
+def _merged(merge: _Opaque, *parts: object) -> object:
+    present = [part for part in parts if part is not None]
+    return reduce(merge.function, present) if present else None

@@ -1,0 +1,32 @@
+"""Lazy predictions for a Dask DataFrame."""
+
+import pandas as pd
+from dask.dataframe import DataFrame, Series
+
+from purtree.prediction import batch
+from purtree.tree.stats import ClassStats, Stats
+from purtree.tree.whole import Tree
+
+
+def predict(tree: Tree[Stats], X: DataFrame) -> Series:
+    """A lazy Series named `prediction`, with the index of `X`."""
+
+    def predicted(partition: pd.DataFrame) -> pd.Series:
+        values = batch.predict(tree, partition)
+        return pd.Series(values, partition.index, values.dtype, "prediction")
+
+    # The empty sample of the frame shows an absent column now, not when the result is computed.
+    lazy: Series = X.map_partitions(predicted, meta=predicted(X._meta))
+    return lazy
+
+
+def predict_proba(tree: Tree[ClassStats], X: DataFrame) -> DataFrame:
+    """A lazy DataFrame with a column for each of `tree.classes`, and the index of `X`."""
+
+    def chances(partition: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame(
+            batch.predict_proba(tree, partition), partition.index, list(tree.classes)
+        )
+
+    lazy: DataFrame = X.map_partitions(chances, meta=chances(X._meta))
+    return lazy

@@ -1,0 +1,87 @@
+"""Typing as a user meets it: `mypy --strict` on their code, against the built wheel."""
+
+import ast
+import importlib
+import inspect
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.test_docs import PUBLIC, ROOT, blocks
+
+PREAMBLE = """\
+import purtree as pt
+classes = pt.fit({"x": [1]}, ["a"], pt.cart(costs={("a", "b"): 5}, class_weight={"a": 2}))
+numbers = pt.fit({"x": [1]}, [1.0], pt.cart_regression())
+mean: float = pt.predict_one(numbers, {"x": 1}) + pt.prune.collapse(numbers).root.stats.mean
+def two(p: pt.criteria.Shares, q: int) -> pt.criteria.Impurities: return p
+"""
+WRONG = [
+    "classes.root.impurity = 0",
+    "classes.root.stats.mean",
+    "pt.predict_proba(numbers, {'x': [1]})",
+    "pt.cart(missing='surogate')",
+    "pt.cart(maxdepth=3)",
+    "pt.cart(criterion=two)",
+    "pt.cart(split_numeric=pt.split.subsets)",
+    "pt.cart_regression(criterion=pt.criteria.gini)",
+    "pt.cart_regression(class_weight='balanced')",
+    "pt.cart(prune=pt.prune.collapse)",
+    "pt.prune.pessimistic(numbers)",
+]
+
+
+def test_right_uses_pass_and_wrong_ones_fail(tmp_path):
+    source, site, user = (tmp_path / name for name in ("source", "site", "user"))
+    shutil.copytree(ROOT / "purtree", source / "purtree")
+    for name in "pyproject.toml", "README.md", "LICENSE":
+        shutil.copy(ROOT / name, source)
+    build = "from setuptools import build_meta; build_meta.build_wheel('.')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    with zipfile.ZipFile(next(source.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    assert (site / "purtree/datasets/penguins.csv").exists()
+
+    user.mkdir()
+    for name, page in {"readme": "README.md", "extending": "docs/extending.md"}.items():
+        code = "\n".join(text for language, text in blocks(ROOT / page) if language == "python")
+        (user / f"{name}.py").write_text(code, encoding="utf-8")
+    (user / "wrong.py").write_text(PREAMBLE + "\n".join(WRONG))
+    command = [sys.executable, "-m", "mypy", "--strict", "."]
+    report = subprocess.run(
+        command,
+        cwd=user,
+        env=os.environ | {"PYTHONPATH": str(site)},
+        capture_output=True,
+        text=True,
+    ).stdout
+    first = PREAMBLE.count("\n") + 1
+    faulted = set(re.findall(r"^(\w+)\.py:(\d+): error", report, re.MULTILINE))
+    assert faulted == {("wrong", str(first + n)) for n in range(len(WRONG))}, report
+
+
+@pytest.mark.parametrize("module", PUBLIC)
+def test_no_public_signature_names_any(module):
+    namespace = importlib.import_module(module)
+    values = [getattr(namespace, name) for name in namespace.__all__]
+    for home in {
+        sys.modules[v.__module__] for v in values if inspect.isclass(v) or inspect.isfunction(v)
+    }:
+        public = [
+            n
+            for n in ast.parse(inspect.getsource(home)).body
+            if getattr(n, "name", None) in namespace.__all__
+        ]
+        for node in (
+            inner
+            for outer in public
+            for inner in (outer.body if isinstance(outer, ast.ClassDef) else [outer])
+        ):
+            text = ast.unparse(node).split(":\n")[0]
+            is_private = re.search(r"^_|def _(?!_)", text)
+            assert is_private or isinstance(node, ast.Expr) or not re.search(r"\bAny\b", text), text
