@@ -51,11 +51,11 @@ def cross_validation(table: CrossValidation, *, ax: Axes | None = None) -> Axes:
     ax.axvline(leaves, color="grey", linestyle=":", label=f"chosen: {leaves} leaves")
     ax.set(xscale="log", xlabel="leaves", ylabel="risk")
     ax.xaxis.set(
-        major_locator=LogLocator(subs=(1, 2, 5)),
+        major_locator=LogLocator(subs=(1, 2, 3, 5)),
         major_formatter=StrMethodFormatter("{x:g}"),
         minor_formatter=NullFormatter(),
     )
-    ax.legend(frameon=False)
+    ax.legend()
     return ax
 
 

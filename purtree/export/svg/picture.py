@@ -134,6 +134,7 @@ def _footer(
         "A missing value is shared among the branches, by their width.": any(
             r.to == "blend" for r in routes
         ),
+        "Each answer is the class of least expected cost, not always the likeliest.": tree.costs,
         "Answers are shrunk toward their ancestors' means.": tree.shrinkage,
         (
             f"Folded: {sum(hidden):,} of {tree.n_leaves:,} leaves, down to depth {tree.depth:,}."
