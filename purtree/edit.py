@@ -74,6 +74,8 @@ def impose(tree: Tree[S], path: Sequence[int], split: Split, training: Training[
 
 def _lineage(tree: Tree[S], path: Sequence[int]) -> list[Node[S]]:
     check_tree(tree)
+    if not isinstance(path, Sequence):
+        raise TypeError(f"path={path!r} is no path. Give a tuple, such as (0,).")
     nodes = [tree.root]
     for depth, child in enumerate(path):
         children: tuple[Node[S], ...] = getattr(nodes[-1], "children", ())

@@ -45,10 +45,13 @@ __all__ = ["TreeClassifier", "TreeRegressor"]
 
 _PARTS = ("criterion", "split_numeric", "split_categorical", "select", "missing")
 _LIMITS = ("max_depth", "min_leaf_weight", "min_gain", "min_impurity")
-_CRITERIA = {
-    "log_loss": "entropy",
-    **{name: name for name in ("gini", "entropy", "misclassification", "squared_error", "poisson")},
+_CLASS_CRITERIA = {
+    "gini": pt.criteria.gini,
+    "entropy": pt.criteria.entropy,
+    "log_loss": pt.criteria.entropy,
+    "misclassification": pt.criteria.misclassification,
 }
+_REGRESSION_CRITERIA = {"squared_error": pt.criteria.squared_error, "poisson": pt.criteria.poisson}
 
 
 class _TreeEstimator(BaseEstimator, Generic[S]):
@@ -118,8 +121,9 @@ class _TreeEstimator(BaseEstimator, Generic[S]):
         given: dict[str, Any] = self.get_params(deep=False)
         options = {name: given[name] for name in (*_PARTS, *_LIMITS) if given[name] is not None}
         if isinstance(criterion := given["criterion"], str):
-            check_choice("criterion", criterion, tuple(_CRITERIA))
-            options["criterion"] = getattr(pt.criteria, _CRITERIA[criterion])
+            by_name = _REGRESSION_CRITERIA if make is pt.cart_regression else _CLASS_CRITERIA
+            check_choice("criterion", criterion, tuple(by_name))
+            options["criterion"] = by_name[criterion]
         check_amount(
             "min_weight_fraction_leaf", share := given["min_weight_fraction_leaf"], most=0.5
         )

@@ -117,7 +117,8 @@ class Reader:
                 raise text.fault(
                     dotted[0], "where the dot may mark thousands. Pass --thousands . or --decimal ."
                 )
-        return list(map(parsed.get, text.cells))
+        sentinels = set(map(self._number, self.missing))  # so that --na -999 covers -999.0
+        return [None if number in sentinels else number for number in map(parsed.get, text.cells)]
 
     def times(self, text: Text, otherwise: str = "") -> Values:
         known = self._known(text)
@@ -135,10 +136,15 @@ class Reader:
                 cell,
                 (
                     "which is not a date in a known form. Pass --date-format, "
-                    f"such as %d/%m/%y, or --na if it means missing{otherwise}"
+                    f"such as %d/%m/%y or %m/%d/%y, or --na if it means missing{otherwise}"
                 ),
             )
         (first, times), *others = readings.items()
+        for cell in known:
+            if bool(times[cell].tzinfo) != bool(times[known[0]].tzinfo):
+                raise text.fault(
+                    cell, "but only some of its times have a zone. Give all one, or none"
+                )
         for other, other_times in others:
             for cell in (cell for cell in known if times[cell] != other_times[cell] and first):
                 raise text.fault(

@@ -175,6 +175,7 @@ def _id_warning(values: Values, text: Text) -> list[str]:
 def _spelling_warning(values: Values, text: Text) -> list[str]:
     spellings: dict[str, str] = {}
     for level in (value for value in values if isinstance(value, str)):
-        if (first := spellings.setdefault(loosely(level).rstrip("."), level)) != level:
+        key = re.sub(r"(?<=\d)\.0*$|\.$", "", loosely(level))
+        if (first := spellings.setdefault(key, level)) != level:
             return [f"Warning: {text.name!r} has both {first!r} and {level!r}, which count as two."]
     return []

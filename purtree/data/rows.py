@@ -138,7 +138,7 @@ def _read_weights(table: Columns, weights: str | Values | None) -> tuple[Floats 
     kept = numbers.nonzero()[0]
     if not len(kept):
         raise DataError(f"The weights {cells.name!r} are all zero. Give some row a positive one.")
-    if not 1e-280 < numbers[kept].min() <= numbers.max() < 1e280:
+    if not 1e-280 <= numbers[kept].min() <= numbers.max() <= 1e280:
         raise DataError(
             f"The weights {cells.name!r} run from {numbers[kept].min()} to {numbers.max()}, too "
             "extreme to add up. Rescale them to lie between 1e-280 and 1e280."

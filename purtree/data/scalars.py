@@ -33,6 +33,8 @@ def as_label(value: object, name: str) -> Label | None:
         return _plain_datetime(value, name)
     if isinstance(value, date):
         return value
+    if type(value).__name__ == "Interval":  # a level that pandas.cut made
+        return str(value)
     return refuse_unsupported(name, value)
 
 

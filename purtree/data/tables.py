@@ -90,8 +90,8 @@ def _sequence(values: object, name: str) -> Collection[object]:
     is_listed = isinstance(values, Sized) and not isinstance(values, Set | Mapping)
     if is_single or not is_listed:
         raise DataError(
-            f"Column {name!r} is {values!r:.60}, not a sequence. Give a list with one value a "
-            "row, or use predict_one for a single row."
+            f"{name!r} is {values!r:.60}, not a sequence. Give one value a row, or for a target or "
+            "weights the column's name as text. For a single row, use predict_one."
         )
     return cast("Collection[object]", values)
 
@@ -116,6 +116,10 @@ def _from_mapping(table: Mapping[str, Values]) -> Columns:
 
 
 def _from_rows(rows: object) -> Columns:
+    if isinstance(rows, list | tuple) and rows and isinstance(rows[0], Mapping):
+        raise DataError(
+            "The table is a list of mappings. Give a mapping of columns, or pandas.DataFrame(rows)."
+        )
     # Lists go through objects, where numpy would turn a mix of numbers and text into text.
     array = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
     if array.dtype.names:

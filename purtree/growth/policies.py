@@ -120,7 +120,7 @@ def _fill(column: Column, values: Floats, weights: Floats) -> Label | None:
     size = float(np.abs(values).max())
     mean = round(float((values * shares).sum()), 13 - int(f"{size:e}".partition("e")[2]))
     mean = float(np.clip(mean, values.min(), values.max())) + 0.0
-    return column.decode(round(mean) if column.is_temporal else mean)
+    return column.decode(round(mean / column._step) * column._step if column._step else mean)
 
 
 def _class_code(label: Label, target: Column, option: str) -> int:

@@ -1,7 +1,6 @@
 """The value that says how to grow and prune a tree."""
 
 import inspect
-import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import (
@@ -124,9 +123,7 @@ class Recipe(Generic[S_co]):
                 form = "{class: weight} or 'balanced'" if name == "class_weight" else _COSTS_FORM
                 raise ValueError(f"{name}={given!r} is not understood. Give {form}.")
             for key, amount in given:
-                check_amount(f"{name}[{key!r}]", amount)
-                if math.isinf(amount):
-                    raise ValueError(f"{name}[{key!r}] is infinite. Give a finite number.")
+                check_amount(f"{name}[{key!r}]", amount, most=_LARGEST_FACTOR)
         for pair, _ in self.costs or ():
             if not isinstance(pair, tuple) or len(pair) != 2:
                 raise ValueError(f"costs has the key {pair!r}. Give {_COSTS_FORM}.")
@@ -134,6 +131,7 @@ class Recipe(Generic[S_co]):
             raise ValueError("class_weight and costs need classes. For regression, use weights=.")
 
 
+_LARGEST_FACTOR = 1e15  # times the largest weight, it still adds up within a float
 _COSTS_FORM = "{(true, predicted): cost}"
 
 

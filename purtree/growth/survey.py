@@ -14,7 +14,7 @@ from purtree.split.numbers import Cuts, halfway, nearest_permitted
 from purtree.split.selection import Candidates
 from purtree.support.arrays import Floats, Ints
 from purtree.support.bulk import many
-from purtree.tree.schema import DAY, Schema
+from purtree.tree.schema import Schema
 from purtree.tree.splits import Presence, Split, Threshold
 from purtree.tree.stats import Stats
 
@@ -28,14 +28,14 @@ class Layout:
     cuts: dict[int, Cuts]  # by feature, for numbers
     names: tuple[str, ...]
     n_levels: Ints  # [feature, 1]
-    step: Floats  # what a threshold is a multiple of: a day, a microsecond, or 0 for anything
+    step: Floats  # what each feature's thresholds are multiples of, or 0
     table_rows: int
 
     @staticmethod
     def of(schema: Schema, cuts: dict[int, Cuts], table_rows: int) -> "Layout":
         columns = schema.features
         n_levels = np.array([[max(len(c.levels), c.is_categorical)] for c in columns])
-        step = np.array([DAY if c.kind == "date" else c.is_temporal for c in columns], dtype=float)
+        step = np.array([column._step for column in columns], dtype=float)
         return Layout(schema, cuts, tuple(c.name for c in columns), n_levels, step, table_rows)
 
     def thresholds(self, feature: Ints, low: Floats, high: Floats) -> Floats:

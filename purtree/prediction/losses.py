@@ -5,11 +5,13 @@ from typing import final
 import numpy as np
 from attrs import frozen
 
+from purtree.data.errors import DataError
 from purtree.data.rows import Rows, scoring_rows
 from purtree.data.tables import Table, Values
 from purtree.prediction.batch import node_predictions
 from purtree.prediction.routing import flat, travel
 from purtree.support.arrays import Floats, Ints
+from purtree.support.options import suggestion
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
 
@@ -29,7 +31,14 @@ class Losses:
 
 def rows_for(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None) -> Rows:
     check_tree(tree)
-    return scoring_rows(X, y, weights, tree.schema, flat(tree).tested)
+    rows = scoring_rows(X, y, weights, tree.schema, flat(tree).tested)
+    if tree.classes and rows.classes.min() >= len(tree.classes):
+        label = rows.schema.target.levels[rows.classes[0]]
+        raise DataError(
+            f"None of these labels, such as {label!r}, is a "
+            f"class of the tree. {suggestion(label, tree.classes)}"
+        )
+    return rows
 
 
 def node_losses(tree: Tree[Stats], rows: Rows) -> Losses:

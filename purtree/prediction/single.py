@@ -72,8 +72,10 @@ def _plain_steps(
 
 def check_row(tree: Tree[Stats], row: Row) -> None:
     check_tree(tree)
-    if not hasattr(row, "keys"):
-        raise DataError(f"The row is a {type(row).__name__}. Give a mapping from names to values.")
+    if not hasattr(row, "keys") or getattr(row, "ndim", 1) != 1:
+        raise DataError(
+            f"The row is a {type(row).__name__}. Give one row, as a mapping from names to values."
+        )
     tested = flat(tree).tested
     for name in tested:
         if name not in row:

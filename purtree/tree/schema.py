@@ -53,6 +53,11 @@ class Column:
             return moment.date()
         return moment.replace(tzinfo=UTC) if self.kind == "utc_timestamp" else moment
 
+    @property
+    def _step(self) -> int:
+        """What every value, fill and threshold is a multiple of: a day, a microsecond, or 0."""
+        return DAY if self.kind == "date" else int(self.is_temporal)
+
     @cached_property
     def _codes(self) -> dict[Label, int]:
         return {level: code for code, level in enumerate(self.levels)}

@@ -220,6 +220,15 @@ def test_two_spellings_of_a_class_are_pointed_out(run, twin):
     assert "which count as two" in run(FIT, f"x,risk\n1,café\n2,{twin}\n")[2]
 
 
+def test_numbers_spelt_two_ways(run):
+    assert "both '1' and '1.0'" in run(FIT, "x,risk\n1,1\n2,1.0\n")[2]
+    run(FIT + " --na -999", "x,risk\n1,a\n-999,b\n-999.0,b\n")
+    assert pt.load("m.json").root.split == pt.Presence("x")
+    assert (
+        "line 3, but only some" in run(FIT, "t,risk\n2020-01-01 10:00,a\n2020-01-01 10:00Z,b\n")[2]
+    )
+
+
 def test_verify(run, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "mine.py").write_text(

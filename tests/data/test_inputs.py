@@ -120,6 +120,7 @@ def test_ordered_categories_split_by_order(column):
         (pl.Series(SIZES, dtype=pl.Categorical), ["M", "S", "XL"]),
         (pa.array(SIZES).dictionary_encode(), ["M", "S", "XL"]),
         (pd.Categorical([3, 1, 2, 3]), [1, 2, 3]),
+        (pd.cut([1, 2, 3, 1], [0, 1, 2, 3]).as_unordered(), ["(0, 1]", "(1, 2]", "(2, 3]"]),
     ],
 )
 def test_unordered_categories(column, levels):

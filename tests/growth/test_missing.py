@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 import pytest
@@ -84,6 +84,16 @@ def test_surrogates_serve_multiway_splits():
     assert pt.predict(tree, {"c": [None] * 4, "echo": ["p", "q", "r", None]}).tolist() == list(
         "abca"
     )
+
+
+def test_a_fill_for_dates_is_a_whole_day():
+    tree = pt.grow(
+        {"d": [date(2020, 1, 1), date(2020, 1, 4), None, date(2020, 1, 3)]},
+        list("aaba"),
+        pt.cart(missing="impute", max_depth=4),
+    )
+    assert tree.schema["d"].fill == date(2020, 1, 3)
+    assert all(node.stats.weight for node in pt.nodes(tree))
 
 
 def test_a_fill_for_times_is_a_time():
