@@ -40,7 +40,10 @@ CASES = {
         pt.cart(),
     ),
     "5,000 columns, 2k rows": ({"n_rows": 2000, "n_columns": 5000}, pt.cart()),
-    "half missing, c45, 20k × 10": ({"n_rows": 20_000, "n_columns": 10, "missing": 0.5}, pt.c45()),
+    "half missing, fractional, 10k × 10": (
+        {"n_rows": 10_000, "n_columns": 10, "missing": 0.5},
+        pt.cart(missing="fractional"),
+    ),
 }
 
 
@@ -56,7 +59,7 @@ def measure(name):
     tree = pt.grow(X, y, recipe, categorical=categorical)
     seconds, extra = time.perf_counter() - start, megabytes("VmHWM") - before
     return (
-        f"{name:<32}{seconds:7.2f} s{extra:7.0f} "
+        f"{name:<36}{seconds:7.2f} s{extra:7.0f} "
         f"MB{extra * 2**20 / X.nbytes:7.1f} × input{tree.n_leaves:8} leaves"
     )
 

@@ -131,10 +131,8 @@ def against_j48(name):
 
 def weighted(name):
     X, y = mixed_table()
-    grow, weights = (
-        partial(pt.grow, X, y, pt.cart(), threads=THREADS),
-        np.random.default_rng(0).uniform(0.5, 2, len(y)),
-    )
+    grow = partial(pt.grow, X, y, pt.cart(), threads=THREADS)
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(y))
     report(name, *in_turn([partial(grow, weights=weights), grow], 3)[0], "no weights")
 
 

@@ -81,10 +81,8 @@ def test_however_the_rows_are_partitioned_the_tree_is_the_one_grown_in_memory(ta
 )
 def test_wide_levels_go_in_batches(monkeypatch, target, recipe):
     monkeypatch.setattr(levels, "_SUMS_AT_ONCE", 1500)
-    frame, recipe = (
-        table().drop(columns="yz".replace(target, "")),
-        evolve(recipe, split_numeric=grid, max_depth=4),
-    )
+    frame = table().drop(columns="yz".replace(target, ""))
+    recipe = evolve(recipe, split_numeric=grid, max_depth=4)
     frame = frame.assign(z=frame.z + 1e6) if target == "z" else frame
     assert same_tree(
         distributed.grow(partitioned(frame, [0, 700, 700]), target, recipe),

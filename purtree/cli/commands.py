@@ -56,10 +56,8 @@ def predict(given: Namespace) -> None:
     with needs_extra("cli"):
         from purtree.cli.tables import query_table
     table = query_table(given, tree.schema, flat(tree).tested)
-    header, columns = (
-        ["prediction"],
-        [list(map(_spreadsheet_safe, pt.predict(tree, table).tolist()))],
-    )
+    header = ["prediction"]
+    columns = [list(map(_spreadsheet_safe, pt.predict(tree, table).tolist()))]
     if given.proba:
         header += [f"p({label})" for label in tree.classes]
         columns += pt.predict_proba(cast("pt.Tree[pt.ClassStats]", tree), table).T.tolist()

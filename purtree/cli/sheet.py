@@ -31,6 +31,8 @@ class Text:
     lines: Ints
 
     def take(self, rows: Ints) -> "Text":
+        if len(rows) == len(self.codes):
+            return self
         used, codes = np.unique(self.codes[rows], return_inverse=True)
         return Text(
             self.name, [self.cells[code] for code in used.tolist()], codes, self.lines[rows]
@@ -76,11 +78,9 @@ def read_sheet(given: Namespace) -> dict[str, Text]:
 
 def find(name: str, sheet: dict[str, Text], hint: str = "") -> str:
     """The column of this name, or the only one that differs from it in case and spacing."""
-    matches = (
-        [name]
-        if name in sheet
-        else [column for column in sheet if loosely(column) == loosely(name)]
-    )
+    if name in sheet:
+        return name
+    matches = [column for column in sheet if loosely(column) == loosely(name)]
     if len(matches) != 1:
         advice = suggestion(name, sheet)
         layout = "" if advice.endswith("?") else f" {_TITLE}; for another separator, --sep."
@@ -119,38 +119,31 @@ def _separator(text: str) -> str:
     """Only a mark that the header holds can be the separator; the rows decide among several."""
     sample = [line for line in text[:20_000].split("\n", 50)[:50] if line.strip()] or [""]
     marks = [mark for mark in ",;\t|" if mark in sample[0]] or [","]
+    if len(marks) == 1:
+        return marks[0]
     try:
-        return (
-            marks[0]
-            if len(marks) == 1
-            else csv.Sniffer().sniff("\n".join(sample), "".join(marks)).delimiter
-        )
+        return csv.Sniffer().sniff("\n".join(sample), "".join(marks)).delimiter
     except csv.Error:
         raise DataError(f"The separator could be any of {marks}. Pass --sep. {_TITLE}.") from None
 
 
 def _record_lines(text: str, sep: str, skipped: int) -> tuple[Ints, int]:
     """Each record's line, and the most cells in one. pandas would pad a short row in silence."""
-    reader, lines, widest, expected = (
-        csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=sep != " "),
-        [],
-        1,
-        None,
-    )
-    line = skipped + 1
+    reader = csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=sep != " ")
+    lines, line, widest = [], skipped + 1, 1
+    n_cells = n_named = 0  # of the header; a row may lack only the cells after the last name
     try:
         for record in reader:
-            if "".join(record).strip():
-                expected = expected or (
-                    len(record),
-                    max(n for n, cell in enumerate(record, start=1) if cell.strip()),
+            is_blank = not "".join(record).strip()
+            if not is_blank and not n_cells:
+                n_cells = len(record)
+                n_named = max(n for n, cell in enumerate(record, start=1) if cell.strip())
+            if not is_blank and (len(record) < n_named or "".join(record[n_cells:]).strip()):
+                raise DataError(
+                    f"The rows are ragged: line {line} has {len(record)} cells, but the header "
+                    f"has {n_cells}. Mend that line, and quote cells that hold {sep!r}. "
+                    f"{_TITLE}; for another separator, --sep."
                 )
-                if len(record) < expected[1] or "".join(record[expected[0] :]).strip():
-                    raise DataError(
-                        f"The rows are ragged: line {line} has {len(record)} cells, but the "
-                        f"header has {expected[0]}. Mend that line, and quote cells that hold "
-                        f"{sep!r}. {_TITLE}; for another separator, --sep."
-                    )
             lines.append(line)
             widest, line = max(widest, len(record)), skipped + reader.line_num + 1
     except csv.Error as error:

@@ -28,10 +28,8 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
     sheet, reader = read_sheet(given), Reader.of(given)
     target = find(given.target, sheet, " for --target")
     weights = given.weights and find(given.weights, sheet, " for --weights")
-    ignored, categorical = (
-        _listed(given.ignore, sheet, "--ignore"),
-        _listed(given.categorical, sheet, "--categorical"),
-    )
+    ignored = _listed(given.ignore, sheet, "--ignore")
+    categorical = _listed(given.categorical, sheet, "--categorical")
     if target in (weights, *ignored):
         raise ValueError(f"{target!r} is the target, so it cannot be ignored or be the weights.")
     task = given.task or ("classification" if target in categorical else None)
@@ -40,46 +38,44 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
     if not has_target.any():
         raise DataError(f"No row of {given.file} has a value for {target!r}. Give some that do.")
 
-    table: dict[str, Collection[object]] = {}
-    report, warnings = [], []
-    for name, whole in sheet.items():
-        if name in (target, weights, *ignored):
-            continue
-        text = whole if has_target.all() else whole.take(has_target.nonzero()[0])
-        values = (
-            reader.levels(text)
-            if name in categorical
-            else reader.infer(text, f"; for levels, pass --categorical {name!r}")
+    kept = has_target.nonzero()[0]
+    texts = {name: text.take(kept) for name, text in sheet.items() if name not in ignored}
+    row_weights = _weights(texts.pop(weights), reader) if weights else np.ones(len(kept))
+    values = {
+        name: _feature(text, reader, as_levels=name in categorical)
+        for name, text in texts.items()
+        if name != target
+    }
+    table: dict[str, Collection[object]] = {
+        name: _column(values[name], texts[name]) for name in values
+    }
+    table[target] = y = _column(targets, sheet[target])[kept]
+    if is_classes:
+        table[target] = Categorical(y.tolist(), levels=sorted(set(y.tolist())))
+
+    _report(values, texts, target, "classification" if is_classes else "regression")
+    notes = _spelling_warning(targets, sheet[target])
+    if n_left_out := len(has_target) - len(kept):
+        notes.append(
+            f"Left out {layout.counted(n_left_out, 'row')} without a value for {target!r}."
         )
-        table[name] = _column(values, text)
-        report.append([shown(name), *_described(values, text)])
-        warnings += _id_warning(values, text) + _spelling_warning(values, text)
-    y = _column(targets, sheet[target])[has_target]
-    table[target] = (
-        Categorical(y.tolist(), levels=sorted({v for v in targets if v is not None}))
-        if is_classes
-        else y
-    )
-    report.append(
-        [
-            shown(target),
-            f"the target, for {'classification' if is_classes else 'regression'} (see --task)",
-            "",
-        ]
-    )
-    warnings += _spelling_warning(targets, sheet[target])
-    if not has_target.all():
-        warnings.append(
-            f"Left out {layout.counted(int((~has_target).sum()), 'row')} "
-            f"without a value for {target!r}."
-        )
-    row_weights = (
-        _weights(sheet[weights].take(has_target.nonzero()[0]), reader)
-        if weights
-        else np.ones(len(y))
-    )
-    remark("\n".join([layout.table(["column", "read as", "missing"], report), *warnings, ""]))
+    remark("".join(f"{note}\n" for note in notes))
     return table, target, row_weights
+
+
+def _feature(text: Text, reader: Reader, *, as_levels: bool) -> Values:
+    if as_levels:
+        return reader.levels(text)
+    return reader.infer(text, f"; for levels, pass --categorical {text.name!r}")
+
+
+def _report(values: dict[str, Values], texts: dict[str, Text], target: str, task: str) -> None:
+    rows = [[shown(name), *_described(values[name], texts[name])] for name in values]
+    rows.append([shown(target), f"the target, for {task} (see --task)", ""])
+    remark(layout.table(["column", "read as", "missing"], rows))
+    for name, read in values.items():
+        for warning in _id_warning(read, texts[name]) + _spelling_warning(read, texts[name]):
+            remark(warning)
 
 
 def query_table(

@@ -11,7 +11,7 @@ from purtree.criteria.measures import RegressionMeasure
 from purtree.data.errors import DataError
 from purtree.data.rows import Declared
 from purtree.distributed.census import Census
-from purtree.distributed.histograms import OWN, Bins
+from purtree.distributed.histograms import Bins
 from purtree.distributed.levels import RemoteLevel, Setting
 from purtree.distributed.passes import Reading, has_weight, over_partitions
 from purtree.growth import policies
@@ -96,10 +96,8 @@ def fit(
     census = over_partitions(X, count, Census.merged)
     if census is None:
         raise DataError("The table has no rows of positive weight. Give at least one.")
-    schema, counts = (
-        census.schema,
-        np.array([census.class_weight[k] for k in census.schema.target.levels]),
-    )
+    schema = census.schema
+    counts = np.array([census.class_weight[k] for k in census.schema.target.levels])
     policies.check_targets(recipe, y, census.least_target)
     multipliers = policies.class_multipliers(recipe.class_weight, schema.target, counts)
     costs = policies.cost_matrix(recipe.costs, schema.target)
@@ -196,7 +194,7 @@ def _setting(
     if isinstance(rules.measure, RegressionMeasure):
         n_own = 2 + len(rules.measure.statistics(*np.full((2, 1), census.mean_target)))
     return Setting(
-        frame, reading, recipe, rules, layout, Bins.of(edges, layout.n_levels[:, 0]), OWN + n_own
+        frame, reading, recipe, rules, layout, Bins.of(edges, layout.n_levels[:, 0]), n_own
     )
 
 
@@ -224,17 +222,13 @@ def _sized(
     tree: Tree[S], frame: DataFrame, reading: Reading, n_rows: int, options: dict[str, Any]
 ) -> Tree[S]:
     """The step of the tree's own path that the held-out rows choose; with none, the whole tree."""
-    losses, risk, share = (
-        _losses(tree, frame, evolve(reading, held_out=True)),
-        options["risk"],
-        1 / options["folds"],
-    )
+    losses = _losses(tree, frame, evolve(reading, held_out=True))
+    risk = options["risk"]
+    share = 1 / options["folds"]
     if losses is None:
         return tree
-    alphas, strengths = (
-        np.array(Links.of(tree, risk).steps()[0]),
-        strengths_for(tree, n_rows * (1 - share)),
-    )
+    alphas = np.array(Links.of(tree, risk).steps()[0])
+    strengths = strengths_for(tree, n_rows * (1 - share))
     sums = sums_by_alpha(tree, with_shrunk_losses(tree, losses, strengths), alphas, risk)
     chosen = choose_step(
         sums[0],

@@ -12,7 +12,7 @@ from purtree.data.rows import Rows
 from purtree.prediction.routing import Junctions, Visits, step
 from purtree.support.arrays import Floats, Ints, quotient, starts_of, sum_by
 
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE = 1 << 17
 
 # Every set of sums opens with these; the measure's own sums follow. For a numeric target, one more
 # adds up y − centre, from which the children's centres are found.
@@ -91,7 +91,8 @@ class Report:
 class Request:
     """The way to a level's nodes, each one's `place` in the report (or -1), and their `centre`s.
 
-    Without `bins`, only the totals are wanted.
+    Without `bins`, only the totals are wanted. If every entry `is_whole`, of weight 1, the weight
+    counts the entries and rows too, so those sums are left out until `completed`.
     """
 
     way: tuple[Junctions, ...]
@@ -100,10 +101,21 @@ class Request:
     measure: Measure
     n_classes: int
     bins: Bins | None
+    is_whole: bool
 
     def __call__(self, rows: Rows) -> Report:
         reports = (self._report(rows, visits) for visits in self._arrivals(rows))
         return reduce(Report.merged, reports)
+
+    def completed(self, report: Report) -> Report:
+        def with_counts(sums: Floats) -> Floats:
+            return (
+                np.concatenate([[self.measure.weight(sums)] * OWN, sums]) if self.is_whole else sums
+            )
+
+        return Report(
+            with_counts(report.totals), report.moments, list(map(with_counts, report.histograms))
+        )
 
     def _arrivals(self, rows: Rows) -> Iterator[Visits]:
         for first in range(0, len(rows), _ROWS_AT_ONCE):
@@ -111,7 +123,7 @@ class Request:
             waiting = [(Visits(row, np.zeros(len(row), dtype=np.intp)), 0)]
             while waiting:
                 visits, depth = waiting.pop()
-                if len(visits) > 4 * _ROWS_AT_ONCE:  # fractional rows multiply
+                if len(visits) > 2 * _ROWS_AT_ONCE:  # fractional rows multiply
                     waiting += [(half, depth) for half in visits.halves()]
                 elif depth < len(self.way):
                     waiting.append(
@@ -123,7 +135,6 @@ class Request:
 
     def _report(self, rows: Rows, visits: Visits) -> Report:
         n_nodes, node, target = len(self.centre), visits.node, rows.target.take(visits.row)
-        is_whole = visits.share is None and rows.weights is None
         weight, moments = visits.shares() * rows.weights_or_ones().take(visits.row), None
         if isinstance(self.measure, RegressionMeasure):
             y = target.astype(np.float64, copy=False)
@@ -137,17 +148,14 @@ class Request:
             if moments is None:
                 by_class = rows.classes.take(visits.row) * n_cells + cell
                 owned = sum_by(
-                    by_class, None if is_whole else weight, self.n_classes * n_cells
+                    by_class, None if self.is_whole else weight, self.n_classes * n_cells
                 ).reshape(-1, n_cells)
             else:
                 owned = np.array([sum_by(cell, statistic, n_cells) for statistic in own])
-            entries = self.measure.weight(owned) if is_whole else sum_by(cell, None, n_cells)
+            if self.is_whole:
+                return owned
             return np.vstack(
-                [
-                    entries,
-                    entries if visits.share is None else sum_by(cell, visits.share, n_cells),
-                    owned,
-                ]
+                [sum_by(cell, None, n_cells), sum_by(cell, visits.share, n_cells), owned]
             )
 
         histograms = []

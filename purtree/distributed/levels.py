@@ -12,7 +12,7 @@ from purtree.data.errors import DataError
 from purtree.data.features import Matrix
 from purtree.distributed.histograms import ENTRIES, OWN, ROWS, Bins, Report, Request
 from purtree.distributed.passes import Reading
-from purtree.growth.division import HEAVIER, destinations, heaviest, missing_routes
+from purtree.growth.division import destinations, missing_routes, settled
 from purtree.growth.recipe import Recipe
 from purtree.growth.recursion import Fork
 from purtree.growth.summary import Summary, of_counts, of_moments
@@ -43,7 +43,12 @@ class Setting:
     rules: Rules
     layout: Layout
     bins: Bins
-    n_sums: int
+    n_own_sums: int
+
+    @property
+    def is_whole(self) -> bool:
+        is_weighted = self.reading.weights is not None or self.reading.multipliers is not None
+        return not is_weighted and self.recipe.missing != "fractional"
 
 
 @final
@@ -56,18 +61,14 @@ class RemoteLevel:
     centre: Floats
 
     def summary(self) -> Summary:
-        totals, moments, measure = (
-            self._report.totals,
-            self._report.moments,
-            self.setting.rules.measure,
-        )
+        totals = self._report.totals
+        moments = self._report.moments
+        measure = self.setting.rules.measure
         if isinstance(measure, ClassMeasure):
             return of_counts(measure, totals[OWN:].T, totals[ROWS], totals[ENTRIES])
         assert moments is not None
-        is_pure, mean = (
-            moments.least == moments.most,
-            moments.mean.clip(moments.least, moments.most),
-        )
+        is_pure = moments.least == moments.most
+        mean = moments.mean.clip(moments.least, moments.most)
         squares = np.where(is_pure, 0.0, moments.squares)
         return of_moments(
             moments.weight,
@@ -80,7 +81,8 @@ class RemoteLevel:
         )
 
     def batches(self, nodes: Ints) -> list[Ints]:
-        sums_a_node = self.setting.n_sums * int(self.setting.bins.starts[-1])
+        n_sums = self.setting.n_own_sums + (0 if self.setting.is_whole else OWN)
+        sums_a_node = n_sums * int(self.setting.bins.starts[-1])
         return [nodes[batch] for batch in batches(np.full(len(nodes), sums_a_node), _SUMS_AT_ONCE)]
 
     def open(self, summary: Summary, nodes: Ints) -> "RemoteBatch":
@@ -109,6 +111,7 @@ class RemoteLevel:
             setting.rules.measure,
             n_classes,
             setting.bins if with_histograms else None,
+            setting.is_whole,
         )
         on_the_way = {
             names[f] for junctions in self.way for f in junctions.questions.feature.tolist()
@@ -119,6 +122,7 @@ class RemoteLevel:
             Report.merged,
             names if with_histograms else tuple(sorted(on_the_way)),
         )
+        report = report and request.completed(report)
         if report is None or not report.totals[ENTRIES].all():
             raise DataError(
                 "A pass found no rows where it expected some. "
@@ -137,43 +141,42 @@ class RemoteBatch:
     unit: Floats
 
     def survey(self, *, winners_only: bool = False) -> Survey:
-        setting, n_nodes = self.level.setting, len(self.nodes)
-        found, groupings = Findings.blank(len(self.histograms) * n_nodes), list[Groupings]()
-        impurity = self.summary.impurity[self.nodes]
-        for feature, column in enumerate(setting.layout.schema.features):
-            histogram, every_node = self.histograms[feature], np.arange(n_nodes)
-            node, code = histogram[ENTRIES].nonzero()
-            nodes = Nodes(
-                self._tally(histogram[:, node, code], node),
-                self.summary.weight[self.nodes],
-                self.summary.mass[self.nodes],
-                TIE * np.abs(impurity),
-                setting.rules,
+        layout = self.level.setting.layout
+        found, groupings = Findings.blank(len(layout.names) * len(self.nodes)), list[Groupings]()
+        for feature in range(len(layout.names)):
+            nodes = self._search(feature, found, groupings)
+        return Survey(
+            layout, nodes, self.summary.impurity[self.nodes], found, groupings, self._neighbours
+        )
+
+    def _search(self, feature: int, found: Findings, groupings: list[Groupings]) -> Nodes:
+        """Fill a feature's slots. A number's cut is recorded as the bins on either side of it."""
+        setting, summary, histogram = self.level.setting, self.summary, self.histograms[feature]
+        _, n_nodes, n_bins = histogram.shape
+        node, code = histogram[ENTRIES].nonzero()
+        entry, every_node = np.arange(len(node)), np.arange(n_nodes)
+        slot = feature * n_nodes + every_node
+        tally = self._tally(histogram[:, node, code], node)
+        tolerance = TIE * np.abs(summary.impurity[self.nodes])
+        nodes = Nodes(
+            tally, summary.weight[self.nodes], summary.mass[self.nodes], tolerance, setting.rules
+        )
+        column = setting.layout.schema.features[feature]
+        if column.is_categorical:
+            cells = tabulate(tally, entry, node, code, n_bins, every_node)
+            splitter, ordered = setting.recipe.split_categorical, column.kind == "ordinal"
+            found.above[slot] = len(groupings)
+            groupings.append(
+                search_categories(nodes, cells, slot, splitter, found, ordered=ordered)
             )
-            entry, slot, n_bins = (
-                np.arange(len(node)),
-                feature * n_nodes + every_node,
-                histogram.shape[-1],
+        else:
+            starts = node.searchsorted(np.arange(n_nodes + 1))
+            runs = Sorted(
+                entry, starts, every_node, slot, np.where(code == n_bins - 1, MISSING_RANK, code)
             )
-            if column.is_categorical:
-                cells = tabulate(nodes.tally, entry, node, code, n_bins, every_node)
-                found.above[slot], splitter = len(groupings), setting.recipe.split_categorical
-                groupings.append(
-                    search_categories(
-                        nodes, cells, slot, splitter, found, ordered=column.kind == "ordinal"
-                    )
-                )
-            else:
-                rank = np.where(code == n_bins - 1, MISSING_RANK, code)
-                runs = Sorted(
-                    entry, node.searchsorted(np.arange(n_nodes + 1)), every_node, slot, rank
-                )
-                search_numbers(nodes, runs, setting.layout.cuts[feature], found)
-                found.below[slot], found.above[slot] = (
-                    code[found.below[slot]],
-                    code[found.above[slot]],
-                )
-        return Survey(setting.layout, nodes, impurity, found, groupings, self._neighbours)
+            search_numbers(nodes, runs, setting.layout.cuts[feature], found)
+            found.below[slot], found.above[slot] = code[found.below[slot]], code[found.above[slot]]
+        return nodes
 
     def divide(self, choices: Choices) -> tuple[Fork, RemoteLevel]:
         """The routes follow from the histograms, by sending each bin where its rows would go."""
@@ -184,7 +187,7 @@ class RemoteBatch:
         known, missing = self._by_child(choices, questions, starts)
         weigh = setting.rules.measure.weight
         destination = destinations(setting.recipe.missing, schema, questions, choices.missing_to)
-        destination = np.where(destination == HEAVIER, heaviest(weigh(known), starts), destination)
+        destination = settled(destination, weigh(known), starts)
         fraction = weigh(known) / np.add.reduceat(weigh(known), starts[:-1])[parent]
         is_destination = np.arange(len(parent)) == (starts[:-1] + destination)[parent]
         sums = known + missing[:, parent] * np.where(
@@ -194,43 +197,31 @@ class RemoteBatch:
         routes = missing_routes(destination, weigh(missing), None)
         splitting = self.nodes[choices.node]
         question, first_child, width = np.full((3, len(self.level.centre)), -1)
-        question[splitting], first_child[splitting], width[splitting] = (
-            np.arange(len(splitting)),
-            starts[:-1],
-            n_children,
-        )
+        question[splitting] = np.arange(len(splitting))
+        first_child[splitting] = starts[:-1]
+        width[splitting] = n_children
         junctions = Junctions(
             question, questions, Detours.of(routes, schema), first_child, width, fraction
         )
         centre = self.level.centre[splitting][parent]
         if not isinstance(setting.rules.measure, ClassMeasure):
             centre = centre + sums[-1] / sums[0]
-        return Fork(routes, starts, np.arange(starts[-1])), RemoteLevel(
-            setting, (*self.level.way, junctions), centre
-        )
+        below = RemoteLevel(setting, (*self.level.way, junctions), centre)
+        return Fork(routes, starts, np.arange(starts[-1])), below
 
     def _by_child(
         self, choices: Choices, questions: Questions, starts: Ints
     ) -> tuple[Floats, Floats]:
         """Sums of the rows with a value, `[sum, child]`, and of those without, `[sum, node]`."""
         known, missing = [], []
-        for number, (node, feature) in enumerate(
-            zip(choices.node.tolist(), questions.feature.tolist(), strict=True)
-        ):
-            sums = self.histograms[feature][:, node]
+        only_column = np.zeros(len(self.histograms), dtype=np.intp)
+        for number, feature in enumerate(questions.feature.tolist()):
+            sums = self.histograms[feature][:, choices.node[number]]
             code = sums[ENTRIES, :-1].nonzero()[0]
-            values = Matrix.of(
-                [self._values(feature, code)],
-                len(code),
-                np.zeros(len(self.histograms), dtype=np.intp),
-            )
+            values = Matrix.of([self._values(feature, code)], len(code), only_column)
             outcome = questions.ask(np.full(len(code), number), np.arange(len(code)), values)
-            known.append(
-                [
-                    sum_by(outcome, row[code], starts[number + 1] - starts[number])
-                    for row in sums[OWN:]
-                ]
-            )
+            n_children = starts[number + 1] - starts[number]
+            known.append([sum_by(outcome, row[code], n_children) for row in sums[OWN:]])
             missing.append(sums[OWN:, -1])
         return np.hstack(known), np.transpose(missing)
 

@@ -16,7 +16,7 @@ from purtree.tree.schema import Schema
 
 R = TypeVar("R")
 
-_FAN_IN = 4
+_FAN_IN = 2  # few results wait in memory for their merge
 
 
 def over_partitions(
@@ -61,7 +61,8 @@ class Reading:
     ) -> R | None:
         """Only the features that are `needed` are read."""
         columns = list(dict.fromkeys([*needed, self.y, *filter(None, [self.weights])]))
-        frame = frame[[name for name in frame.columns if str(name) in columns]]
+        if len(columns) < len(frame.columns):
+            frame = frame[[name for name in frame.columns if str(name) in columns]]
 
         def on_rows(partition: Any, number: int) -> R | None:
             rows = self._rows(partition, number, needed)

@@ -195,10 +195,8 @@ def _stats(fields: object, n_classes: int) -> Stats:
 
 
 def _node(fields: object, schema: Schema, unclaimed: dict[int, Node[Stats]]) -> Node[Stats]:
-    stats, impurity = (
-        _stats(fields, len(schema.target.levels)),
-        _amount(fields, "impurity", -_LARGEST_STATISTIC),
-    )
+    stats = _stats(fields, len(schema.target.levels))
+    impurity = _amount(fields, "impurity", -_LARGEST_STATISTIC)
     assert isinstance(fields, dict)
     if not fields.keys() & {"split", "children"}:
         return Leaf(stats, impurity)

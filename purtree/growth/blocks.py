@@ -51,10 +51,8 @@ def categorical_blocks(
 
 
 def sorted_block(ground: Ground, entries: Entries, order: Ints, block: Block) -> Sorted:
-    columns, starts = (
-        np.array(block.columns),
-        entries.starts[block.nodes.start : block.nodes.stop + 1],
-    )
+    columns = np.array(block.columns)
+    starts = entries.starts[block.nodes.start : block.nodes.stop + 1]
     first, stop = int(starts[0]), int(starts[-1])
     entry = np.array([order[column, first:stop] for column in block.columns], dtype=np.intp)
     rank = None

@@ -1,7 +1,7 @@
 """Sending the entries of split nodes to their children, by the policy for missing values."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias, final
+from typing import NamedTuple, TypeAlias, final
 
 import numpy as np
 from attrs import frozen
@@ -56,55 +56,83 @@ def divide(
     surrogates_for: Callable[[Ints], Surrogates] | None = None,
 ) -> Division:
     """Split every node. `missing_to` is a child or HEAVIER; `surrogates_for` gets the outcomes."""
-    schema, node = ground.rows.schema, entries.node
+    schema = ground.rows.schema
     questions = Questions.of(splits, schema)
     child_starts = starts_of(np.array([n_outcomes(split) for split in splits]))
-    outcome = questions.ask(node, entries.row, ground.rows.features)
+    outcome = questions.ask(entries.node, entries.row, ground.rows.features)
     destination = destinations(ground.recipe.missing, schema, questions, missing_to)
     surrogates = surrogates_for(outcome) if surrogates_for else None
-    weights = entries.weights(ground.rows)
 
-    lost = (outcome < 0).nonzero()[0]
-    missing_weight = sum_by(node[lost], None if weights is None else weights[lost], len(splits))
-    source, branch, share = None, outcome, entries.share
-    if len(lost):
-        known = outcome >= 0
-        child = (child_starts.take(node) + outcome)[known]
-        known_weight = sum_by(child, None if weights is None else weights[known], child_starts[-1])
-        in_training = np.where(
-            destination == HEAVIER, heaviest(known_weight, child_starts), destination
+    copies, missing_weight = _Copies(None, outcome, entries.share), np.zeros(len(splits))
+    if outcome.min() < 0:
+        copies, missing_weight = _place_missing(
+            ground, entries, outcome, child_starts, destination, surrogates
         )
-        branch = outcome.copy()
-        branch[lost] = in_training[node[lost]]
-        if surrogates:
-            routes = missing_routes(in_training, missing_weight, surrogates)
-            branch[lost] = Detours.of(routes, schema).follow(
-                node[lost], entries.row[lost], ground.rows.features
-            )
-        if (branch[lost] == BLEND).any():
-            source, branch, share = _blend(entries, branch, known_weight, child_starts)
+    below, source, branch, place = _regroup(entries, copies, child_starts)
 
+    child_weight = below.node_weights(ground.rows).take(place)
+    routes = missing_routes(
+        settled(destination, child_weight, child_starts), missing_weight, surrogates
+    )
+    return Division(Fork(routes, child_starts, place), below, branch, source, outcome)
+
+
+class _Copies(NamedTuple):
+    """Entries on their way down: each one's parent entry (None if one each), branch and share."""
+
+    source: Ints | None
+    branch: Ints
+    share: Floats | None
+
+
+def _place_missing(
+    ground: Ground,
+    entries: Entries,
+    outcome: Ints,
+    child_starts: Ints,
+    destination: Ints,
+    surrogates: Surrogates | None,
+) -> tuple[_Copies, Floats]:
+    """A branch for each entry that has no outcome, and the weight of those in each node."""
+    node, weights = entries.node, entries.weights(ground.rows)
+    known, lost = (outcome >= 0).nonzero()[0], (outcome < 0).nonzero()[0]
+
+    def weigh(which: Ints, group: Ints, n_groups: int) -> Floats:
+        return sum_by(group.take(which), None if weights is None else weights.take(which), n_groups)
+
+    known_weight = weigh(known, child_starts.take(node) + outcome, child_starts[-1])
+    missing_weight = weigh(lost, node, entries.n_nodes)
+    destination = settled(destination, known_weight, child_starts)
+    branch = outcome.copy()
+    branch[lost] = destination[node[lost]]
+    if surrogates:
+        detours = Detours.of(
+            missing_routes(destination, missing_weight, surrogates), ground.rows.schema
+        )
+        branch[lost] = detours.follow(node[lost], entries.row[lost], ground.rows.features)
+    if (branch[lost] == BLEND).any():
+        return _blend(entries, branch, known_weight, child_starts), missing_weight
+    return _Copies(None, branch, entries.share), missing_weight
+
+
+def _regroup(
+    entries: Entries, copies: _Copies, child_starts: Ints
+) -> tuple[Entries, Ints, Ints, Ints]:
+    """The children's entries and their sources; each child's branch, and its place in the list."""
     n_children = sizes_of(child_starts)
-    by_branch = stable_order(branch, n_children.max())
-    child = child_starts.take(node if source is None else node.take(source)) + branch
-    source = by_branch if source is None else source.take(by_branch)
+    most_children = n_children.max()
     branch_of_child = ranges(np.zeros_like(n_children), n_children)
-    listed = stable_order(branch_of_child, n_children.max())
-    sizes = np.bincount(child, minlength=child_starts[-1]).take(listed)
-    share = None if share is None else share.take(by_branch)
-    below = Entries(entries.row.take(source), share, starts_of(sizes))
-
+    listed = stable_order(branch_of_child, most_children)
     place = np.empty_like(listed)
     place[listed] = np.arange(len(listed))
-    weights = below.weights(ground.rows)
-    child_weight = (
-        sizes.astype(np.float64) if weights is None else np.add.reduceat(weights, below.starts[:-1])
-    )
-    destination = np.where(
-        destination == HEAVIER, heaviest(child_weight.take(place), child_starts), destination
-    )
-    fork = Fork(missing_routes(destination, missing_weight, surrogates), child_starts, place)
-    return Division(fork, below, branch_of_child.take(listed), source, outcome)
+
+    parent = entries.node if copies.source is None else entries.node.take(copies.source)
+    sizes = np.bincount(child_starts.take(parent) + copies.branch, minlength=len(listed))
+    by_branch = stable_order(copies.branch, most_children)
+    source = by_branch if copies.source is None else copies.source.take(by_branch)
+    share = None if copies.share is None else copies.share.take(by_branch)
+    below = Entries(entries.row.take(source), share, starts_of(sizes.take(listed)))
+    return below, source, branch_of_child.take(listed), place
 
 
 def destinations(
@@ -117,10 +145,12 @@ def destinations(
     return np.where(missing_to < 0, BLEND, missing_to) if policy == "fractional" else missing_to
 
 
-def heaviest(child_weight: Floats, child_starts: Ints) -> Ints:
-    """Each node's heaviest child, the first among equals."""
-    tolerance = TIE * np.add.reduceat(child_weight, child_starts[:-1])
-    return first_least_in_runs(-child_weight, child_starts[:-1], tolerance) - child_starts[:-1]
+def settled(destination: Ints, child_weight: Floats, child_starts: Ints) -> Ints:
+    """The destinations with HEAVIER as each node's heaviest child, the first among equals."""
+    firsts = child_starts[:-1]
+    tolerance = TIE * np.add.reduceat(child_weight, firsts)
+    heaviest = first_least_in_runs(-child_weight, firsts, tolerance) - firsts
+    return np.where(destination == HEAVIER, heaviest, destination)
 
 
 def missing_routes(
@@ -143,9 +173,7 @@ def missing_routes(
     ]
 
 
-def _blend(
-    entries: Entries, branch: Ints, known_weight: Floats, child_starts: Ints
-) -> tuple[Ints, Ints, Floats]:
+def _blend(entries: Entries, branch: Ints, known_weight: Floats, child_starts: Ints) -> _Copies:
     """Copy each blended entry to every child, by the child's share of the known weight."""
     n_children, blends = sizes_of(child_starts), branch == BLEND
     fraction = known_weight / np.add.reduceat(known_weight, child_starts[:-1]).repeat(n_children)
@@ -156,4 +184,4 @@ def _blend(
     share = np.where(blends.take(source), fraction.take(child), 1.0)
     if entries.share is not None:
         share *= entries.share.take(source)
-    return source, branch, np.maximum(share, _LEAST_SHARE)
+    return _Copies(source, branch, np.maximum(share, _LEAST_SHARE))

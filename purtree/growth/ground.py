@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import final
 
+import numpy as np
 from attrs import frozen
 
 from purtree.criteria.measures import ClassMeasure, Measure, RegressionMeasure, emphasis_of
@@ -73,6 +74,12 @@ class Entries:
             return self.share
         whole = rows.weights.take(self.row)
         return whole if self.share is None else whole * self.share
+
+    def node_weights(self, rows: Rows) -> Floats:
+        weights = self.weights(rows)
+        if weights is None:
+            return self.sizes.astype(np.float64)
+        return np.add.reduceat(weights, self.starts[:-1])
 
     def select(self, nodes: Ints) -> tuple["Entries", Ints | slice]:
         """The entries of some nodes, given in rising order, and their places among these."""

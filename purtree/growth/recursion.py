@@ -106,10 +106,8 @@ def assemble(
     numbers = nodes.tolist()
     with collector_paused():
         children = [in_order[first:stop] for first, stop in pairwise(fork.starts.tolist())]
-    stats, impurity = (
-        list(map(summary.stats.__getitem__, numbers)),
-        summary.impurity.take(nodes).tolist(),
-    )
+    stats = list(map(summary.stats.__getitem__, numbers))
+    impurity = summary.impurity.take(nodes).tolist()
     return dict(
         zip(
             numbers,

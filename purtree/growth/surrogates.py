@@ -175,10 +175,8 @@ class _Search:
             best = best_cuts(self.tally, columns.runs(), _TWO_ROWS_A_SIDE, tolerance)
         slot = columns.slot[best.run]
         self.agreed[slot] = best.side_weights().sum(axis=0) - best.remaining
-        self.below[slot], self.above[slot] = (
-            columns.entry[best.position - 1],
-            columns.entry[best.position],
-        )
+        self.below[slot] = columns.entry[best.position - 1]
+        self.above[slot] = columns.entry[best.position]
 
     def _nominal(self, number: int, block: blocks.Block) -> None:
         """Each level follows its majority. Fewer than two dissenting rows rule the feature out."""
@@ -202,14 +200,10 @@ class _Search:
         """`[branch, node]`. A double tie goes to rpart's right child, where this is higher."""
         tally, entries = self.tally, self.entries
         assert tally.weights is not None
-        cell, n_cells = (
-            tally.labels * np.intp(entries.n_nodes) + entries.node,
-            tally.n_statistics * entries.n_nodes,
-        )
-        weights, target = (
-            tally.weights.astype(np.float64),
-            self.ground.rows.target.take(entries.row),
-        )
+        cell = tally.labels * np.intp(entries.n_nodes) + entries.node
+        n_cells = tally.n_statistics * entries.n_nodes
+        weights = tally.weights.astype(np.float64)
+        target = self.ground.rows.target.take(entries.row)
         means = quotient(sum_by(cell, weights * target, n_cells), sum_by(cell, weights, n_cells))
         return means.reshape(-1, entries.n_nodes)
 

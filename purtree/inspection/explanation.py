@@ -1,20 +1,21 @@
 """One decision, step by step."""
 
-from typing import Literal, final
+from typing import Literal, TypeAlias, final
 
 import numpy as np
 from attrs import field, frozen
 
 from purtree.data.scalars import as_label
 from purtree.export.wording import answer, condition, evidence, mean_text, percent, shown
-from purtree.prediction.answers import node_answers
-from purtree.prediction.single import Row, Way, ask, check_row, predict_one, walk
+from purtree.prediction.single import Row, Way, ask, blend, check_row, endings, predict_one, walk
 from purtree.support.layout import brief
 from purtree.tree.node import Branch
-from purtree.tree.schema import Label
+from purtree.tree.schema import Column, Label, Schema
 from purtree.tree.splits import Presence, Surrogate
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath, Tree, path_of
+
+Reason: TypeAlias = Literal["test", "surrogate", "missing", "unseen", "leaf"]
 
 
 @final
@@ -28,7 +29,7 @@ class Step:
     feature: str | None
     value: Label | None
     child: int | None
-    reason: Literal["test", "surrogate", "missing", "unseen", "leaf"]
+    reason: Reason
     sentence: str
 
 
@@ -58,75 +59,72 @@ def explain(tree: Tree[Stats], row: Row) -> Explanation:
     So play is no, with probability 100%.
     """
     check_row(tree, row)
-    steps = [_step(tree, row, *visit) for visit in walk(tree, row)]
-    ends = [(index, share) for index, share, way, _ in walk(tree, row) if way in (None, "stop")]
-    blended = (
-        np.array([share for _, share in ends]) @ node_answers(tree)[[index for index, _ in ends]]
-    )
-    prediction, chances = predict_one(tree, row), tuple(blended.tolist()) if tree.classes else ()
-    return Explanation(tuple(steps), prediction, chances, _conclusion(tree, prediction, chances))
+    steps = tuple(_step(tree, row, *visit) for visit in walk(tree, row))
+    prediction = predict_one(tree, row)
+    chances = tuple(blend(tree, endings(tree, row)).tolist()) if tree.classes else ()
+    return Explanation(steps, prediction, chances, _conclusion(tree, prediction, chances))
 
 
 def _step(
-    tree: Tree[Stats],
-    row: Row,
-    index: int,
-    share: float,
-    way: Way | None,
-    surrogate: Surrogate | None,
+    tree: Tree[Stats], row: Row, index: int, share: float, way: Way | None, by: Surrogate | None
 ) -> Step:
     node, path = tree._outline.nodes[index], path_of(tree, index)
     opening = "" if share == 1 else f"For {percent(share)} of the row: "
-    verdict = f"says {answer(tree, index)}, from {evidence(tree, node.stats)}"
     if not isinstance(node, Branch):
-        sentence = f"{opening}{'it' if opening else 'It'} ends at a leaf that {verdict}."
+        sentence = (
+            f"{opening}{'it' if opening else 'It'} ends at a leaf that {_verdict(tree, index)}."
+        )
         return Step(path, share, node.stats, None, None, None, "leaf", sentence)
-    split, column = node.split, tree.schema[node.split.feature]
-    name, value = shown(column.name), as_label(row[column.name], column.name)
-    fact = f"{name} is {'missing' if value is None else shown(value)}"
-    reason: Literal["test", "surrogate", "missing", "unseen"] = "test"
-    if ask(split, row, tree.schema) < 0 and not isinstance(split, Presence):
+    name = node.split.feature
+    value = as_label(row[name], name)
+    reason: Reason = "surrogate" if by else "test"
+    if not by and ask(node.split, row, tree.schema) < 0 and not isinstance(node.split, Presence):
         reason = "missing" if value is None else "unseen"
-        fact += "" if value is None else ", a level that this node never saw"
-    if surrogate:
-        other = tree.schema[surrogate.split.feature]
-        met = condition(surrogate.split, ask(surrogate.split, row, tree.schema), other)
-        reason = "surrogate"
-        fact += (
-            f", and its surrogate {shown(other.name)} is "
-            f"{shown(as_label(row[other.name], other.name))} ({met})"
-        )
-    elif value is None and column.fill is not None:
-        fact += f" and counts as {shown(column.fill)}"
-
-    if isinstance(way, int):
-        habit = (
-            " for missing values"
-            if node.missing.weight or column.fill is not None
-            else " with the most rows"
-        )
-        action = (
-            f"it takes the branch{habit + ',' if reason in ('missing', 'unseen') else ''} "
-            f"{name} {condition(split, way, column)}"
-        )
-    elif way == "blend":
-        ways = [
-            f"{percent(c.stats.weight / node.stats.weight)} to {name} {condition(split, i, column)}"
-            for i, c in enumerate(node.children)
-        ]
-        action = f"it is shared out: {'; '.join(ways)}"
-    else:
-        action = f"it ends at this node, which {verdict}"
-    return Step(
-        path,
-        share,
-        node.stats,
-        column.name,
-        value,
-        way if isinstance(way, int) else None,
-        reason,
-        f"{opening}{fact}, so {action}.",
+    fact = _fact(tree.schema, row, node, by)
+    action = (
+        f"ends at this node, which {_verdict(tree, index)}"
+        if way == "stop"
+        else _move(tree.schema[name], node, way, reason)
     )
+    child = way if isinstance(way, int) else None
+    return Step(
+        path, share, node.stats, name, value, child, reason, f"{opening}{fact}, so it {action}."
+    )
+
+
+def _verdict(tree: Tree[Stats], index: int) -> str:
+    return f"says {answer(tree, index)}, from {evidence(tree, tree._outline.nodes[index].stats)}"
+
+
+def _fact(schema: Schema, row: Row, branch: Branch[Stats], surrogate: Surrogate | None) -> str:
+    def stated(name: str) -> str:
+        value = as_label(row[name], name)
+        return f"{shown(name)} is {'missing' if value is None else shown(value)}"
+
+    column = schema[branch.split.feature]
+    fact, is_missing = stated(column.name), as_label(row[column.name], column.name) is None
+    if not is_missing and ask(branch.split, row, schema) < 0:
+        fact += ", a level that this node never saw"
+    if surrogate:
+        split = surrogate.split
+        met = condition(split, ask(split, row, schema), schema[split.feature])
+        return f"{fact}, and its surrogate {stated(split.feature)} ({met})"
+    is_filled = is_missing and column.fill is not None
+    return f"{fact} and counts as {shown(column.fill)}" if is_filled else fact
+
+
+def _move(column: Column, branch: Branch[Stats], way: Way | None, reason: Reason) -> str:
+    def test(child: int) -> str:
+        return f"{shown(column.name)} {condition(branch.split, child, column)}"
+
+    if not isinstance(way, int):
+        shares = [percent(child.stats.weight / branch.stats.weight) for child in branch.children]
+        return "is shared out: " + "; ".join(f"{s} to {test(i)}" for i, s in enumerate(shares))
+    if reason not in ("missing", "unseen"):
+        return f"takes the branch {test(way)}"
+    was_taught = branch.missing.weight or column.fill is not None
+    habit = "for missing values" if was_taught else "with the most rows"
+    return f"takes the branch {habit}, {test(way)}"
 
 
 def _conclusion(tree: Tree[Stats], prediction: Label, chances: tuple[float, ...]) -> str:

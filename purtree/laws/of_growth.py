@@ -1,35 +1,31 @@
 """Laws of growth and prediction."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import evolve
-from hypothesis import strategies as st
 
 from purtree import criteria, split
-from purtree.data.categorical import Categorical
 from purtree.growth.fitting import grow
 from purtree.growth.recipe import Recipe, steps_of
 from purtree.growth.training import prepare
 from purtree.laws.comparing import at_most, close, questions, same_tree
 from purtree.laws.law import (
     EXAMPLES,
-    Example,
     Law,
     Report,
     applicable,
     check_all,
     expect,
-    given,
     law,
 )
 from purtree.laws.reference import KNOWN_SPLITTERS, reference_tree
-from purtree.laws.strategies import CLASSES, Sample, tables
+from purtree.laws.samples import samples_for, strange_rows, with_values_mapped
+from purtree.laws.strategies import CLASSES, Sample
 from purtree.prediction.batch import predict, predict_proba
 from purtree.prediction.single import predict_one
 from purtree.tree.node import Branch
-from purtree.tree.schema import Label
 from purtree.tree.stats import ClassStats, Stats
 from purtree.tree.whole import Tree, nodes
 
@@ -44,39 +40,6 @@ _COUNTING = (
 )
 
 
-def _samples(
-    *, missing: bool = True, weighted: bool = True
-) -> Callable[[_Recipe], st.SearchStrategy[Example]]:
-    def examples(recipe: _Recipe) -> st.SearchStrategy[Example]:
-        samples = tables(recipe.task, missing=missing, weighted=weighted)
-        return given(sample=samples.map(lambda sample: _with_classes_of(recipe, sample)))(recipe)
-
-    return examples
-
-
-def _with_classes_of(recipe: _Recipe, sample: Sample) -> Sample:
-    """The sample over the classes that the recipe's costs and class weights name, if any."""
-    weighted = [] if isinstance(recipe.class_weight, str) else list(recipe.class_weight or ())
-    named = list(
-        dict.fromkeys(
-            [*(k for k, _ in weighted), *(k for pair, _ in recipe.costs or () for k in pair)]
-        )
-    )
-    if not named:
-        return sample
-    if len(named) == 1:
-        named.append(
-            next(
-                k
-                for k in ("a", "b", 0, 1, False, True, 0.0, 1.0)
-                if type(k) is type(named[0]) and k != named[0]
-            )
-        )
-    y = [named[CLASSES.index(str(label)) % len(named)] for label in sample.y]
-    y[0] = next(label for label in named if dict(weighted).get(label, 1))
-    return evolve(sample, y=Categorical(y, levels=named))
-
-
 def _uses(recipe: _Recipe, parts: Sequence[object]) -> bool:
     return any(
         step in parts for step in (*steps_of(recipe.split_numeric), *steps_of(recipe.select))
@@ -87,29 +50,7 @@ def _weights(tree: Tree[Stats]) -> list[float]:
     return [node.stats.weight for node in nodes(tree)]
 
 
-def _mapped(
-    sample: Sample, number: Callable[[float], float], level: Callable[[str], str]
-) -> Sample:
-    def cell(value: Label | None) -> Label | None:
-        return (
-            level(value)
-            if isinstance(value, str)
-            else number(value)
-            if isinstance(value, float)
-            else value
-        )
-
-    def column(values: Sequence[Label | None]) -> Sequence[Label | None]:
-        if isinstance(values, Categorical):
-            return Categorical(
-                map(cell, values), levels=[level(str(v)) for v in values.levels], ordered=True
-            )
-        return list(map(cell, values))
-
-    return evolve(sample, X={name: column(values) for name, values in sample.X.items()})
-
-
-@law(_samples())
+@law(samples_for())
 def children_sum_to_the_parent(recipe: _Recipe, sample: Sample) -> None:
     """The children's statistics add up to their parent's."""
 
@@ -131,7 +72,7 @@ def children_sum_to_the_parent(recipe: _Recipe, sample: Sample) -> None:
             )
 
 
-@law(_samples(weighted=False), applies=lambda recipe: recipe.class_weight is None)
+@law(samples_for(weighted=False), applies=lambda recipe: recipe.class_weight is None)
 def limits_are_respected(recipe: _Recipe, sample: Sample) -> None:
     """No split breaks a limit on depth, size, gain or impurity.
 
@@ -150,7 +91,7 @@ def limits_are_respected(recipe: _Recipe, sample: Sample) -> None:
 
 
 @law(
-    _samples(),
+    samples_for(),
     applies=lambda r: (
         r.split_categorical in KNOWN_SPLITTERS and r.missing not in ("surrogate", "impute")
     ),
@@ -164,7 +105,7 @@ def equals_the_reference_grower(recipe: _Recipe, sample: Sample) -> None:
     expect(same_tree(sample.grow(recipe), reference), f"The reference gives\n{reference}")
 
 
-@law(_samples())
+@law(samples_for())
 def row_order_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
     """Reordering the rows changes no split."""
     shuffled = sample.take(np.random.default_rng(0).permutation(len(sample)).tolist())
@@ -173,7 +114,7 @@ def row_order_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
 
 
 @law(
-    _samples(),
+    samples_for(),
     applies=lambda r: (
         r.missing not in ("surrogate", "impute")
         and all(s in _BY_RANK for s in steps_of(r.split_numeric))
@@ -185,12 +126,12 @@ def only_a_features_order_matters(recipe: _Recipe, sample: Sample) -> None:
     Splitters that go by rank, without imputation or surrogates: a mean, and a value that falls
     between a threshold's neighbours, move with the map.
     """
-    mapped = _mapped(sample, lambda x: 1e-12 * 2**x, str)
+    mapped = with_values_mapped(sample, lambda x: 1e-12 * 2**x, str)
     expect(close(_weights(sample.grow(recipe)), _weights(mapped.grow(recipe))))
 
 
 @law(
-    _samples(),
+    samples_for(),
     applies=lambda recipe: not recipe.costs and not isinstance(recipe.class_weight, tuple),
 )
 def names_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
@@ -198,7 +139,7 @@ def names_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
 
     Recipes that name no class.
     """
-    renamed = _mapped(sample, float, lambda level: f"级 {level}")
+    renamed = with_values_mapped(sample, float, lambda level: f"级 {level}")
     if recipe.task == "classification":
         renamed = evolve(renamed, y=[CLASSES.index(str(label)) * 7 for label in sample.y])
     expect(
@@ -207,7 +148,7 @@ def names_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
     )
 
 
-@law(_samples(), applies=lambda recipe: recipe.criterion == criteria.squared_error)
+@law(samples_for(), applies=lambda recipe: recipe.criterion == criteria.squared_error)
 def a_shift_of_the_target_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
     """Adding a constant to the target changes no split.
 
@@ -219,7 +160,7 @@ def a_shift_of_the_target_does_not_matter(recipe: _Recipe, sample: Sample) -> No
 
 
 @law(
-    _samples(),
+    samples_for(),
     applies=lambda r: (
         r.criterion in (criteria.squared_error, criteria.poisson)
         and not (r.min_gain or r.min_impurity)
@@ -239,7 +180,7 @@ def the_scale_of_the_target_does_not_matter(recipe: _Recipe, sample: Sample) -> 
         )
 
 
-@law(_samples(), effort=0.04)
+@law(samples_for(), effort=0.04)
 def threads_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
     """The tree does not depend on the number of threads."""
     # Enough copies of the rows that the threads are used at all.
@@ -257,7 +198,8 @@ def _counts_no_rows(recipe: _Recipe) -> bool:
 
 
 @law(
-    lambda recipe: _samples(missing=recipe.missing != "fractional")(recipe), applies=_counts_no_rows
+    lambda recipe: samples_for(missing=recipe.missing != "fractional")(recipe),
+    applies=_counts_no_rows,
 )
 def weights_are_frequencies(recipe: _Recipe, sample: Sample) -> None:
     """A weight of k equals k copies of the row, and a weight of 0 its absence.
@@ -274,7 +216,10 @@ def weights_are_frequencies(recipe: _Recipe, sample: Sample) -> None:
     )
 
 
-@law(_samples(), applies=lambda recipe: not recipe.min_leaf_weight and not _uses(recipe, _COUNTING))
+@law(
+    samples_for(),
+    applies=lambda recipe: not recipe.min_leaf_weight and not _uses(recipe, _COUNTING),
+)
 def the_scale_of_the_weights_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
     """A common factor in the weights changes no split.
 
@@ -309,7 +254,7 @@ def _is_full_cart(recipe: _Recipe) -> bool:
     return is_unlimited and is_exact and recipe.select is split.highest_gain
 
 
-@law(_samples(missing=False), applies=_is_full_cart)
+@law(samples_for(missing=False), applies=_is_full_cart)
 def fits_any_consistent_table(recipe: _Recipe, sample: Sample) -> None:
     """A fully grown tree predicts its own rows, if equal rows have equal targets.
 
@@ -320,23 +265,7 @@ def fits_any_consistent_table(recipe: _Recipe, sample: Sample) -> None:
     expect(predict(consistent.grow(recipe), sample.X).tolist() == consistent.y)
 
 
-def strange_rows(sample: Sample) -> dict[str, list[Label | None]]:
-    """The sample's rows, then the same with missing and unseen values scattered in."""
-
-    def column(number: int, values: Sequence[Label | None]) -> list[Label | None]:
-        unseen = "new" if isinstance(values[0], str) else 0.25
-        return [
-            *values,
-            *(
-                [v, None, unseen, None][(row // 2**number + row) % 4]
-                for row, v in enumerate(values)
-            ),
-        ]
-
-    return {name: column(number, values) for number, (name, values) in enumerate(sample.X.items())}
-
-
-@law(_samples(), applies=lambda recipe: recipe.task == "classification")
+@law(samples_for(), applies=lambda recipe: recipe.task == "classification")
 def probabilities_sum_to_one(recipe: Recipe[ClassStats], sample: Sample) -> None:
     """Every row gets probabilities that sum to 1, with missing and unseen values too.
 
@@ -346,7 +275,7 @@ def probabilities_sum_to_one(recipe: Recipe[ClassStats], sample: Sample) -> None
     expect((chances >= 0).all() and close(chances.sum(axis=1), np.ones(len(chances))))
 
 
-@law(_samples())
+@law(samples_for())
 def predict_one_equals_predict(recipe: _Recipe, sample: Sample) -> None:
     """A row gets the same answer alone as in a table."""
     tree, query = sample.grow(recipe), strange_rows(sample)

@@ -27,7 +27,7 @@ from purtree.laws.law import (
     law,
     unwrapped,
 )
-from purtree.laws.of_growth import strange_rows
+from purtree.laws.samples import strange_rows
 from purtree.laws.strategies import Sample, tables
 from purtree.prediction.losses import node_losses, rows_for
 from purtree.prune.risks import Risk

@@ -37,11 +37,9 @@ def reference_tree(training: Training[Stats]) -> Tree[Stats]:
 
 
 def _grow(ground: Ground, rows: Ints, share: Floats, depth: int) -> Node[Stats]:
-    recipe, y, w = (
-        ground.recipe,
-        ground.rows.target[rows],
-        ground.rows.weights_or_ones()[rows] * share,
-    )
+    recipe = ground.recipe
+    y = ground.rows.target[rows]
+    w = ground.rows.weights_or_ones()[rows] * share
     stats, impurity, _ = _describe(ground, y, w)
     if (
         y.min() == y.max()
@@ -94,11 +92,9 @@ def _describe(ground: Ground, y: Ints | Floats, w: Floats) -> tuple[Stats, float
 
 def _options(ground: Ground, feature: int, rows: Ints, w: Floats) -> Iterator[_Option]:
     """Every admissible split on a feature, in the order that breaks ties."""
-    recipe, y, column = (
-        ground.recipe,
-        ground.rows.target[rows],
-        ground.rows.schema.features[feature],
-    )
+    recipe = ground.recipe
+    y = ground.rows.target[rows]
+    column = ground.rows.schema.features[feature]
     x = ground.searched.column(feature)[rows]
     missing = np.isnan(x)
     joins = recipe.missing == "learned" and missing.any()

@@ -102,10 +102,8 @@ def tables(
     cells, y, weight = zip(*draw(st.lists(row, min_size=least, max_size=max_rows)), strict=True)
     X: dict[str, Sequence[Label | None]] = {}
     for kind, pool, (first, *rest) in zip(drawn, pools, zip(*cells, strict=True), strict=True):
-        values, levels = (
-            [pool[0] if first is None else first, *rest],
-            [v for v in pool if v is not None],
-        )
+        values = [pool[0] if first is None else first, *rest]
+        levels = [v for v in pool if v is not None]
         X[f"x{len(X)}"] = (
             Categorical(values, levels=levels, ordered=True) if kind == "ordinal" else values
         )

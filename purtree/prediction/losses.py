@@ -46,10 +46,8 @@ def node_losses(tree: Tree[Stats], rows: Rows) -> Losses:
     as_leaf, ending = np.zeros((2, 2 if tree.classes else 4, len(predicted)))
     for visits, ends in travel(tree, rows.features):
         truth, answer = rows.target.take(visits.row), predicted.take(visits.node)
-        loss, weight = (
-            row_losses(tree, truth, answer),
-            row_weights.take(visits.row) * visits.shares(),
-        )
+        loss = row_losses(tree, truth, answer)
+        weight = row_weights.take(visits.row) * visits.shares()
         # Squares are only used for standard errors, which may be infinite.
         with np.errstate(over="ignore"):
             figures = [weight * loss, weight * loss * loss]

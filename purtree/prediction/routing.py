@@ -75,11 +75,15 @@ def flat(tree: Tree[Stats]) -> FlatTree:
 def shortcut(tree: Tree[Stats], features: Matrix) -> Ints:
     """How far each row gets by thresholds alone, which is usually all the way, in few steps."""
     table, reached = flat(tree), np.zeros(features.n_rows, dtype=np.intp)
-    offset, n_steps = features.offset.take(table.feature), min(tree.depth, _STEPS_BETWEEN_CHECKS)
+    offset, n_steps = (
+        features.offset.take(table.feature),
+        min(tree.depth - 1, _STEPS_BETWEEN_CHECKS),
+    )
     block = _ROWS_AT_ONCE // (1 if features.stride == 1 else 4)  # whole rows must stay in the cache
     for first in range(0, features.n_rows, block):
         row = np.arange(first, min(first + block, features.n_rows))
-        node: Ints = np.zeros(len(row), dtype=np.intp)
+        at_root = features.column(table.feature[0])[first : first + block]
+        node: Ints = np.where(np.isnan(at_root), 0, table.below[0] + (at_root > table.threshold[0]))
         while len(row):
             row_start, before = row * features.stride, node
             for _ in range(n_steps):

@@ -12,6 +12,7 @@ from purtree.prediction.answers import decide, node_answers
 from purtree.prediction.batch import node_predictions
 from purtree.prediction.questions import MISSING, STOP, unseen_outcome
 from purtree.prediction.routing import flat
+from purtree.support.arrays import Floats
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Label, Schema
 from purtree.tree.splits import Groups, Split, Surrogate, Threshold
@@ -47,12 +48,21 @@ def predict_one(tree: Tree[Stats], row: Row) -> Label:
         if tree._outline.is_leaf[index]:
             return labels[index]
     check_row(tree, row)
-    ends = [(node, share) for node, share, way, _ in walk(tree, row) if way in (None, "stop")]
+    ends = endings(tree, row)
     if len(ends) == 1:
-        return labels[ends[0][0]]
-    nodes, shares = zip(*ends, strict=True)
-    blended = np.array(shares) @ node_answers(tree)[list(nodes)]
+        return labels[next(iter(ends))]
+    blended = blend(tree, ends)
     return tree.classes[int(decide(blended, tree.costs))] if tree.classes else float(blended[0])
+
+
+def endings(tree: Tree[Stats], row: Row) -> dict[int, float]:
+    """The row's share at each node of the outline where it ends."""
+    return {node: share for node, share, way, _ in walk(tree, row) if way in (None, "stop")}
+
+
+def blend(tree: Tree[Stats], ends: dict[int, float]) -> Floats:
+    blended: Floats = np.array(list(ends.values())) @ node_answers(tree)[list(ends)]
+    return blended
 
 
 def _plain_steps(

@@ -26,11 +26,9 @@ def to_leaves(tree: Tree[S], n: int, risk: Risk = "impurity") -> Tree[S]:
     least: dict[int, Floats] = {}
     partial: dict[int, list[Floats]] = {}
     for index in reversed(range(len(risks))):
-        node, first, room = (
-            outline.nodes[index],
-            outline.first_child[index],
-            n - outline.depth[index],
-        )
+        node = outline.nodes[index]
+        first = outline.first_child[index]
+        room = n - outline.depth[index]
         if room < 1:
             continue
         least[index] = np.array([np.inf, risks[index]])

@@ -163,10 +163,8 @@ def _try_presence(nodes: Nodes, cells: LevelCells, slot: Ints, found: Findings) 
     if not has_both.any():
         return
     pair, firsts = occupied[has_both], cells.starts[occupied]
-    known, missing = (
-        np.add.reduceat(cells.sums, firsts, axis=1)[:, has_both],
-        cells.missing[:, pair],
-    )
+    known = np.add.reduceat(cells.sums, firsts, axis=1)[:, has_both]
+    missing = cells.missing[:, pair]
     rows = np.array([np.add.reduceat(cells.rows, firsts)[has_both], cells.missing_rows[pair]])
     sides = np.array([measure.weight(known), measure.weight(missing)])
     fall = measure.cost(known + missing) - measure.cost(known) - measure.cost(missing)

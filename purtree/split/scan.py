@@ -112,31 +112,24 @@ def _score_classes(
     record: Floats | None,
 ) -> _Scores:
     labels, starts = tally.labels.take(runs.entry), runs.starts
-    worthwhile = (
-        _class_boundaries(labels, admissible)
-        if measure.concave and tally.rows is None
-        else admissible
-    )
+    worthwhile = admissible
+    if measure.concave and tally.rows is None:
+        worthwhile = _class_boundaries(labels, admissible)
+
+    def scorer() -> Scorer:
+        return Scorer.of(measure, tally.running(runs.entry, labels, weight_before), starts, None)
+
     if record is not None and bounds.apply(measure, tally.n_statistics, starts):
-        scorer = Scorer.of(measure, tally.running(runs.entry, labels, weight_before), starts, None)
-        # Ties are judged at up to three stages, and each may give away the tolerance.
-        cuts = bounds.contenders(scorer, starts, admissible, unit, runs.node, record, 4 * tolerance)
-        return _scored(scorer, cuts.compress(worthwhile.take(cuts)), starts, unit)
+        bounding = scorer()
+        margin = 4 * tolerance  # ties are judged in stages, and each may give the tolerance away
+        cuts = bounds.contenders(bounding, starts, admissible, unit, runs.node, record, margin)
+        return _scored(bounding, cuts.compress(worthwhile.take(cuts)), starts, unit)
     cuts = worthwhile.nonzero()[0]
     if separable.applies(tally, measure) and separable.pays(tally, len(labels), len(cuts)):
         cut_starts = cuts.searchsorted(starts)
-        return _Scores(
-            cuts,
-            cut_starts,
-            *separable.costs(measure, labels, starts, cuts, sizes_of(cut_starts)),
-            unit,
-        )
-    return _scored(
-        Scorer.of(measure, tally.running(runs.entry, labels, weight_before), starts, None),
-        cuts,
-        starts,
-        unit,
-    )
+        whole, remaining = separable.costs(measure, labels, starts, cuts, sizes_of(cut_starts))
+        return _Scores(cuts, cut_starts, whole, remaining, unit)
+    return _scored(scorer(), cuts, starts, unit)
 
 
 def _score_vectors(

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree.laws import strategies
-from purtree.laws.of_growth import strange_rows
+from purtree.laws.samples import strange_rows
 from tests.export.running import DUCKDB, assert_all_agree, by_duckdb, by_python, by_sqlite
 from tests.test_awkward import CASES, grown
 

@@ -122,10 +122,8 @@ def test_apply():
 def test_evaluate_equals_scikit_learns_metrics(penguins):
     weights = np.arange(344) % 3
     tree = pt.grow(penguins, "island", pt.cart(max_depth=2))
-    scores, predicted = (
-        pt.evaluate(tree, penguins, "island", weights=weights),
-        pt.predict(tree, penguins),
-    )
+    scores = pt.evaluate(tree, penguins, "island", weights=weights)
+    predicted = pt.predict(tree, penguins)
     assert scores.accuracy == pytest.approx(
         metrics.accuracy_score(penguins["island"], predicted, sample_weight=weights)
     )
@@ -134,10 +132,8 @@ def test_evaluate_equals_scikit_learns_metrics(penguins):
         metrics.confusion_matrix(penguins["island"], predicted, sample_weight=weights),
     )
     tree = pt.grow(penguins, "year", pt.cart_regression(max_depth=3))
-    scores, predicted = (
-        pt.evaluate(tree, penguins, "year", weights=weights),
-        pt.predict(tree, penguins),
-    )
+    scores = pt.evaluate(tree, penguins, "year", weights=weights)
+    predicted = pt.predict(tree, penguins)
     assert scores.r2 == pytest.approx(
         metrics.r2_score(penguins["year"], predicted, sample_weight=weights)
     )
@@ -154,10 +150,8 @@ def test_evaluate_counts_new_classes_and_costs():
 
 @given(st.sampled_from(["classification", "regression"]), st.data())
 def test_imposing_a_nodes_own_split_changes_nothing(task, data):
-    sample, recipe = (
-        data.draw(strategies.tables(task)),
-        data.draw(strategies.recipes(task, limits=False)),
-    )
+    sample = data.draw(strategies.tables(task))
+    recipe = data.draw(strategies.recipes(task, limits=False))
     if recipe.missing == "learned" and recipe.split_numeric not in (
         pt.split.midpoint,
         pt.split.observed,

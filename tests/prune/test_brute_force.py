@@ -13,10 +13,8 @@ TREES, RISKS = strategies.trees(max_rows=16), st.sampled_from(["impurity", "erro
 def test_to_leaves_is_the_best_within_its_budget(tree, risk):
     least = least_risks(tree, risk)
     for n in range(1, tree.n_leaves):
-        pruned, best = (
-            pt.prune.to_leaves(tree, n, risk),
-            min(r for leaves, r in least.items() if leaves <= n),
-        )
+        pruned = pt.prune.to_leaves(tree, n, risk)
+        best = min(r for leaves, r in least.items() if leaves <= n)
         assert pt.prune.cost(pruned, 0, risk) == pytest.approx(best)
         assert pruned.n_leaves == min(
             leaves for leaves, r in least.items() if r <= best + 1e-10 * least[1]

@@ -96,10 +96,8 @@ def test_least_side(n_rows, least):
 
 def test_many_level_features_are_left_out_of_the_average_unless_all_are():
     table = {"id": list("klmnopqrst"), "weak": list("uuuuvvvvvu")}
-    y, plain = (
-        list("aaaaabbbbb"),
-        compose_left(split.above_average_gain, lambda c: c.keep_highest(-c.gain)),
-    )
+    y = list("aaaaabbbbb")
+    plain = compose_left(split.above_average_gain, lambda c: c.keep_highest(-c.gain))
     excepting = pt.id3(select=compose_left(split.many_level_exception, plain))
     assert pt.grow(table, y, pt.id3(select=plain)).root.split.feature == "id"
     assert pt.grow(table, y, excepting).root.split.feature == "weak"

@@ -5,7 +5,7 @@ above it. Each subtree has a band of its own, so no two labels can meet.
 """
 
 from itertools import accumulate
-from typing import final
+from typing import NamedTuple, final
 
 from attrs import frozen
 
@@ -34,70 +34,65 @@ def places(
     captions: list[Caption], parent_of: list[int], left: float, top: float
 ) -> tuple[list[Place], float, float]:
     """The places in preorder, and the right and bottom edges of them all."""
-    root_weight = captions[0].stop.node.stats.weight
-    by_index = {c.stop.index: c for c in captions}
-    true_thickness = {
-        i: _ROOT_THICKNESS * c.stop.node.stats.weight / root_weight for i, c in by_index.items()
-    }
-    thickness = {i: max(value, _THINNEST) for i, value in true_thickness.items()}
-    children: dict[int, list[int]] = {i: [] for i in by_index}
-    for index in list(by_index)[1:]:
+    shown = {caption.stop.index: caption for caption in captions}
+    scale = _ROOT_THICKNESS / captions[0].stop.node.stats.weight
+    true = {index: scale * caption.stop.node.stats.weight for index, caption in shown.items()}
+    drawn = {index: max(thickness, _THINNEST) for index, thickness in true.items()}
+    children: dict[int, list[int]] = {index: [] for index in shown}
+    for index in list(shown)[1:]:
         children[parent_of[index]].append(index)
+    bands: dict[int, _Band] = {}
+    for index in reversed(shown):
+        bands[index] = _band(shown[index], drawn[index], [bands[c] for c in children[index]])
 
-    def extents(index: int) -> tuple[float, float]:
-        """How far the node reaches above and below the middle of its ribbon."""
-        caption, half_text = by_index[index], end_height(by_index[index]) / 2
-        label = LINE * (len(caption.condition) + len(caption.note)) + 2
-        return max(thickness[index] / 2 + label, half_text), max(
-            thickness[index] / 2, half_text
-        ) + _GAP
-
-    # From the leaves up: each band's height, its node's middle in it, and its first child's start.
-    height, middle, inset = dict[int, float](), dict[int, float](), dict[int, float]()
-    for index in reversed(by_index):
-        (above, below), inner = extents(index), children[index]
-        stacked = sum(height[child] for child in inner)
-        centre = (
-            (middle[inner[0]] + stacked - height[inner[-1]] + middle[inner[-1]]) / 2 if inner else 0
+    runs = _run_lengths(captions)
+    starts = list(accumulate((run + BAR + GUTTER for run in runs), initial=left))
+    band_top, source, placed = {0: top}, {0: 0.0}, []
+    for index, caption in shown.items():
+        y = band_top[index] + bands[index].middle - drawn[index] / 2
+        start, run = starts[caption.stop.depth], runs[caption.stop.depth]
+        placed.append(
+            Place(caption, start, start + run, y, drawn[index], source[index], true[index])
         )
-        inset[index] = max(above - centre, 0)
-        middle[index] = centre + inset[index]
-        height[index] = max(inset[index] + stacked, middle[index] + below)
+        next_top, next_source = band_top[index] + bands[index].inset, y
+        for child in children[index]:
+            band_top[child], source[child] = next_top, next_source
+            next_top += bands[child].height
+            next_source += true[child]
+    return placed, max(map(_right_edge, placed)), top + bands[0].height
 
+
+class _Band(NamedTuple):
+    """A subtree's height, and how far down it its own node and its first child's band lie."""
+
+    height: float
+    middle: float
+    inset: float
+
+
+def _band(caption: Caption, thickness: float, inner: list[_Band]) -> _Band:
+    half_text = end_height(caption) / 2
+    label = LINE * (len(caption.condition) + len(caption.note)) + 2
+    above = max(thickness / 2 + label, half_text)
+    below = max(thickness / 2, half_text) + _GAP
+    stacked = sum(band.height for band in inner)
+    centre = (inner[0].middle + stacked - inner[-1].height + inner[-1].middle) / 2 if inner else 0
+    inset = max(above - centre, 0)
+    return _Band(max(inset + stacked, centre + inset + below), centre + inset, inset)
+
+
+def _run_lengths(captions: list[Caption]) -> list[float]:
+    """At each depth, the room for the widest condition."""
     runs = [0.0] * (max(c.stop.depth for c in captions) + 1)
     for c in captions:
         widest = max(map(text_width, c.condition + c.note)) + BADGE * c.takes_missing + PAD
         runs[c.stop.depth] = max(runs[c.stop.depth], widest)
-    starts = list(accumulate((run + BAR + GUTTER for run in runs), initial=left))
-    band, source, placed = {0: top}, {0: 0.0}, []
-    for index, caption in by_index.items():
-        y, start = band[index] + middle[index] - thickness[index] / 2, starts[caption.stop.depth]
-        placed.append(
-            Place(
-                caption,
-                start,
-                start + runs[caption.stop.depth],
-                y,
-                thickness[index],
-                source[index],
-                true_thickness[index],
-            )
-        )
-        band |= zip(
-            children[index],
-            accumulate((height[c] for c in children[index]), initial=band[index] + inset[index]),
-            strict=False,
-        )
-        source |= zip(
-            children[index],
-            accumulate((true_thickness[c] for c in children[index]), initial=y),
-            strict=False,
-        )
-    right = max(
-        p.x + BAR + PAD + max(map(text_width, p.caption.answer + p.caption.details), default=0)
-        for p in placed
-    )
-    return placed, max(right, max(p.x for p in placed) + BAR + PAD + MIX_WIDTH), top + height[0]
+    return runs
+
+
+def _right_edge(place: Place) -> float:
+    words = place.caption.answer + place.caption.details
+    return place.x + BAR + PAD + max([MIX_WIDTH, *map(text_width, words)])
 
 
 def end_height(caption: Caption) -> float:
