@@ -11,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -44,6 +45,11 @@ def main(folder):
     print(
         f"{FILES * ROWS:,} rows, {size / 1e9:.2f} GB: "
         f"{size / (2 * LIMIT):.1f} × two workers' limits"
+    )
+    # Python, pandas and pyarrow alone fill over half of so small a limit, where Dask would begin
+    # to spill and pause. It still kills a worker that reaches the limit.
+    dask.config.set(
+        {f"distributed.worker.memory.{step}": False for step in ("target", "spill", "pause")}
     )
     seconds = {}
     for n_workers in 2, 1:

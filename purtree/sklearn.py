@@ -21,7 +21,7 @@ from purtree.support.options import check_amount, check_choice
 from purtree.tree.stats import S
 
 with needs_extra("sklearn"):
-    from sklearn.utils import check_random_state
+    from sklearn.utils import Tags, check_random_state
     from sklearn.utils.class_weight import compute_sample_weight
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
@@ -79,7 +79,7 @@ class _TreeEstimator(BaseEstimator, Generic[S]):
 
     if not TYPE_CHECKING:
 
-        def __sklearn_tags__(self):
+        def __sklearn_tags__(self) -> Tags:
             tags = super().__sklearn_tags__()
             tags.input_tags.allow_nan = True
             return tags
