@@ -40,8 +40,11 @@ class Bins:
 
     def codes(self, feature: int, values: Floats) -> Ints:
         edges, last = self.edges[feature], self.starts[feature + 1] - self.starts[feature] - 1
-        codes = values if edges is None else _count_below(edges, values)
-        return np.where(np.isnan(values), last, codes).astype(np.intp)
+        if edges is None:
+            return np.fmin(values, last).astype(np.intp)
+        codes = _count_below(edges, values)
+        codes[np.isnan(values)] = last
+        return codes
 
 
 @final
@@ -190,6 +193,10 @@ def _count_below(edges: Floats, values: Floats) -> Ints:
     """`edges.searchsorted(values)`, several times quicker by halving for all values at once."""
     padded = np.pad(edges, (0, 2 ** len(edges).bit_length() - len(edges)), constant_values=np.inf)
     count = np.zeros(len(values), dtype=np.intp)
+    # Buffers are reused: Dask's workers hand freed memory back at once, so new arrays are slow.
+    edge, is_below = np.empty(len(values)), np.empty(len(values), dtype=bool)
     for bit in reversed(range(len(edges).bit_length())):
-        count += (padded[2**bit - 1 :].take(count) < values) * 2**bit
+        padded[2**bit - 1 :: 2 ** (bit + 1)].take(count, out=edge, mode="wrap")
+        count <<= 1
+        count += np.less(edge, values, out=is_below)
     return count
