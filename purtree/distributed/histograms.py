@@ -41,7 +41,7 @@ class Bins:
     def codes(self, feature: int, values: Floats) -> Ints:
         edges, last = self.edges[feature], self.starts[feature + 1] - self.starts[feature] - 1
         if edges is None:
-            return np.fmin(values, last).astype(np.intp)
+            return np.asarray(np.fmin(values, last), dtype=np.intp)
         codes = _count_below(edges, values)
         codes[np.isnan(values)] = last
         return codes
