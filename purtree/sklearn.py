@@ -55,6 +55,7 @@ _REGRESSION_CRITERIA = {"squared_error": pt.criteria.squared_error, "poisson": p
 
 
 class _TreeEstimator(BaseEstimator, Generic[S]):
+    threads: int | None
     tree_: pt.Tree[S]
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
@@ -213,11 +214,11 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[pt.ClassStats]):
 
     def predict(self, X: Table) -> NDArray[np.generic]:
         table = self._table(X)
-        return pt.predict(self.tree_, table).astype(self.classes_.dtype)
+        return pt.predict(self.tree_, table, threads=self.threads).astype(self.classes_.dtype)
 
     def predict_proba(self, X: Table) -> Floats:
         table = self._table(X)
-        return pt.predict_proba(self.tree_, table)
+        return pt.predict_proba(self.tree_, table, threads=self.threads)
 
     def predict_log_proba(self, X: Table) -> Floats:
         with np.errstate(divide="ignore"):
@@ -260,7 +261,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[pt.RegressionStats]):
 
     def predict(self, X: Table) -> Floats:
         table = self._table(X)
-        return pt.predict(self.tree_, table)
+        return pt.predict(self.tree_, table, threads=self.threads)
 
 
 def _weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:

@@ -50,8 +50,9 @@ class ClassMeasure:
         """Keys `[key, ...]` to order levels by: each class's share, or the first's of two."""
         return (sums[:1] if len(sums) <= 2 else sums) / self.weight(sums)
 
-    def is_one_dimensional(self, n_statistics: int) -> bool:
-        return n_statistics <= 2
+    def orders_levels(self, n_statistics: int) -> bool:
+        """Whether the best two groups of levels are a cut in their order by `profiles`."""
+        return self.concave and n_statistics <= 2
 
     def rises_with_rows(self, n_classes: int) -> bool:
         """Whether more rows never cost less: so if the criterion is concave and never negative."""
@@ -100,10 +101,10 @@ class RegressionMeasure:
         """The key `[1, ...]` to order levels by: the mean of the first statistic."""
         return sums[1:2] / self.weight(sums)
 
-    def is_one_dimensional(self, n_statistics: int) -> bool:
+    def orders_levels(self, n_statistics: int) -> bool:
         # Concavity alone makes ordering exact for one statistic. The built-in criteria have more,
         # but the others enter linearly or are constant, so they cannot sway the choice.
-        return n_statistics == 2 or _is_built_in(self.criterion.impurity)
+        return self.concave and (n_statistics == 2 or _is_built_in(self.criterion.impurity))
 
 
 Measure: TypeAlias = ClassMeasure | RegressionMeasure

@@ -163,7 +163,7 @@ class RemoteBatch:
         )
         column = setting.layout.schema.features[feature]
         if column.is_categorical:
-            cells = tabulate(tally, entry, node, code, n_bins, every_node)
+            cells = tabulate(tally, entry, node * n_bins + (code + 1) % n_bins, n_bins, every_node)
             splitter, ordered = setting.recipe.split_categorical, column.kind == "ordinal"
             found.above[slot] = len(groupings)
             groupings.append(

@@ -12,7 +12,7 @@ def predict(tree: Tree[Stats], X: DataFrame) -> Series:
     """A lazy Series named `prediction`, with the index of `X`."""
 
     def predicted(partition: pd.DataFrame) -> pd.Series:
-        values = batch.predict(tree, partition)
+        values = batch.predict(tree, partition, threads=1)
         return pd.Series(values, partition.index, values.dtype, "prediction")
 
     # The empty sample of the frame shows an absent column now, not when the result is computed.
@@ -25,7 +25,7 @@ def predict_proba(tree: Tree[ClassStats], X: DataFrame) -> DataFrame:
 
     def chances(partition: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(
-            batch.predict_proba(tree, partition), partition.index, list(tree.classes)
+            batch.predict_proba(tree, partition, threads=1), partition.index, list(tree.classes)
         )
 
     lazy: DataFrame = X.map_partitions(chances, meta=chances(X._meta))

@@ -77,14 +77,14 @@ def tabulated_block(
     """The block's level statistics, and each pair's slot."""
     feature, first_node = np.array(block.columns), block.nodes.start
     stretch = slice(entries.starts[first_node], entries.starts[block.nodes.stop])
-    missing_code = int(ground.layout.n_levels[feature].max())
-    value = ground.searched.at(feature[:, None], entries.row[stretch])
-    code = np.fmin(value, missing_code).astype(np.intp).ravel()
-    first_pair = np.arange(len(feature))[:, None] * (block.nodes.stop - first_node) - first_node
-    pair = (first_pair + entries.node[stretch]).ravel()
-    entry = np.tile(np.arange(stretch.start, stretch.stop), len(feature))
+    n_codes, row = int(ground.layout.n_levels[feature].max()) + 1, entries.row[stretch]
     node, slot = block.pairs(feature, entries.n_nodes)
-    return tabulate(tally, entry, pair, code, missing_code + 1, node), slot
+    key = np.empty((len(feature), len(row)), dtype=np.intp)
+    first_key = (entries.node[stretch] - first_node) * n_codes
+    for number, f in enumerate(block.columns):
+        np.add(ground.codes[f].take(row), first_key, out=key[number])
+        first_key += (block.nodes.stop - first_node) * n_codes
+    return tabulate(tally, np.arange(stretch.start, stretch.stop), key, n_codes, node), slot
 
 
 def _blocks(columns: list[int], sizes: Ints, budget: int) -> Iterator[Block]:

@@ -30,6 +30,7 @@ class Ground:
     rows: Rows
     searched: Matrix
     index: NumericIndex
+    codes: dict[int, Ints]  # by feature, for categories
     layout: Layout
     workers: Workers
 

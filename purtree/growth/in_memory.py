@@ -85,12 +85,14 @@ class MemoryBatch:
             for kind in ("nominal", "ordinal")
             for block in blocks.categorical_blocks(ground, entries, n_statistics, kind)
         ]
+        # Numbers go first: the record that they set spares most of the work on categories.
         searches: list[Callable[[], Groupings | None]] = [
-            partial(self._search_categories, found, i, *item) for i, item in enumerate(categorical)
-        ]
-        searches += [
             partial(self._search_numbers, nodes, found, block)
             for block in blocks.numeric_blocks(ground, entries, n_statistics)
+        ]
+        searches += [
+            partial(self._search_categories, nodes, found, i, *item)
+            for i, item in enumerate(categorical)
         ]
         results = _workers_for(ground, entries).call(searches)
         groupings = [result for result in results if result is not None]
@@ -127,12 +129,12 @@ class MemoryBatch:
         search_numbers(nodes, columns, self.ground.index.cuts[block.columns[0]], found)
 
     def _search_categories(
-        self, found: Findings, number: int, block: blocks.Block, ordered: bool
+        self, nodes: Nodes, found: Findings, number: int, block: blocks.Block, ordered: bool
     ) -> Groupings:
-        cells, slot = blocks.tabulated_block(self.ground, self.entries, self.nodes.tally, block)
+        cells, slot = blocks.tabulated_block(self.ground, self.entries, nodes.tally, block)
         found.above[slot] = number
         splitter = self.ground.recipe.split_categorical
-        return search_categories(self.nodes, cells, slot, splitter, found, ordered=ordered)
+        return search_categories(nodes, cells, slot, splitter, found, ordered=ordered)
 
     def _neighbours(self, feature: Ints, below: Ints, above: Ints) -> tuple[Floats, Floats]:
         features, row = self.ground.searched, self.entries.row

@@ -1,4 +1,4 @@
-"""The numeric columns, each sorted once."""
+"""The columns made ready for the search, once: numbers sorted, and levels as narrow codes."""
 
 from functools import partial
 from typing import final
@@ -68,6 +68,15 @@ def sort_columns(
     return NumericIndex(np.array(numeric, dtype=np.intp), cuts, rank, tied), order
 
 
+def level_codes(schema: Schema, features: Matrix) -> dict[int, Ints]:
+    """For each categorical feature, every row's level counted from 1, and 0 if it is missing."""
+    return {
+        f: np.fmax(features.column(f) + 1, 0).astype(np.min_scalar_type(len(column.levels)))
+        for f, column in enumerate(schema.features)
+        if column.is_categorical
+    }
+
+
 def ask_splitter(splitter: NumberSplitter, column: ValueTable) -> Cuts:
     try:
         cuts = splitter(column)
@@ -82,7 +91,11 @@ def ask_splitter(splitter: NumberSplitter, column: ValueTable) -> Cuts:
 
 
 def _argsort(values: Floats) -> Ints:
-    """Missing values are set aside first, since a NaN turns off numpy's vectorised sort."""
+    """Small whole numbers get numpy's radix sort. A NaN would turn off its vectorised one."""
+    with np.errstate(invalid="ignore"):
+        narrow = values.astype(np.int16)
+    if (narrow == values).all():
+        return narrow.argsort(axis=1, kind="stable")
     is_missing = np.isnan(values)
     if not is_missing.any():
         return values.argsort(axis=1)

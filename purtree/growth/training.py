@@ -14,13 +14,13 @@ from purtree.data.tables import Table, Values
 from purtree.growth import policies
 from purtree.growth.ground import Entries, Ground, rules_of
 from purtree.growth.in_memory import MemoryLevel
-from purtree.growth.index import sort_columns
+from purtree.growth.index import level_codes, sort_columns
 from purtree.growth.recipe import Recipe
 from purtree.growth.recursion import Span, grow_level
 from purtree.growth.survey import Layout
 from purtree.growth.validation import pre_pruned
 from purtree.prediction.losses import node_losses, rows_for
-from purtree.support.arrays import Floats, Ints
+from purtree.support.arrays import Floats, Ints, keep_freed_memory
 from purtree.support.threads import Workers
 from purtree.support.trampoline import Recursion, run
 from purtree.tree.node import Node
@@ -121,6 +121,7 @@ def prepare(
     """
     check_arguments(recipe, validation)
     workers = Workers.of(threads)
+    keep_freed_memory()
     rows = training_rows(X, y, weights, categorical, classes=recipe.task == "classification")
     if recipe.missing == "drop":
         rows = policies.complete_rows(rows)
@@ -141,7 +142,8 @@ def prepare(
     layout = Layout.of(
         rows.schema, dict(zip(index.feature.tolist(), index.cuts, strict=True)), len(rows)
     )
-    ground = Ground(recipe, rules_of(recipe, costs, counts), rows, searched, index, layout, workers)
+    rules, codes = rules_of(recipe, costs, counts), level_codes(rows.schema, searched)
+    ground = Ground(recipe, rules, rows, searched, index, codes, layout, workers)
     return Training(recipe, ground, order, costs, multipliers, validation)
 
 

@@ -108,7 +108,8 @@ def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
 
     def one_at_a_time(table: split.LevelTable) -> split.Grouping:
         group = cast("split.CategorySplitter", splitter)
-        groupings = [group(table._take(np.array([node]))) for node in range(len(table.weights))]
+        n_nodes, n_levels = table.weights.shape
+        groupings = [group(table._take(np.array([node]), n_levels)) for node in range(n_nodes)]
         return split.Grouping(
             np.array([g.branches[0] for g in groupings]), unseen=groupings[0].unseen
         )

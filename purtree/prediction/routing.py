@@ -10,6 +10,7 @@ from purtree.data.features import Matrix
 from purtree.prediction.answers import node_weights
 from purtree.prediction.questions import BLEND, MISSING, Detours, Questions, features_of
 from purtree.support.arrays import Bools, Floats, Ints, ranges
+from purtree.support.threads import Workers
 from purtree.tree.node import Branch
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, derived
@@ -72,28 +73,32 @@ def flat(tree: Tree[Stats]) -> FlatTree:
     return derived(tree, _flatten)
 
 
-def shortcut(tree: Tree[Stats], features: Matrix) -> Ints:
+def shortcut(tree: Tree[Stats], features: Matrix, workers: Workers) -> Ints:
     """How far each row gets by thresholds alone, which is usually all the way, in few steps."""
     table, reached = flat(tree), np.zeros(features.n_rows, dtype=np.intp)
-    offset, n_steps = (
-        features.offset.take(table.feature),
-        min(tree.depth - 1, _STEPS_BETWEEN_CHECKS),
-    )
-    block = _ROWS_AT_ONCE // (1 if features.stride == 1 else 4)  # whole rows must stay in the cache
-    for first in range(0, features.n_rows, block):
-        row = np.arange(first, min(first + block, features.n_rows))
-        at_root = features.column(table.feature[0])[first : first + block]
+    offset = features.offset.take(table.feature)
+    n_steps = min(tree.depth - 1, _STEPS_BETWEEN_CHECKS)
+
+    def descend(first: int) -> None:
+        row = np.arange(first, min(first + _ROWS_AT_ONCE, features.n_rows))
+        at_root = features.column(table.feature[0])[first : first + len(row)]
         node: Ints = np.where(np.isnan(at_root), 0, table.below[0] + (at_root > table.threshold[0]))
         while len(row):
             row_start, before = row * features.stride, node
             for _ in range(n_steps):
-                value = features.cells.take(offset.take(node) + row_start)
-                before, node = node, table.below.take(node) + (value > table.threshold.take(node))
+                # Every index is in range, and numpy's loop for "wrap" is its quickest.
+                cell = offset.take(node, mode="wrap")
+                cell += row_start
+                value = features.cells.take(cell, mode="wrap")
+                before, node = node, table.below.take(node, mode="wrap")
+                node += value > table.threshold.take(before, mode="wrap")
                 if np.isnan(value.max()):
                     node = np.where(np.isnan(value), before, node)
             reached[row] = node
             moving = ((node != before) & (table.below.take(node) != node)).nonzero()[0]
             row, node = row.take(moving), node.take(moving)
+
+    workers.map(descend, range(0, features.n_rows, _ROWS_AT_ONCE))
     return reached
 
 

@@ -18,6 +18,9 @@ from purtree.tree.whole import Tree
 
 _ROUNDING = 1e-13  # a saving below this share of a node's risk is no saving
 
+# Minus its α, its node, the risk that it saves, and the leaves that it adds.
+_Link = tuple[float, int, float, float]
+
 
 @final
 @frozen
@@ -105,28 +108,29 @@ def _own_alphas(
 ) -> list[float]:
     """The α at which each branch would give way to a leaf, were it the root.
 
-    Each subtree keeps a heap of its links, strongest first. A link that is at least as strong as
-    the branch above it can only go together with that branch, so the two are merged.
+    Each branch keeps a heap of the links just below it, strongest first. A link that is at least
+    as strong as the branch can only go together with it, so the branch takes it over, heap and all.
     """
     alpha = [0.0] * len(parent)
-    heaps: dict[int, list[tuple[float, float, float]]] = {}
+    heaps: dict[int, list[_Link]] = {node: [] for node in [-1, *branches]}
     for node in reversed(branches):
-        heap, saved, leaves = heaps.pop(node, []), saving[node], added[node]
+        heap, saved, leaves = heaps[node], saving[node], added[node]
         while heap and -heap[0][0] * leaves >= saved:
-            _, more_saved, more_leaves = heappop(heap)
+            _, link, more_saved, more_leaves = heappop(heap)
             saved += more_saved
             leaves += more_leaves
+            heap = heaps[node] = _melded(heap, heaps.pop(link))
         if saved > 0:
             alpha[node] = saved / leaves
-            heappush(heap, (-alpha[node], saved, leaves))
-        larger = heaps.setdefault(parent[node], heap)
-        if larger is not heap:
-            if len(larger) < len(heap):
-                larger, heap = heap, larger
-                heaps[parent[node]] = larger
-            for link in heap:
-                heappush(larger, link)
+            heappush(heaps[parent[node]], (-alpha[node], node, saved, leaves))
     return alpha
+
+
+def _melded(first: list[_Link], second: list[_Link]) -> list[_Link]:
+    smaller, larger = sorted([first, second], key=len)
+    for link in smaller:
+        heappush(larger, link)
+    return larger
 
 
 def _with_ties_merged(alpha: Floats) -> Floats:

@@ -58,7 +58,8 @@ def contenders(
     )
     whole = scorer.whole_costs()
     reached = np.where(admissible.take(first), (left + right)[:-1], np.inf)
-    np.maximum.at(record, node, (whole - np.minimum.reduceat(reached, stretch_starts[:-1])) * unit)
+    fall = (whole - np.minimum.reduceat(reached, stretch_starts[:-1])) * unit
+    np.maximum.at(record, node, fall - margin.take(node))  # a tie may give that much away
 
     most = whole - (record - margin).take(node) / unit
     open_ = (left[:-1] + right[1:] <= most.repeat(n_stretches)).nonzero()[0]

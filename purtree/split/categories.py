@@ -1,5 +1,6 @@
 """Splitters for categories. Each sorts the levels of a batch of nodes into branches."""
 
+from collections.abc import Iterator
 from functools import cache, partial, reduce
 from typing import Literal, Protocol, final
 
@@ -60,18 +61,14 @@ def subsets(table: LevelTable) -> Grouping:
     orderings = _orderings(table)
     side, gain = _best_cut(table, orderings[0])
     doubtful = _may_be_beaten(table, orderings[0], gain).nonzero()[0]
-    n_statistics, _, n_levels = table.stats.shape
-    exhaustive = n_levels <= MOST_LEVELS_EXHAUSTIVE
-    cells = n_statistics * (2 ** (n_levels - 1) if exhaustive else n_levels)
-    for batch in batches(np.full(len(doubtful), cells), _CELLS_AT_ONCE):
-        nodes = doubtful[batch]
-        part, found = table._take(nodes), (side[nodes], gain[nodes])
+    for nodes, n_levels in _alike(table, doubtful):
+        part, found = table._take(nodes, n_levels), (side[nodes, :n_levels], gain[nodes])
         rivals = (
             [_best_of_all(part)]
-            if exhaustive
+            if n_levels <= MOST_LEVELS_EXHAUSTIVE
             else (_improved(part, _best_cut(part, order)) for order in orderings[:, nodes])
         )
-        side[nodes] = reduce(partial(_better, part), rivals, found)[0]
+        side[nodes, :n_levels] = reduce(partial(_better, part), rivals, found)[0]
     return Grouping(side != side[:, :1])
 
 
@@ -79,9 +76,22 @@ def subsets(table: LevelTable) -> Grouping:
 _Found = tuple[Bools, Floats]
 
 
+def _alike(table: LevelTable, nodes: Ints) -> Iterator[tuple[Ints, int]]:
+    """Batches of the nodes that one search serves, with the width that it needs."""
+    n_statistics, _, width = table.stats.shape
+    n_levels = table._n_levels().take(nodes)
+    widths = np.where(n_levels <= MOST_LEVELS_EXHAUSTIVE, n_levels, width)
+    for size in np.unique(widths).tolist():
+        alike = nodes[widths == size]
+        cells = n_statistics * (2 ** (size - 1) if size <= MOST_LEVELS_EXHAUSTIVE else size)
+        for batch in batches(np.full(len(alike), cells), _CELLS_AT_ONCE):
+            yield alike[batch], size
+
+
 def _orderings(table: LevelTable) -> Ints:
     """Orders of the levels, `[ordering, node, level]`, the heaviest class's first."""
-    keys = table._rules.measure.profiles(table.stats)
+    with np.errstate(invalid="ignore"):  # an empty level's key is NaN, which sorts last
+        keys = table._rules.measure.profiles(table.stats)
     if len(keys) > 1:
         class_weight = table.stats.sum(axis=-1)
         heaviest = _rising(-(class_weight / class_weight.sum(axis=0)).T).T[:_MOST_ORDERINGS]
@@ -95,23 +105,25 @@ def _rising(keys: Floats) -> Ints:
 
 
 def _best_cut(table: LevelTable, order: Ints) -> _Found:
-    node = np.arange(len(order))[:, None]
-    gains = table.gains(lambda levels: levels[..., node, order].cumsum(axis=-1)[..., :-1])
+    place = order + np.arange(0, order.size, order.shape[1])[:, None]
+
+    def before_each_cut(levels: Floats) -> Floats:
+        return levels.reshape(*levels.shape[:-2], -1).take(place[:, :-1], axis=-1).cumsum(axis=-1)
+
+    gains = table.gains(before_each_cut)
     side = np.empty(order.shape, dtype=bool)
-    side[node, order] = np.arange(order.shape[1]) <= table.best(gains)[:, None]
+    side.put(place, np.arange(order.shape[1]) <= table.best(gains)[:, None])
     return side, gains.max(axis=-1)
 
 
 def _may_be_beaten(table: LevelTable, order: Ints, gain: Floats) -> Bools:
-    rules, (n_statistics, n_nodes, n_levels) = table._rules, table.stats.shape
-    is_exact = rules.measure.concave and rules.measure.is_one_dimensional(n_statistics)
-    if n_levels == 2 or (is_exact and rules.min_leaf == 1 and not rules.min_leaf_weight):
-        in_doubt = False
-    elif is_exact:
-        return _best_cut(table._without_limits(), order)[1] > gain + table._tolerance[:, 0]
-    else:
-        in_doubt = True
-    return np.full(n_nodes, in_doubt)
+    rules, has_choice = table._rules, table._n_levels() > 2
+    if not rules.measure.orders_levels(len(table.stats)):
+        return has_choice
+    if rules.min_leaf == 1 and not rules.min_leaf_weight:
+        return np.zeros_like(has_choice)
+    unlimited = _best_cut(table._without_limits(), order)[1]
+    return has_choice & (unlimited > gain + table._tolerance[:, 0])
 
 
 @cache

@@ -5,18 +5,18 @@ from typing import final
 import numpy as np
 from attrs import frozen
 
-from purtree.criteria.measures import RegressionMeasure
-from purtree.split.categories import CategorySplitter, Grouping
+from purtree.split import screening
+from purtree.split.categories import CategorySplitter, Grouping, multiway, one_vs_rest, subsets
 from purtree.split.cells import LevelCells
 from purtree.split.findings import Findings, Nodes
 from purtree.split.level_table import LevelTable
-from purtree.split.tally import FULL_COUNT
 from purtree.support.arrays import Floats, Ints, first_best, sizes_of, sum_by
 from purtree.support.options import check_choice
 from purtree.tree.schema import Column, Label
 from purtree.tree.splits import Groups
 
 PRESENCE = -2  # in `Findings.below`: the best split parts missing from present
+_MOST_PADDING = 2000
 
 
 @final
@@ -67,20 +67,23 @@ def search_categories(
     *,
     ordered: bool,
 ) -> Groupings:
-    """Fill the slot of each pair. Pairs with equally many levels share a call of the splitter."""
+    """Fill the slot of each pair of a column and a node."""
+    if splitter is subsets and not ordered and screening.applies(nodes):
+        contenders = screening.contenders(nodes, cells)
+        cells, slot = cells.take(contenders), slot.take(contenders)
     groupings = Groupings(cells.level, np.zeros(len(cells.level), dtype=np.intp), cells.starts, {})
-    n_levels, key_scale = sizes_of(cells.starts), np.ones(len(nodes))
-    if isinstance(nodes.rules.measure, RegressionMeasure) and nodes.tally.unit is not None:
-        key_scale = nodes.tally.unit[1] * FULL_COUNT / nodes.weight
-    for size in np.unique(n_levels[n_levels > 1]).tolist():
-        pair = (n_levels == size).nonzero()[0]
-        cell = cells.starts[pair][:, None] + np.arange(size)
-        node = cells.node[pair]
+    n_levels, key_scale = sizes_of(cells.starts), nodes.key_scale()
+    may_pad = splitter in (multiway, one_vs_rest, subsets)
+    for sizes in _sizes_together(n_levels, _MOST_PADDING * may_pad):
+        pair = ((n_levels >= sizes[-1]) & (n_levels <= sizes[0])).nonzero()[0]
+        is_level = np.arange(sizes[0]) < n_levels.take(pair)[:, None]
+        cell = (cells.starts.take(pair)[:, None] + np.arange(sizes[0])) * is_level
+        node = cells.node.take(pair)
         table = LevelTable(
-            cells.sums.take(cell, axis=1),
+            cells.sums.take(cell, axis=1) * is_level,
             ordered,
-            cells.rows.take(cell),
-            cells.missing[:, pair, None],
+            cells.rows.take(cell) * is_level,
+            cells.missing.take(pair[:, None], axis=1),
             cells.missing_rows[pair, None],
             nodes.mass[node, None],
             nodes.tolerance[node, None],
@@ -89,13 +92,32 @@ def search_categories(
         )
         table.stats.flags.writeable = False
         grouping = splitter(table)
-        groupings.branch[cell] = branches = _numbered(grouping, cell.shape)
-        groupings.unseen[size] = grouping.unseen
+        branches = _numbered(grouping, cell.shape)
+        groupings.branch[cell[is_level]] = branches[is_level]
+        groupings.unseen.update(dict.fromkeys(sizes, grouping.unseen))
         _score(table, branches, slot[pair], nodes.weight[node], found)
         found.below[slot[pair]] = pair
     if nodes.rules.places_missing:
         _try_presence(nodes, cells, slot, found)
     return groupings
+
+
+def _sizes_together(n_levels: Ints, most_padding: int) -> list[list[int]]:
+    """The counts of levels, falling, in lists that share a call of the splitter.
+
+    Pairs with fewer levels than the first are padded with empty ones, which cost less than
+    another call. Only the built-in splitters expect them.
+    """
+    n_pairs = np.bincount(n_levels)
+    together: list[list[int]] = []
+    padding = 0
+    for size in (n_pairs[2:].nonzero()[0][::-1] + 2).tolist():
+        padding += (together[-1][0] - size) * n_pairs[size] if together else 0
+        if together and padding <= most_padding:
+            together[-1].append(size)
+        else:
+            together, padding = [*together, [size]], 0
+    return together
 
 
 def _numbered(grouping: object, shape: tuple[int, ...]) -> Ints:

@@ -5,8 +5,8 @@ from typing import final
 import numpy as np
 from attrs import frozen
 
-from purtree.split.tally import Tally
-from purtree.support.arrays import Floats, Ints, sum_by
+from purtree.split.tally import ClassTally, Tally
+from purtree.support.arrays import Floats, Ints, ranges, sizes_of, starts_of, sum_by
 
 
 @final
@@ -25,27 +25,43 @@ class LevelCells:
     missing: Floats
     missing_rows: Floats
 
+    def take(self, pairs: Ints) -> "LevelCells":
+        sizes = sizes_of(self.starts).take(pairs)
+        cell = ranges(self.starts.take(pairs), sizes)
+        return LevelCells(
+            self.level.take(cell),
+            self.sums.take(cell, axis=1),
+            self.rows.take(cell),
+            starts_of(sizes),
+            self.node.take(pairs),
+            self.missing.take(pairs, axis=1),
+            self.missing_rows.take(pairs),
+        )
 
-def tabulate(
-    tally: Tally, entry: Ints, pair: Ints, code: Ints, n_codes: int, node_of_pair: Ints
-) -> LevelCells:
-    """Add up entries by pair and code. The last code, `n_codes - 1`, is a missing value."""
+
+def tabulate(tally: Tally, entry: Ints, key: Ints, n_codes: int, node_of_pair: Ints) -> LevelCells:
+    """Add up entries by `key[column, entry]`: pair × `n_codes`, plus 0 if missing or level + 1."""
     n_pairs = len(node_of_pair)
-    keys, cell = _distinct(pair * n_codes + code, n_pairs * n_codes)
-    pair_of_cell, level = np.divmod(keys, n_codes)
+    keys, cell = _places(key, n_pairs * n_codes, tally.n_statistics)
     sums = tally.sums(entry, cell, len(keys))
+    if isinstance(tally, ClassTally) and tally.weights is None:
+        rows = sums.sum(axis=0)
+    else:
+        rows = sum_by(cell, None if tally.rows is None else tally.rows.take(entry), len(keys))
+    occupied = rows.nonzero()[0]
+    sums, rows = sums.take(occupied, axis=1), rows.take(occupied)
+    pair_of_cell, code = np.divmod(keys.take(occupied), n_codes)
     if tally.unit is not None:
         sums *= tally.unit.take(node_of_pair.take(pair_of_cell), axis=1)
-    rows = sum_by(cell, None if tally.rows is None else tally.rows.take(entry), len(keys))
 
-    is_missing = level == n_codes - 1
+    is_missing = code == 0
     missing, missing_rows = np.zeros((len(sums), n_pairs)), np.zeros(n_pairs)
     missing[:, pair_of_cell[is_missing]] = sums[:, is_missing]
     missing_rows[pair_of_cell[is_missing]] = rows[is_missing]
-    known = (~is_missing & (rows > 0)).nonzero()[0]
+    known = (~is_missing).nonzero()[0]
     starts = pair_of_cell.take(known).searchsorted(np.arange(n_pairs + 1))
     return LevelCells(
-        level.take(known),
+        code.take(known) - 1,
         sums.take(known, axis=1),
         rows.take(known),
         starts,
@@ -55,10 +71,16 @@ def tabulate(
     )
 
 
-def _distinct(keys: Ints, n_keys: int) -> tuple[Ints, Ints]:
-    """`np.unique` with the inverse, by marking instead of sorting when the keys are dense."""
-    if n_keys > 16 * len(keys):
-        return np.unique(keys, return_inverse=True)
+def _places(keys: Ints, n_keys: int, n_statistics: int) -> tuple[Ints, Ints]:
+    """A rising list that holds all the keys, and the place of each in it.
+
+    That is every possible key if those are few. Else they are marked or, if very sparse, sorted.
+    """
+    if n_keys * n_statistics <= 2 * keys.size:
+        return np.arange(n_keys), keys
+    if n_keys > 16 * keys.size:
+        distinct, place = np.unique(keys.ravel(), return_inverse=True)
+        return distinct, place.reshape(keys.shape)
     occurs = np.zeros(n_keys, dtype=bool)
     occurs[keys] = True
     distinct = occurs.nonzero()[0]

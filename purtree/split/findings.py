@@ -6,8 +6,9 @@ import numpy as np
 from attrs import frozen
 
 from purtree.criteria.classes import entropy
+from purtree.criteria.measures import RegressionMeasure
 from purtree.split.limits import Rules
-from purtree.split.tally import Tally
+from purtree.split.tally import FULL_COUNT, Tally
 from purtree.support.arrays import Floats, Ints
 
 
@@ -27,6 +28,21 @@ class Nodes:
 
     def __len__(self) -> int:
         return len(self.weight)
+
+    def key_scale(self) -> Floats:
+        """The size of a typical key to order levels by."""
+        if isinstance(self.rules.measure, RegressionMeasure) and self.tally.unit is not None:
+            scale: Floats = self.tally.unit[1] * FULL_COUNT / self.weight
+            return scale
+        return np.ones(len(self))
+
+    def margin(self) -> Floats:
+        """In cost. Ties are judged in stages, and each may give the tolerance away."""
+        return 4 * self.tolerance * self.mass
+
+    def raise_record(self, node: Ints, fall: Floats) -> None:
+        if self.record is not None:
+            np.maximum.at(self.record, node, fall)
 
     def with_record(self) -> "Nodes":
         return Nodes(

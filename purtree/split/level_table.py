@@ -66,12 +66,16 @@ class LevelTable:
         measure = self._rules.measure
         return np.where(self._rules.admits(rows, measure.weight(sums)), measure.cost(sums), np.inf)
 
-    def _take(self, nodes: Ints) -> "LevelTable":
+    def _n_levels(self) -> Ints:
+        """`[node]`. For a built-in splitter, empty levels may follow these."""
+        return np.asarray(np.count_nonzero(self._rows, axis=1))
+
+    def _take(self, nodes: Ints, n_levels: int) -> "LevelTable":
         return LevelTable(
-            self.stats[:, nodes],
+            self.stats[..., :n_levels].take(nodes, axis=1),
             self.ordered,
-            self._rows[nodes],
-            self._missing[:, nodes],
+            self._rows[nodes, :n_levels],
+            self._missing.take(nodes, axis=1),
             self._missing_rows[nodes],
             self._mass[nodes],
             self._tolerance[nodes],

@@ -124,6 +124,7 @@ def _record(
     found.gain[slot] = best.fall[only] / nodes.mass.take(node)
     found.below[slot] = columns.entry.take(position - 1)
     found.above[slot] = columns.entry.take(position)
+    nodes.raise_record(node, best.fall[only])
     if nodes.record is None:
         found.n_cuts[slot] = best.n_cuts()[only]
         found.record_shape(slot, best.side_weights()[:, only], nodes.weight.take(node))

@@ -16,6 +16,15 @@ Bools: TypeAlias = NDArray[np.bool_]
 TIE = 1e-10
 
 
+def keep_freed_memory() -> None:
+    """Spare a fit of a few thousand rows the page faults that would be a third of its time.
+
+    glibc gives freed memory back to the system unless it has seen a larger block freed before.
+    This array is never written, so it takes none.
+    """
+    np.empty(1 << 24, dtype=np.uint8)
+
+
 def starts_of(sizes: Ints) -> Ints:
     """The starts of runs of these sizes.
 
@@ -70,8 +79,13 @@ def batches(sizes: Ints, budget: int) -> list[slice]:
 
 
 def sum_by(group: Ints, values: Floats | Ints | None, n_groups: int) -> Floats:
-    """The sum of the values in each group; without values, the size of each group."""
-    return np.bincount(group, values, n_groups).astype(np.float64, copy=False)
+    """The sum of the values in each group; without values, the size of each group.
+
+    With `group[way, value]`, the same values are grouped in several ways.
+    """
+    if values is not None and group.ndim > 1:
+        values = np.tile(values.astype(np.float64, copy=False), len(group))
+    return np.bincount(group.ravel(), values, n_groups).astype(np.float64, copy=False)
 
 
 def stable_order(keys: Ints, n_keys: int) -> Ints:

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -163,6 +164,55 @@ def test_block_bounds_skip_no_winner(monkeypatch, missing, n_classes, options, w
     bounded = grow()
     monkeypatch.setattr(bounds, "_LEAST_ENTRIES", 10**9)
     assert same_tree(bounded, grow())
+
+
+def many_levels(seed, task):
+    """Text columns of 2 to 30 levels and a number, in which gains often tie."""
+    rng = np.random.default_rng(seed)
+    X = rng.random((400, 6))
+    y = X.sum(axis=1) + rng.normal(0, 0.3, len(X))
+    X = np.floor(X * [2, 5, 11, 14, 30, 9])
+    X[rng.random(X.shape) < 0.1] = np.nan
+    return X, y > 3 if task is pt.cart else y.round().clip(0)
+
+
+@pytest.mark.parametrize("missing", ["learned", "fractional"])
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    ("make", "options"),
+    [
+        (pt.cart, {}),
+        (pt.cart, {"min_leaf": 7}),
+        (pt.cart, {"criterion": pt.criteria.misclassification, "min_leaf": 3}),
+        (pt.cart, {"costs": {(True, False): 4}, "min_leaf_weight": 5}),
+        (pt.cart, {"split_categorical": pt.split.one_vs_rest, "min_leaf": 2}),
+        (pt.cart, {"split_categorical": pt.split.multiway}),
+        (pt.cart_regression, {"min_leaf": 5}),
+        (pt.cart_regression, {"criterion": pt.criteria.poisson}),
+    ],
+)
+def test_screening_and_padding_levels_change_no_split(make, options, seed, missing):
+    recipe = make(missing=missing, max_depth=6, **options)
+
+    def own_splitter(table):
+        assert table.weights.all(), "a user's splitter sees no empty level"
+        return recipe.split_categorical(table)
+
+    grow = partial(
+        pt.grow,
+        *many_levels(seed, make),
+        weights=np.arange(400) % 7 + 0.1 if seed else None,
+        categorical=["x0", "x1", "x2", "x3", "x4"],
+    )
+    assert same_tree(grow(recipe), grow(evolve(recipe, split_categorical=own_splitter)))
+
+
+def test_threads_do_not_change_predictions():
+    X, y = messy(40_000, 3)
+    tree = pt.grow(X, y, pt.cart(max_depth=11))
+    assert (pt.predict_proba(tree, X, threads=3) == pt.predict_proba(tree, X, threads=1)).all()
+    last = {name: values[-1] for name, values in X.items()}
+    assert pt.predict(tree, X, threads=3)[-1] == pt.predict_one(tree, last)
 
 
 def test_ten_thousand_levels():
