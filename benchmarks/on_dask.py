@@ -1,6 +1,6 @@
 """A depth-10 tree from Parquet files four times the size of two workers' memory limits together.
 
-    python benchmarks/on_dask.py FOLDER    # writes about 3 GB there, unless it is there already
+    python benchmarks/on_dask.py FOLDER    # writes 4 GB there, unless it is there already
 
 It prints the speed and peak memory with one worker and with two, then the test accuracy beside the
 exact tree's on a table that fits in memory. Peak memory is read as Linux reports it.
@@ -11,7 +11,6 @@ import sys
 import time
 from pathlib import Path
 
-import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ from distributed import Client, LocalCluster
 
 import purtree as pt
 
-LIMIT, FILES, ROWS = 400 * 10**6, 170, 100_000
+LIMIT, FILES, ROWS = 500 * 10**6, 200, 100_000
 RECIPE = pt.cart(max_depth=10)
 
 
@@ -46,11 +45,6 @@ def main(folder):
         f"{FILES * ROWS:,} rows, {size / 1e9:.2f} GB: "
         f"{size / (2 * LIMIT):.1f} × two workers' limits"
     )
-    # Python, pandas and pyarrow alone fill over half of so small a limit, where Dask would begin
-    # to spill and pause. It still kills a worker that reaches the limit.
-    dask.config.set(
-        {f"distributed.worker.memory.{step}": False for step in ("target", "spill", "pause")}
-    )
     seconds = {}
     for n_workers in 2, 1:
         options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
@@ -63,13 +57,9 @@ def main(folder):
             seconds[n_workers] = time.perf_counter() - start
             peak = max(client.run(peak_megabytes).values())
         rate = FILES * ROWS / seconds[n_workers]
-        print(
-            (
-                f"{n_workers} worker(s): {seconds[n_workers]:.0f} "
-                f"s, {rate:,.0f} rows/s, peak {peak:.0f} MB"
-            ),
-            flush=True,
-        )
+        speed = f"{seconds[n_workers]:.0f} s, {rate:,.0f} rows/s"
+        print(f"{n_workers} worker(s): {speed}, peak {peak:.0f} MB a worker", flush=True)
+    print(f"The client and scheduler peaked at {peak_megabytes():.0f} MB.")
     print(f"Two workers are {seconds[1] / seconds[2]:.2f} × as fast as one.")
 
     small, test = (pd.concat(map(partition, seeds)) for seeds in (range(10), range(1000, 1005)))

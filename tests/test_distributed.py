@@ -127,6 +127,17 @@ def test_fit_sizes_the_tree_on_a_held_out_share(target, make):
     assert 3 < tree.n_leaves < distributed.grow(frame, target, make(max_depth=8)).n_leaves / 2
 
 
+def test_the_same_rows_are_held_out_in_every_pass(tmp_path):
+    """Dask joins Parquet files into one partition when few of their columns are read."""
+    frame = table().drop(columns="z").assign(**{f"spare{i}": 0.0 for i in range(12)})
+    dd.from_pandas(frame, 8).to_parquet(tmp_path)
+    read = dd.read_parquet(tmp_path).astype({"p": "float32"})
+    tree = distributed.fit(read, "y", pt.cart(max_depth=1))
+    leaves = [node.stats.counts for node in pt.nodes(tree) if isinstance(node, pt.Leaf)]
+    assert len(leaves) == 2
+    assert tuple(np.sum(leaves, axis=0)) == tree.root.stats.counts
+
+
 def test_pessimistic_pruning_and_validation():
     frame = table().drop(columns="z")
     recipe = pt.c45(

@@ -1,5 +1,6 @@
 """What a partition reports about some nodes: their totals, and their sums by feature and bin."""
 
+import math
 from collections.abc import Iterator
 from functools import reduce
 from typing import final
@@ -83,9 +84,9 @@ class Report:
     def merged(self, other: "Report") -> "Report":
         moments = self.moments and other.moments and self.moments.merged(other.moments)
         return Report(
-            self.totals + other.totals,
+            _added(self.totals, other.totals),
             moments,
-            list(map(np.add, self.histograms, other.histograms)),
+            list(map(_added, self.histograms, other.histograms)),
         )
 
 
@@ -112,6 +113,7 @@ class Request:
 
     def completed(self, report: Report) -> Report:
         def with_counts(sums: Floats) -> Floats:
+            sums = sums.astype(np.float64, copy=False)
             return (
                 np.concatenate([[self.measure.weight(sums)] * OWN, sums]) if self.is_whole else sums
             )
@@ -137,38 +139,49 @@ class Request:
                     yield placed.take((placed.node >= 0).nonzero()[0])
 
     def _report(self, rows: Rows, visits: Visits) -> Report:
-        n_nodes, node, target = len(self.centre), visits.node, rows.target.take(visits.row)
-        weight, moments = visits.shares() * rows.weights_or_ones().take(visits.row), None
+        n_nodes, node = len(self.centre), visits.node
+        weight = visits.shares() * rows.weights_or_ones().take(visits.row)
+        own: list[Floats | None]
         if isinstance(self.measure, RegressionMeasure):
-            y = target.astype(np.float64, copy=False)
-            centre = self.centre.take(node)
-            own = weight * np.vstack(
+            y, centre = rows.target.take(visits.row).astype(np.float64), self.centre.take(node)
+            sums = weight * np.vstack(
                 [np.ones(len(y)), self.measure.statistics(y, centre), y - centre]
             )
-            moments = _moments(y, node, own, self.centre)
+            group, own, moments = node, list(sums), _moments(y, node, sums, self.centre)
+        else:
+            group = rows.classes.take(visits.row) * np.intp(n_nodes) + node
+            own, moments = [None if self.is_whole else weight], None
 
-        def sums(cell: Ints, n_cells: int) -> Floats:
-            if moments is None:
-                by_class = rows.classes.take(visits.row) * n_cells + cell
-                owned = sum_by(
-                    by_class, None if self.is_whole else weight, self.n_classes * n_cells
-                ).reshape(-1, n_cells)
-            else:
-                owned = np.array([sum_by(cell, statistic, n_cells) for statistic in own])
-            if self.is_whole:
-                return owned
-            return np.vstack(
-                [sum_by(cell, None, n_cells), sum_by(cell, visits.share, n_cells), owned]
-            )
+        def by_bin(code: Ints, n_bins: int) -> Floats:
+            """`[sum, node, bin]`. The codes are overwritten."""
+            code += group * n_bins
+            shape = (max(self.n_classes, 1), n_nodes, n_bins)
+
+            def total(values: Floats | None) -> Floats:
+                return sum_by(code, values, math.prod(shape)).reshape(shape)
+
+            if self.is_whole and moments is None:
+                return _narrowed(total(None))
+            counted = [] if self.is_whole else [None, visits.share]
+            counts = [total(values).sum(axis=0, keepdims=True) for values in counted]
+            return np.concatenate([*counts, *map(total, own)], dtype=np.float64)
 
         histograms = []
         for feature, n_bins in enumerate(np.diff(self.bins.starts).tolist() if self.bins else []):
             assert self.bins
             code = self.bins.codes(feature, rows.features.column(feature).take(visits.row))
-            histograms.append(
-                sums(node * n_bins + code, n_nodes * n_bins).reshape(-1, n_nodes, n_bins)
-            )
-        return Report(sums(node, n_nodes), moments, histograms)
+            histograms.append(by_bin(code, n_bins))
+        return Report(by_bin(np.zeros_like(node), 1)[..., 0], moments, histograms)
+
+
+def _narrowed(counts: Floats) -> Floats:
+    """Counts in the smallest type that holds them, since many reports wait for their merge."""
+    return counts.astype(np.min_scalar_type(int(counts.max())))
+
+
+def _added(first: Floats, second: Floats) -> Floats:
+    total: Floats = np.add(first, second, dtype=np.float64)
+    return _narrowed(total) if first.dtype.kind == "u" else total
 
 
 def _moments(y: Floats, node: Ints, own: Floats, centre: Floats) -> Moments:

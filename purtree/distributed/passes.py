@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any, TypeVar, final
 
 import numpy as np
+import pandas as pd
 from attrs import frozen
 from dask.dataframe import DataFrame
 from dask.delayed import delayed
@@ -25,14 +26,13 @@ def over_partitions(
     """`work` gets a partition and its number. A result of None is passed over."""
     # Each is sent once, not with each task.
     shared, merging = (delayed(_Opaque(f), traverse=False) for f in (work, merge))
-    results = [
-        delayed(_apply)(shared, part, number) for number, part in enumerate(frame.to_delayed())
-    ]
-
+    # As a step of the frame, the work is fused with the reading, so no partition waits in memory.
+    worked = frame.map_partitions(_apply, shared, meta=_boxed(None), enforce_metadata=False)
+    results = worked.to_delayed()
     while len(results) > 1:
         groups = (results[first : first + _FAN_IN] for first in range(0, len(results), _FAN_IN))
         results = [delayed(_merged)(merging, *group) for group in groups]
-    total: R | None = results[0].compute() if results else None
+    total: R | None = results[0].compute().item() if results else None
     return total
 
 
@@ -59,9 +59,12 @@ class Reading:
         merge: Callable[[R, R], R],
         needed: tuple[str, ...],
     ) -> R | None:
-        """Only the features that are `needed` are read."""
+        """Only the features that are `needed` are read, unless there are folds.
+
+        Folds are drawn by partition, and Dask joins partitions when few columns are read.
+        """
         columns = list(dict.fromkeys([*needed, self.y, *filter(None, [self.weights])]))
-        if len(columns) < len(frame.columns):
+        if len(columns) < len(frame.columns) and not self.folds:
             frame = frame[[name for name in frame.columns if str(name) in columns]]
 
         def on_rows(partition: Any, number: int) -> R | None:
@@ -102,10 +105,14 @@ class _Opaque:
     function: Callable[..., object]
 
 
-def _apply(work: _Opaque, partition: Any, number: int) -> object:
-    return work.function(partition, number)
+def _apply(partition: Any, work: _Opaque, partition_info: Any = None) -> pd.Series:
+    return _boxed(work.function(partition, partition_info["number"]))
 
 
-def _merged(merge: _Opaque, *parts: object) -> object:
-    present = [part for part in parts if part is not None]
-    return reduce(merge.function, present) if present else None
+def _merged(merge: _Opaque, *boxes: pd.Series) -> pd.Series:
+    present = [box.item() for box in boxes if box.item() is not None]
+    return _boxed(reduce(merge.function, present) if present else None)
+
+
+def _boxed(result: object) -> pd.Series:
+    return pd.Series([result], dtype=object)
