@@ -12,9 +12,9 @@ from pathlib import Path
 WEKA = Path("/usr/share/java/weka.jar")
 R_SCRIPT = """
 table <- read.csv("{path}", stringsAsFactors = TRUE, na.strings = "?")
-seconds <- system.time(fit <- rpart::rpart(y ~ ., table, minsplit = 20, minbucket = 7, cp = 0,
-  xval = 0, maxcompete = 0, maxsurrogate = {surrogates}))[["elapsed"]]
-cat(seconds, sum(fit$frame$var == "<leaf>"))
+seconds <- replicate(3, system.time(fit <<- rpart::rpart(y ~ ., table, minsplit = 20, minbucket = 7,
+  cp = 0, xval = 0, maxcompete = 0, maxsurrogate = {surrogates}))[["elapsed"]])
+cat(median(seconds), sum(fit$frame$var == "<leaf>"), sum(fit$frame$var[fit$where] != "<leaf>"))
 """
 
 
@@ -32,7 +32,7 @@ def rpart(X, y, surrogates):
     text = output_of(
         X, y, "Rscript", lambda path: ["-e", R_SCRIPT.format(path=path, surrogates=surrogates)]
     )
-    return text and (float(text.split()[0]), int(text.split()[1]))
+    return text and (float(text.split()[0]), *map(int, text.split()[1:]))
 
 
 def j48(X, y):

@@ -111,9 +111,8 @@ def against_rpart(name, missing):
     recipe = pt.cart(missing=missing, min_split=20, min_leaf=7, max_depth=30)
     (ours,), (tree,) = in_turn([lambda: pt.grow(X, y, recipe, threads=THREADS)], 3)
     if theirs := other_programs.rpart(X, y, surrogates=5 * (missing == "surrogate")):
-        report(
-            name, ours, theirs[0], "rpart", f"leaves {pt.prune.collapse(tree).n_leaves}/{theirs[1]}"
-        )
+        leaves = f"leaves {pt.prune.collapse(tree).n_leaves}/{theirs[1]}"
+        report(name, ours, theirs[0], "rpart", f"{leaves}, {theirs[2]} of its rows reach none")
 
 
 def against_j48(name):

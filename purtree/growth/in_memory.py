@@ -85,14 +85,14 @@ class MemoryBatch:
             for kind in ("nominal", "ordinal")
             for block in blocks.categorical_blocks(ground, entries, n_statistics, kind)
         ]
-        # Numbers go first: the record that they set spares most of the work on categories.
+        # Categories go first, since their blocks take longest.
         searches: list[Callable[[], Groupings | None]] = [
-            partial(self._search_numbers, nodes, found, block)
-            for block in blocks.numeric_blocks(ground, entries, n_statistics)
-        ]
-        searches += [
             partial(self._search_categories, nodes, found, i, *item)
             for i, item in enumerate(categorical)
+        ]
+        searches += [
+            partial(self._search_numbers, nodes, found, block)
+            for block in blocks.numeric_blocks(ground, entries, n_statistics)
         ]
         results = _workers_for(ground, entries).call(searches)
         groupings = [result for result in results if result is not None]
