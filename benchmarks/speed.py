@@ -6,6 +6,7 @@ Leaf counts and training losses are shown so that a faster but wrong tree would 
 """
 
 import argparse
+import compileall
 import subprocess
 import sys
 from functools import cache, partial
@@ -142,6 +143,7 @@ def cross_validation(name):
 
 
 def importing(name):
+    compileall.compile_dir(pt.__path__[0], quiet=1)  # as pip does when it installs
     calls = [
         partial(subprocess.check_call, [sys.executable, "-c", f"import {m}"])
         for m in ("purtree", "sklearn.tree")

@@ -14,6 +14,7 @@ from purtree.support.threads import Workers
 from purtree.tree.schema import Schema
 
 _CELLS_AT_ONCE = 1 << 17
+_MOST_KEY = 2.0**32 - 1
 
 
 @final
@@ -44,9 +45,8 @@ def sort_columns(
     rank = np.empty_like(order)
 
     def sort(block: slice) -> list[tuple[Cuts, bool]]:
-        values = np.array([features.column(f) for f in numeric[block]])
-        order[block] = by_value = _argsort(values)
-        values = values.take(by_value + np.arange(0, values.size, features.n_rows)[:, None])
+        by_value, values = _sorted(np.array([features.column(f) for f in numeric[block]]))
+        order[block] = by_value
         has_ties = np.asarray(~(values[:, 1:] > values[:, :-1]).all(axis=1)).tolist()
         described = []
         for column, rising, row, tied in zip(
@@ -90,19 +90,20 @@ def ask_splitter(splitter: NumberSplitter, column: ValueTable) -> Cuts:
     return cuts
 
 
-def _argsort(values: Floats) -> Ints:
-    """Small whole numbers get numpy's radix sort. A NaN would turn off its vectorised one."""
-    with np.errstate(invalid="ignore"):
-        narrow = values.astype(np.int16)
-    if (narrow == values).all():
-        return narrow.argsort(axis=1, kind="stable")
-    is_missing = np.isnan(values)
-    if not is_missing.any():
-        return values.argsort(axis=1)
-    order = is_missing.argsort(axis=1, kind="stable")
-    for row, column, n_known in zip(order, values, (~is_missing).sum(axis=1), strict=True):
-        row[:n_known] = row[column[row[:n_known]].argsort()]
-    return order
+def _sorted(values: Floats) -> tuple[Ints, Floats]:
+    """Each column's order, missing values last, and its values in that order.
+
+    Two radix passes over a 32-bit key give nearly the right order. numpy's stable sort then makes
+    it exact whatever the key was, and on nearly sorted values takes about one pass.
+    """
+    least, most = (f.reduce(values, axis=1, keepdims=True) for f in (np.fmin, np.fmax))
+    with np.errstate(all="ignore"):
+        key = np.fmin((values - least) * (_MOST_KEY / (most - least)), _MOST_KEY).astype(np.uint32)
+    first = np.arange(0, values.size, values.shape[1])[:, None]
+    cell = key.astype(np.uint16).argsort(kind="stable") + first
+    for finer in (key >> 16).astype(np.uint16), values:
+        cell = cell.take(finer.take(cell).argsort(kind="stable") + first)
+    return cell - first, values.take(cell)
 
 
 def _tabulate(rising: Floats, row: Ints, weights: Floats | None) -> tuple[Floats, Floats]:

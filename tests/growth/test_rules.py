@@ -33,6 +33,15 @@ def test_any_two_floats_are_separated(splitter, values):
     assert np.isfinite(tree.root.split.value) or -MAX in values
 
 
+@pytest.mark.parametrize("outliers", [[], [1e300], [-MAX, MAX], [np.inf], [np.nan, -np.inf]])
+def test_values_that_share_a_sort_key_are_still_told_apart(outliers):
+    x = np.append(1 + np.random.default_rng(0).permutation(200) * 1e-13, [0, *outliers])
+    y = x > 1 + 99.5e-13
+    tree = pt.grow({"x": x}, y, pt.cart())
+    assert tree.n_leaves == 2
+    assert (pt.predict(tree, {"x": x}) == y).all()
+
+
 def test_a_nodes_scale_does_not_leak_into_its_neighbours():
     rng = np.random.default_rng(0)
     x, y = rng.random((200, 2)), rng.random(200)
