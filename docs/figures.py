@@ -47,6 +47,6 @@ def plots():
 
 if __name__ == "__main__":
     for name, tree in trees().items():
-        (HERE / f"{name}.svg").write_text(pt.export.to_svg(tree), encoding="utf-8")
+        (HERE / f"{name}.svg").write_text(pt.export.to_svg(tree) + "\n", encoding="utf-8")
     for draw in comparison, plots:
         draw().savefig(HERE / f"{draw.__name__}.png", dpi=90)
