@@ -122,7 +122,8 @@ def _may_be_beaten(table: LevelTable, order: Ints, gain: Floats) -> Bools:
         return has_choice
     if rules.min_leaf == 1 and not rules.min_leaf_weight:
         return np.zeros_like(has_choice)
-    unlimited = _best_cut(table._without_limits(), order)[1]
+    # The missing rows count as one more level, so they alone may be the best side.
+    unlimited = np.maximum(_best_cut(table._without_limits(), order)[1], table._presence_gain())
     return has_choice & (unlimited > gain + table._tolerance[:, 0])
 
 

@@ -66,6 +66,13 @@ class LevelTable:
         measure = self._rules.measure
         return np.where(self._rules.admits(rows, measure.weight(sums)), measure.cost(sums), np.inf)
 
+    def _presence_gain(self) -> Floats:
+        """Of parting missing from present, whatever the limits, `[node]`; else 0."""
+        known = self.stats.sum(axis=-1, keepdims=True)
+        applies = (self._missing_rows > 0) & self._rules.places_missing
+        missing, cost = np.where(applies, self._missing, known), self._rules.measure.cost
+        return (applies * (cost(known + missing) - cost(known) - cost(missing)) / self._mass)[:, 0]
+
     def _n_levels(self) -> Ints:
         """`[node]`. For a built-in splitter, empty levels may follow these."""
         return np.asarray(np.count_nonzero(self._rows, axis=1))

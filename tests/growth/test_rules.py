@@ -224,6 +224,14 @@ def test_threads_do_not_change_predictions():
     assert pt.predict(tree, X, threads=3)[-1] == pt.predict_one(tree, last)
 
 
+def test_levels_are_searched_in_full_when_a_limit_bars_parting_the_missing_rows():
+    """The missing row alone would be best. The next best is no cut in the order m, l, k."""
+    table = {"x": [*"kkkkllm", None], "y": [0, 0, 0.3, 2, 0, 1, 0, 2]}
+    root = pt.grow(table, "y", pt.cart_regression(min_leaf=3)).root
+    assert (root.split.groups, root.missing.to) == ((("k", "m"), ("l",)), 1)
+    assert root.gain == pytest.approx(15 / 64 * 0.54**2)
+
+
 def test_ten_thousand_levels():
     rng = np.random.default_rng(0)
     level = rng.integers(0, 10_000, 30_000)
