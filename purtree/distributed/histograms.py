@@ -77,6 +77,8 @@ class Moments:
 @final
 @frozen(eq=False)
 class Report:
+    """Until it is `completed`, its counts may be held as narrow unsigned integers."""
+
     totals: Floats  # [sum, node]
     moments: Moments | None
     histograms: list[Floats]  # for each feature, [sum, node, bin]

@@ -163,7 +163,8 @@ class RemoteBatch:
         )
         column = setting.layout.schema.features[feature]
         if column.is_categorical:
-            cells = tabulate(tally, entry, node * n_bins + (code + 1) % n_bins, n_bins, every_node)
+            missing_first = (code + 1) % n_bins
+            cells = tabulate(tally, entry, node * n_bins + missing_first, n_bins, every_node)
             splitter, ordered = setting.recipe.split_categorical, column.kind == "ordinal"
             found.above[slot] = len(groupings)
             groupings.append(

@@ -189,9 +189,8 @@ def _try_presence(nodes: Nodes, cells: LevelCells, slot: Ints, found: Findings) 
     missing = cells.missing[:, pair]
     rows = np.array([np.add.reduceat(cells.rows, firsts)[has_both], cells.missing_rows[pair]])
     sides = np.array([measure.weight(known), measure.weight(missing)])
-    fall = measure.cost(known + missing) - measure.cost(known) - measure.cost(missing)
     node, slot = cells.node[pair], slot[pair]
-    gain = fall / nodes.mass[node]
+    gain = nodes.rules.fall(known, missing) / nodes.mass[node]
     wins = nodes.rules.admits(rows, sides).all(axis=0)
     wins &= gain > found.gain[slot] + nodes.tolerance[node]
     found.gain[slot[wins]] = gain[wins]

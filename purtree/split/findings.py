@@ -36,10 +36,6 @@ class Nodes:
             return scale
         return np.ones(len(self))
 
-    def margin(self) -> Floats:
-        """In cost. Ties are judged in stages, and each may give the tolerance away."""
-        return 4 * self.tolerance * self.mass
-
     def raise_record(self, node: Ints, fall: Floats) -> None:
         if self.record is not None:
             np.maximum.at(self.record, node, fall)

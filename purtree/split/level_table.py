@@ -68,10 +68,11 @@ class LevelTable:
 
     def _presence_gain(self) -> Floats:
         """Of parting missing from present, whatever the limits, `[node]`; else 0."""
-        known = self.stats.sum(axis=-1, keepdims=True)
-        applies = (self._missing_rows > 0) & self._rules.places_missing
-        missing, cost = np.where(applies, self._missing, known), self._rules.measure.cost
-        return (applies * (cost(known + missing) - cost(known) - cost(missing)) / self._mass)[:, 0]
+        gain = np.zeros(len(self._mass))
+        if self._rules.places_missing and (node := self._missing_rows[:, 0] > 0).any():
+            fall = self._rules.fall(self.stats[:, node].sum(axis=-1), self._missing[:, node, 0])
+            gain[node] = fall / self._mass[node, 0]
+        return gain
 
     def _n_levels(self) -> Ints:
         """`[node]`. For a built-in splitter, empty levels may follow these."""

@@ -24,3 +24,13 @@ class Rules:
 
     def admits(self, rows: Floats, weight: Floats) -> Bools:
         return (rows >= self.min_leaf) & (weight >= self.least_weight)
+
+    def fall(self, left: Floats, right: Floats) -> Floats:
+        """The cost saved by parting the rows that have these sums."""
+        cost = self.measure.cost
+        return cost(left + right) - cost(left) - cost(right)
+
+
+def margin_for(tolerance: Floats) -> Floats:
+    """How far behind a winner can be: ties are judged in stages, and each gives some away."""
+    return 4 * tolerance

@@ -12,7 +12,7 @@ from attrs import frozen
 
 from purtree.criteria.measures import Measure
 from purtree.split import bounds, separable, variance
-from purtree.split.limits import Rules
+from purtree.split.limits import Rules, margin_for
 from purtree.split.scoring import Scorer
 from purtree.split.tally import ClassTally, Tally, VectorTally, accumulated
 from purtree.support.arrays import Bools, Floats, Ints, first_least_in_runs, ranges, sizes_of
@@ -120,8 +120,7 @@ def _score_classes(
         return Scorer.of(measure, tally.running(runs.entry, labels, weight_before), starts, None)
 
     if record is not None and bounds.apply(measure, tally.n_statistics, starts):
-        bounding = scorer()
-        margin = 4 * tolerance  # ties are judged in stages, and each may give the tolerance away
+        bounding, margin = scorer(), margin_for(tolerance)
         cuts = bounds.contenders(bounding, starts, admissible, unit, runs.node, record, margin)
         return _scored(bounding, cuts.compress(worthwhile.take(cuts)), starts, unit)
     cuts = worthwhile.nonzero()[0]

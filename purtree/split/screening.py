@@ -9,6 +9,7 @@ import numpy as np
 
 from purtree.split.cells import LevelCells
 from purtree.split.findings import Nodes
+from purtree.split.limits import margin_for
 from purtree.split.tally import accumulated
 from purtree.support.arrays import Bools, Floats, Ints, run_of, sizes_of, stable_order, starts_of
 
@@ -33,7 +34,7 @@ def contenders(nodes: Nodes, cells: LevelCells) -> Ints:
     )
 
     pair_of_cut = pair.take(cut)
-    node, margin = cells.node.take(pair_of_cut), nodes.margin()
+    node, margin = cells.node.take(pair_of_cut), margin_for(nodes.tolerance * nodes.mass)
     # `subsets` tries these cuts itself, so it is sure to do as well.
     sure = (is_admissible & (key.take(cut) - key.take(cut - 1) > _DISTINCT)).nonzero()[0]
     nodes.raise_record(node.take(sure), fall.take(sure))
