@@ -64,6 +64,7 @@ def parser() -> argparse.ArgumentParser:
     verify.add_argument("criterion", nargs="?", metavar="MODULE:FUNCTION")
     verify.add_argument("--waive", action="append", default=[], metavar="LAW", help="skip a law")
     verify.add_argument("--examples", type=int, default=100, metavar="N", help="for each law (100)")
+    verify.add_argument("--seed", type=int, default=0, metavar="N", help="of the examples (0)")
     return top
 
 

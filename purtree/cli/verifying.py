@@ -1,9 +1,9 @@
 """The `verify` command."""
 
-import os
 import pkgutil
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 
 def verify(given: Namespace) -> int:
@@ -22,7 +22,7 @@ def verify(given: Namespace) -> int:
         applying = laws_of(part)
         waived = [law for law in given.waive if given.criterion or law in map(str, applying)]
         try:
-            report = check_all(applying, part, waived, given.examples, seed=0)
+            report = check_all(applying, part, waived, given.examples, given.seed)
         except laws.LawViolation as violation:
             print(violation, flush=True)
             status = 1
@@ -35,10 +35,10 @@ def verify(given: Namespace) -> int:
 
 
 def _imported(name: str) -> object:
-    sys.path.insert(0, os.getcwd())
-    module, _, function = name.partition(":")
+    module, _, function = name.rpartition(":")
+    sys.path.insert(0, str(Path(module).parent.absolute()))
     try:
-        found = pkgutil.resolve_name(f"{module.removesuffix('.py')}:{function}")
+        found = pkgutil.resolve_name(f"{Path(module).name.removesuffix('.py')}:{function}")
     except Exception as error:  # importing runs the user's code, which may raise anything
         raise ValueError(
             f"Cannot load {name} ({type(error).__name__}: {error}). Give MODULE:FUNCTION."

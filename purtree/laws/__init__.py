@@ -11,11 +11,12 @@ from purtree.support.extras import needs_extra
 
 with needs_extra("laws"):
     from purtree.laws import strategies
-    from purtree.laws.law import Law, LawViolation, Report
+    from purtree.laws.law import Law
     from purtree.laws.of_criteria import check_criterion, criterion_laws
     from purtree.laws.of_growth import check_recipe, recipe_laws
     from purtree.laws.of_pruners import check_pruner, pruner_laws
     from purtree.laws.of_splitters import check_splitter, splitter_laws
+    from purtree.laws.outcomes import LawViolation, Report
 
 __all__ = [
     "Law",

@@ -1,9 +1,10 @@
-"""A law, the search for a counterexample to it, and the outcome."""
+"""A law, and the search for a counterexample to it."""
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from random import Random
-from typing import Generic, TypeAlias, TypeVar, final
+from typing import Generic, NamedTuple, TypeVar, final
 
 import numpy as np
 from attrs import field, frozen
@@ -11,22 +12,13 @@ from hypothesis import HealthCheck, Phase, find, settings
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 
-from purtree.support import layout
+from purtree.laws.outcomes import Example, LawViolation, Report, as_python
 from purtree.support.options import check_choice, check_count
 
 P_contra = TypeVar("P_contra", contravariant=True)
 P = TypeVar("P")
 
-Example: TypeAlias = dict[str, object]
 EXAMPLES = 100
-
-
-class LawViolation(AssertionError):
-    """A part broke the law named `law`. `example` maps names to the values of a shrunk case."""
-
-    def __init__(self, message: str, law: str = "", example: Example | None = None) -> None:
-        super().__init__(message)
-        self.law, self.example = law, example or {}
 
 
 class _Unmet(Exception):
@@ -38,32 +30,41 @@ def expect(holds: object, otherwise: str = "") -> None:
         raise _Unmet(otherwise)
 
 
+class _Failure(NamedTuple):
+    case: Example
+    error: Exception
+
+    @property
+    def is_a_crash(self) -> bool:
+        return not isinstance(self.error, _Unmet)
+
+
 @final
 @frozen
 class Law(Generic[P_contra]):
-    """A named property. `scope` says where it holds, if not everywhere, and why."""
+    """A named property, as listed by `criterion_laws` and the like.
+
+    `scope` says where it holds, if not everywhere, and why.
+    """
 
     name: str
     statement: str
     scope: str
     _verify: Callable[..., None] = field(repr=False)
     _examples: Callable[[P_contra], st.SearchStrategy[Example]] = field(repr=False)
+    _cases: Callable[..., Iterable[Example]] = field(repr=False)
+    _setting: Callable[..., Sequence[str]] = field(repr=False)
     _applies: Callable[[P_contra], object] = field(repr=False)
-    _effort: float = field(repr=False)  # a costly law tries this share of the examples
+    _effort: float = field(repr=False)
 
     def __str__(self) -> str:
         return self.name
 
     def check(self, part: P_contra, *, examples: int = EXAMPLES, seed: int = 0) -> None:
         """Raise `LawViolation` if one of so many seeded examples breaks the law."""
-        found = self._counterexample(part, examples, seed, shrink=True)
-        if found is not None:
-            raise self._violation(part, found)
+        check_all([self], part, (), examples, seed)
 
-    def _counterexample(
-        self, part: P_contra, examples: int, seed: int, *, shrink: bool
-    ) -> Example | None:
-        check_count("examples", examples, 1)
+    def _search(self, part: P_contra, examples: int, seed: int, *, shrink: bool) -> _Failure | None:
         limits = settings(
             max_examples=max(round(examples * self._effort), 3),
             phases=[Phase.generate, Phase.shrink] if shrink else [Phase.generate],
@@ -71,70 +72,68 @@ class Law(Generic[P_contra]):
             deadline=None,
             suppress_health_check=list(HealthCheck),
         )
+        failures: dict[str, _Failure] = {}  # kept, since a part that is random may not fail again
+
+        def fails(example: Example) -> bool:
+            key = repr(example)
+            if key not in failures and (failure := self._failure(part, example)):
+                failures[key] = failure
+            return key in failures
+
         try:
-            return find(
-                self._examples(part),
-                lambda example: self._failure(part, example) is not None,
-                settings=limits,
-                random=Random(seed),
-            )
+            found = find(self._examples(part), fails, settings=limits, random=Random(seed))
         except NoSuchExample:
             return None
+        return failures[repr(found)]
 
-    def _failure(self, part: P_contra, example: Example) -> str | None:
-        copies = {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in example.items()}
+    def _failure(self, part: P_contra, example: Example) -> _Failure | None:
+        case = example
         try:
             with np.errstate(all="ignore"):
-                self._verify(part, **copies)
-        except _Unmet as unmet:
-            return str(unmet)
+                for case in self._cases(part, **example):
+                    self._verify(part, **{name: copy(value) for name, value in case.items()})
         except Exception as error:
-            return f"It raised {type(error).__name__}: {error}"
+            return _Failure(case, error)
         return None
 
     def _violation(
-        self, part: P_contra, example: Example, others: Sequence[str] = ()
+        self, part: P_contra, failure: _Failure, others: Sequence[str] = ()
     ) -> LawViolation:
+        case, error = failure
+        if failure.is_a_crash:
+            verb, detail = "raised an error under", f"{type(error).__name__}: {error}"
+        else:
+            verb, detail = "breaks", str(error)
         lines = [
-            f"{name_of(part)} breaks the law '{self.name}': {self.statement}",
-            *filter(None, [self._failure(part, example)]),
+            f"{name_of(part)} {verb} the law '{self.name}': {self.statement}",
+            self.scope and f"Its scope: {self.scope}",
+            detail,
             "Counterexample:",
-            *(f"    {line}" for line in _as_python(example)),
-            *([f"It also breaks: {', '.join(others)}."] if others else []),
+            *(f"    {line}" for line in as_python(case, self._setting(part, **case))),
+            f"It also breaks: {', '.join(others)}." if others else "",
         ]
-        return LawViolation("\n".join(lines), self.name, example)
-
-
-@final
-@frozen
-class Report:
-    """The laws that a part `passed`, and the names of those `waived`."""
-
-    subject: str
-    passed: tuple[tuple[str, str], ...]  # names and statements
-    waived: tuple[str, ...]
-
-    def __str__(self) -> str:
-        rows = [("  ok", *law) for law in self.passed] + [
-            ("  waived", name, "") for name in self.waived
-        ]
-        body = layout.table(["", "", ""], rows)
-        return f"{self.subject}: {layout.counted(len(self.passed), 'law')} passed{body}"
+        return LawViolation("\n".join(filter(None, lines)), self.name, case)
 
 
 def law(
     examples: Callable[[P], st.SearchStrategy[Example]],
     *,
+    cases: Callable[..., Iterable[Example]] = lambda part, **example: [example],
+    setting: Callable[..., Sequence[str]] = lambda part, **case: [],
     applies: Callable[[P], object] = lambda part: True,
     effort: float = 1.0,
 ) -> Callable[[Callable[..., None]], Law[P]]:
-    """Make a law of a function: its name, then its docstring's statement and scope."""
+    """Make a law of a function: its name, then its docstring's statement and scope.
+
+    Hypothesis draws unevenly, so `cases` can make several of each example, for what must not be
+    left to chance. `setting` writes the Python that leads from a case to the part's arguments.
+    A costly law tries only the share `effort` of the examples.
+    """
 
     def made(verify: Callable[..., None]) -> Law[P]:
         statement, _, scope = (inspect.getdoc(verify) or "").partition("\n\n")
-        return Law(
-            verify.__name__, statement, " ".join(scope.split()), verify, examples, applies, effort
-        )
+        words = verify.__name__, statement, " ".join(scope.split())
+        return Law(*words, verify, examples, cases, setting, applies, effort)
 
     return made
 
@@ -153,19 +152,26 @@ def applicable(laws: Iterable[Law[P]], part: P) -> tuple[Law[P], ...]:
 def check_all(
     laws: Sequence[Law[P]], part: P, waive: Iterable[str], examples: int, seed: int
 ) -> Report:
+    check_count("examples", examples, 1)
     waived = (waive,) if isinstance(waive, str) else tuple(waive)
     for name in waived:
         check_choice("waive", name, tuple(law.name for law in laws))
     remaining = [law for law in laws if law.name not in waived]
     for number, first in enumerate(remaining, start=1):
-        found = first._counterexample(part, examples, seed, shrink=True)
-        if found is not None:
+        failure = first._search(part, examples, seed, shrink=True)
+        if failure and failure.is_a_crash:  # it would under the other laws too
+            raise first._violation(part, failure) from failure.error
+        if failure:
             later = remaining[number:]
-            others = [
-                law.name for law in later if law._counterexample(part, examples, seed, shrink=False)
-            ]
-            raise first._violation(part, found, others)
-    return Report(name_of(part), tuple((law.name, law.statement) for law in remaining), waived)
+            others = [law.name for law in later if law._search(part, examples, seed, shrink=False)]
+            raise first._violation(part, failure, others)
+    names, statements = (law.name for law in remaining), (law.statement for law in remaining)
+    return Report(name_of(part), tuple(names), waived, tuple(statements))
+
+
+def check_function(name: str, part: object, example: str) -> None:
+    if not callable(part):
+        raise TypeError(f"{name}={part!r:.60} is not a function. Give one, such as {example}.")
 
 
 def unwrapped(part: object) -> object:
@@ -175,16 +181,3 @@ def unwrapped(part: object) -> object:
 
 def name_of(part: object) -> str:
     return getattr(unwrapped(part), "__name__", f"The {type(part).__name__}")
-
-
-def _as_python(example: Example) -> list[str]:
-    def source(value: object) -> str:
-        return f"np.array({value.tolist()!r})" if isinstance(value, np.ndarray) else repr(value)
-
-    lines = [f"{name} = {source(value)}" for name, value in example.items()]
-    imports = {
-        "np.": "import numpy as np",
-        "Categorical(": "from purtree import Categorical",
-        "Sample(": "from purtree.laws.strategies import Sample",
-    }
-    return [line for mark, line in imports.items() if any(mark in text for text in lines)] + lines

@@ -1,11 +1,10 @@
 """Laws of class criteria."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from hypothesis import strategies as st
 
 from purtree import criteria
 from purtree.criteria import ClassCriterion, RegressionCriterion
@@ -13,29 +12,57 @@ from purtree.laws import of_regression
 from purtree.laws.comparing import TOLERANCE, at_most, close
 from purtree.laws.law import (
     EXAMPLES,
-    Example,
     Law,
-    Report,
     applicable,
     check_all,
+    check_function,
     expect,
     given,
     law,
 )
+from purtree.laws.outcomes import Example, Report
 from purtree.laws.strategies import contingency_tables, distributions
 from purtree.support.arrays import Floats
 
-_ROUNDING = 1e-12  # of the criterion's scale: what a second difference may show by rounding alone
+_MOST_CLASSES = 12
 
-_one = given(p=distributions())
+_shares = distributions(_MOST_CLASSES, _MOST_CLASSES)
+_one, _two = given(p=_shares), given(p=_shares, q=_shares)
 _table = given(counts=contingency_tables())
 
 
-def _two(part: object) -> st.SearchStrategy[Example]:
-    def of_size(n: int) -> st.SearchStrategy[Example]:
-        return given(p=distributions(n, n), q=distributions(n, n))(part)
+def _every_size(f: ClassCriterion, **shares: Floats) -> Iterator[dict[str, Any]]:
+    """The shares among the last class, the last two, and so on: shrinking empties the first."""
+    for n in range(1, _MOST_CLASSES + 1):
+        if all(p[-n:].any() for p in shares.values()):
+            yield {name: p[-n:] / p[-n:].sum() for name, p in shares.items()}
 
-    return st.integers(2, 10).flatmap(of_size)
+
+def _toward_uniform(f: ClassCriterion, p: Floats) -> Iterator[Example]:
+    for case in _every_size(f, p=p):
+        for share in 1, 0.1, 0.001:
+            yield {"p": share * case["p"] + (1 - share) / len(case["p"])}
+
+
+def _deepest_sags(f: ClassCriterion, p: Floats, q: Floats) -> Iterator[Example]:
+    """Pairs on lines from p: first to the corners, which give plain numbers, then at random."""
+    for case in _every_size(f, p=p, q=q):
+        if (n := len(case["p"])) > 1:
+            yield case
+            scattered = np.random.default_rng(0).dirichlet([0.3] * n, 24)
+            for ends in np.vstack([np.eye(n), case["q"]]), scattered:
+                yield from _sags_toward(f, case["p"], ends)
+
+
+def _sags_toward(f: ClassCriterion, p: Floats, ends: Floats) -> Iterator[Example]:
+    """A small dent shows only on a line through it, and only at steps of about its own size."""
+    along = np.linspace(0, 1, 1025)
+    points = p[:, None, None] * (1 - along) + ends.T[:, :, None] * along
+    values = np.asarray(f(points.copy()))
+    for step in 256, 32, 4, 1:
+        sag = (values[:, : -2 * step] + values[:, 2 * step :]) / 2 - values[:, step:-step]
+        line, first = np.unravel_index(sag.argmax(), sag.shape)
+        yield {"p": points[:, line, first], "q": points[:, line, first + 2 * step]}
 
 
 def _value(f: ClassCriterion, p: Floats) -> float:
@@ -46,39 +73,43 @@ def _scale(f: ClassCriterion) -> float:
     return abs(_value(f, np.array([0.5, 0.5])))
 
 
-@law(_one)
+@law(_one, cases=_every_size)
 def finite_and_non_negative(f: ClassCriterion, p: Floats) -> None:
     """The impurity is a finite number, not below 0, at zero shares too."""
     value = _value(f, p)
     expect(math.isfinite(value) and at_most(0, value, _scale(f)), f"It gave {value}.")
 
 
-@law(_two)
+@law(_two, cases=_every_size, effort=0.5)
 def same_on_a_batch(f: ClassCriterion, p: Floats, q: Floats) -> None:
     """A batch p[class, ...] gives what its members give one at a time."""
-    members = np.array([[p, q, p], [q, (p + q) / 2, q]])
-    alone = np.array([[_value(f, member) for member in row] for row in members])
-    for batch, expected in (members[0].T, alone[0]), (np.moveaxis(members, -1, 0), alone):
-        together = f(batch.copy())
-        expect(close(together, expected, _scale(f)), f"Together {together}, alone {expected}.")
+    members = np.array([p, q, (p + q) / 2]).T
+    alone = np.array([_value(f, member) for member in members.T])
+    for layout in np.arange(3), np.array([[0, 1, 0], [1, 2, 1]]), np.arange(2000) % 3:
+        together = np.asarray(f(members[:, layout]))
+        expect(
+            close(together, alone[layout], _scale(f)),
+            f"A batch of {layout.shape} made of p, q and their mean gave {together.shape} values "
+            f"that begin {together.flat[:3]}. Alone, they give {alone[layout].flat[:3]}.",
+        )
 
 
-@law(_one)
-def input_untouched(f: ClassCriterion, p: Floats) -> None:
+@law(_one, cases=_every_size)
+def input_unchanged(f: ClassCriterion, p: Floats) -> None:
     """The shares are not modified."""
     handed = p.copy()
     f(handed)
     expect(np.array_equal(handed, p), f"They became {handed.tolist()}.")
 
 
-@law(_one)
+@law(_one, cases=_every_size)
 def zero_exactly_when_pure(f: ClassCriterion, p: Floats) -> None:
     """The impurity is 0 if one class has everything, and above 0 otherwise."""
     value = _value(f, p)
     expect(close(value, 0, _scale(f)) if p.max() == 1 else value > 0, f"It gave {value}.")
 
 
-@law(_one)
+@law(_one, cases=_every_size)
 def symmetric(f: ClassCriterion, p: Floats) -> None:
     """The order of the classes does not matter."""
     for other in p[::-1], np.roll(p, 1), np.sort(p):
@@ -88,19 +119,14 @@ def symmetric(f: ClassCriterion, p: Floats) -> None:
         )
 
 
-@law(_one)
+@law(_one, cases=_toward_uniform)
 def greatest_at_uniform(f: ClassCriterion, p: Floats) -> None:
     """No distribution is more impure than the uniform one."""
-    uniform = np.full(len(p), 1 / len(p))
-    for other in p, 0.9 * uniform + 0.1 * p, 0.999 * uniform + 0.001 * p:
-        values = _value(f, other), _value(f, uniform)
-        expect(
-            at_most(*values, _scale(f)),
-            f"{other.tolist()} gave {values[0]}, and uniform {values[1]}.",
-        )
+    values = _value(f, p), _value(f, np.full(len(p), 1 / len(p)))
+    expect(at_most(*values, _scale(f)), f"It gave {values[0]}, and for uniform shares {values[1]}.")
 
 
-@law(_one)
+@law(_one, cases=_every_size)
 def absent_class_changes_nothing(f: ClassCriterion, p: Floats) -> None:
     """A further class of share 0 leaves the impurity as it is."""
     values = _value(f, p), _value(f, np.append(p, 0.0))
@@ -109,24 +135,14 @@ def absent_class_changes_nothing(f: ClassCriterion, p: Floats) -> None:
     )
 
 
-@law(_two)
+@law(_two, cases=_deepest_sags, effort=0.3)
 def concave(f: ClassCriterion, p: Floats, q: Floats) -> None:
     """A mix of two nodes is at least as impure as their average."""
-    # A small dent shows only on a line through it, and only at steps of about its own size.
-    ends = np.vstack(
-        [q, np.eye(len(p)), np.random.default_rng(0).dirichlet(np.full(len(p), 0.3), 24)]
+    average, mixed = (_value(f, p) + _value(f, q)) / 2, _value(f, (p + q) / 2)
+    expect(
+        at_most(average, mixed, _scale(f)),
+        f"It gave {mixed} at (p + q) / 2, but {average} on average at p and q.",
     )
-    along = np.linspace(0, 1, 1025)
-    points = p[:, None, None] * (1 - along) + ends.T[:, :, None] * along
-    values = np.asarray(f(points.copy()))
-    for step in 512, 64, 8, 1:
-        sag = (values[:, : -2 * step] + values[:, 2 * step :]) / 2 - values[:, step:-step]
-        line, first = np.unravel_index(sag.argmax(), sag.shape)
-        a, b = points[:, line, first].tolist(), points[:, line, first + 2 * step].tolist()
-        expect(
-            sag.max() <= _ROUNDING * np.abs(values).max(),
-            f"Halfway between {a} and {b}, it lies {sag.max():.3g} below their average.",
-        )
 
 
 @law(_table)
@@ -144,7 +160,7 @@ def _is_gini(f: object) -> bool:
     return f is criteria.gini
 
 
-@law(_one, applies=_is_entropy)
+@law(_one, cases=_every_size, applies=_is_entropy)
 def entropy_bounds(f: ClassCriterion, p: Floats) -> None:
     """0 ≤ H ≤ log n for n classes, with equality at the uniform distribution.
 
@@ -176,7 +192,7 @@ def ratios_lie_in_the_unit_interval(f: ClassCriterion, counts: Floats) -> None:
         expect(at_most(0, ratio, 1) and at_most(ratio, 1), f"A ratio is {ratio}.")
 
 
-@law(_one, applies=_is_gini)
+@law(_one, cases=_every_size, applies=_is_gini)
 def gini_bound(f: ClassCriterion, p: Floats) -> None:
     """Gini ≤ 1 − 1/n for n classes.
 
@@ -197,7 +213,7 @@ def gini_of_two_classes(f: ClassCriterion, p: Floats) -> None:
 LAWS: tuple[Law[Any], ...] = (
     finite_and_non_negative,
     same_on_a_batch,
-    input_untouched,
+    input_unchanged,
     zero_exactly_when_pure,
     concave,
     gain_is_non_negative,
@@ -216,6 +232,7 @@ def criterion_laws(
     criterion: ClassCriterion | RegressionCriterion,
 ) -> tuple[Law[ClassCriterion | RegressionCriterion], ...]:
     """The laws that apply to a class criterion, or to a `RegressionCriterion`."""
+    check_function("criterion", criterion, "criteria.gini")
     return applicable(
         of_regression.LAWS if isinstance(criterion, RegressionCriterion) else LAWS, criterion
     )

@@ -9,17 +9,17 @@ from attrs import evolve
 from purtree import criteria, split
 from purtree.growth.fitting import grow
 from purtree.growth.recipe import Recipe, steps_of
-from purtree.growth.training import prepare
+from purtree.growth.training import check_arguments, prepare
 from purtree.laws.comparing import at_most, close, questions, same_tree
 from purtree.laws.law import (
     EXAMPLES,
     Law,
-    Report,
     applicable,
     check_all,
     expect,
     law,
 )
+from purtree.laws.outcomes import Report
 from purtree.laws.reference import KNOWN_SPLITTERS, reference_tree
 from purtree.laws.samples import samples_for, strange_rows, with_values_mapped
 from purtree.laws.strategies import CLASSES, Sample
@@ -304,6 +304,7 @@ LAWS: tuple[Law[Any], ...] = (
 
 def recipe_laws(recipe: Recipe[Stats]) -> tuple[Law[Recipe[Stats]], ...]:
     """The laws of growth and prediction whose scope includes this recipe."""
+    check_arguments(recipe, None)
     return applicable(LAWS, recipe)
 
 

@@ -1,55 +1,47 @@
 """Laws of pruners. What a pruner takes after the tree decides which apply."""
 
-import inspect
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from functools import partial
 from itertools import pairwise, product
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import evolve
-from hypothesis import strategies as st
-from toolz import curry
 
-from purtree import prune, split
-from purtree.growth.training import Training, prepare
+from purtree import prune
 from purtree.laws.comparing import at_most, close
 from purtree.laws.law import (
     EXAMPLES,
-    Example,
     Law,
-    Report,
     applicable,
     check_all,
+    check_function,
     expect,
-    given,
     law,
     unwrapped,
 )
-from purtree.laws.samples import strange_rows
-from purtree.laws.strategies import Sample, tables
+from purtree.laws.outcomes import Report
+from purtree.laws.pruner_trials import (
+    AnyPruner,
+    applied,
+    grown,
+    samples_for,
+    setting,
+    takes,
+    validation,
+)
+from purtree.laws.strategies import Sample
 from purtree.prediction.losses import node_losses, rows_for
 from purtree.prune.risks import Risk
-from purtree.recipes import cart, cart_regression
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, fold
 
-AnyPruner: TypeAlias = Callable[..., object]
 _Pruner: TypeAlias = Callable[..., Tree[Stats]]
 _ALPHAS = (0.0, 0.01, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 20.0, 1e3, 1e6)
 
-
-def _takes(pruner: AnyPruner) -> Literal["nothing", "alpha", "rows", "training"]:
-    if isinstance(pruner, curry):
-        pruner = partial(pruner.func, *pruner.args, **pruner.keywords)
-    parameters = list(inspect.signature(pruner).parameters.values())[1:]
-    positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    required = [p.name for p in positional if p.default is p.empty or p.name == "training"]
-    if required == ["alpha"]:
-        return "alpha"
-    return "nothing" if not required else "training" if len(required) == 1 else "rows"
+_law = partial(law, setting=setting)
 
 
 def _option(pruner: AnyPruner, name: str, default: object) -> Any:
@@ -58,38 +50,6 @@ def _option(pruner: AnyPruner, name: str, default: object) -> Any:
 
 def _is_pessimistic(pruner: AnyPruner) -> bool:
     return unwrapped(pruner) in (prune.pessimistic, prune.error_based)
-
-
-def _is_built_in(pruner: AnyPruner) -> bool:
-    return getattr(unwrapped(pruner), "__module__", "").startswith("purtree.prune.")
-
-
-def _samples(pruner: AnyPruner, max_rows: int = 30) -> st.SearchStrategy[Example]:
-    """A user's pruner may be meant for classes only, so it meets no regression tree."""
-    samples = tables(max_rows=max_rows)
-    if _is_built_in(pruner) and not _is_pessimistic(pruner):
-        samples |= tables("regression", max_rows=max_rows)
-    return given(sample=samples, multiway=st.booleans())(pruner)
-
-
-def _grown(sample: Sample, multiway: bool) -> tuple[Tree[Stats], Training[Stats]]:
-    """Fully grown by CART; if `multiway`, with a branch a level and fractional rows."""
-    recipe = cart() if isinstance(sample.y[0], str) else cart_regression()
-    if multiway:
-        recipe = evolve(recipe, split_categorical=split.multiway, missing="fractional")
-    training: Training[Stats] = prepare(sample.X, sample.y, recipe, weights=sample.weights)
-    return training.regrow(), training
-
-
-def _validation(sample: Sample) -> tuple[Any, Any]:
-    return strange_rows(sample), [*sample.y[1:], *sample.y, sample.y[0]]
-
-
-def _apply(
-    pruner: _Pruner, tree: Tree[Stats], training: Training[Stats], sample: Sample
-) -> Tree[Stats]:
-    more = {"nothing": (), "alpha": (0.5,), "rows": _validation(sample), "training": (training,)}
-    return pruner(tree, *more[_takes(pruner)])
 
 
 def _is_rooted_in(small: Node[Stats], large: Node[Stats]) -> bool:
@@ -104,17 +64,17 @@ def _is_rooted_in(small: Node[Stats], large: Node[Stats]) -> bool:
     )
 
 
-@law(_samples)
+@_law(samples_for)
 def input_unchanged(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
     """The tree that is passed in stays as it was."""
-    tree, training = _grown(sample, multiway)
+    tree, training = grown(sample, multiway)
     before = deepcopy(tree)
-    _apply(pruner, tree, training, sample)
-    expect(tree == before)
+    applied(pruner, tree, training, sample)
+    expect(tree == before, f"It became\n{tree}")
 
 
-@law(
-    _samples,
+@_law(
+    samples_for,
     applies=lambda pruner: not (_is_pessimistic(pruner) and _option(pruner, "raising", True)),
 )
 def gives_a_rooted_subtree(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
@@ -122,24 +82,27 @@ def gives_a_rooted_subtree(pruner: _Pruner, sample: Sample, multiway: bool) -> N
 
     No subtree raising, which moves branches.
     """
-    tree, training = _grown(sample, multiway)
-    pruned = _apply(pruner, tree, training, sample)
-    expect(_is_rooted_in(pruned.root, tree.root) and evolve(pruned, root=tree.root) == tree)
+    tree, training = grown(sample, multiway)
+    pruned = applied(pruner, tree, training, sample)
+    is_subtree = isinstance(pruned, Tree) and _is_rooted_in(pruned.root, tree.root)
+    expect(is_subtree and evolve(pruned, root=tree.root) == tree, f"It gave\n{pruned}")
 
 
-@law(_samples, applies=lambda pruner: unwrapped(pruner) is not prune.cross_validated)
+@_law(samples_for, applies=lambda pruner: unwrapped(pruner) is not prune.cross_validated)
 def idempotent(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
     """Pruning the result again changes nothing.
 
     Not cross-validation: the result's own path starts at α = 0, so it is scored at another α.
+    Waive this for a pruner of yours that does the like.
     """
-    tree, training = _grown(sample, multiway)
-    once = _apply(pruner, tree, training, sample)
-    expect(_apply(pruner, once, training, sample) == once)
+    tree, training = grown(sample, multiway)
+    once = applied(pruner, tree, training, sample)
+    twice = applied(pruner, once, training, sample)
+    expect(twice == once, f"Once gives\n{once}\nand twice\n{twice}")
 
 
 def _takes_alpha(pruner: AnyPruner) -> bool:
-    return _takes(pruner) == "alpha"
+    return takes(pruner) == "alpha"
 
 
 def _risk(pruner: AnyPruner) -> Risk:
@@ -163,13 +126,13 @@ def least_risks(tree: Tree[Stats], risk: Risk) -> dict[int, float]:
     return fold(tree, alone, joined)
 
 
-@law(partial(_samples, max_rows=16), applies=_takes_alpha)
+@_law(partial(samples_for, max_rows=16), applies=_takes_alpha)
 def smallest_of_least_cost(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
     """The result has the least C_α of all subtrees, and is the smallest that does.
 
     Pruners that take `alpha`.
     """
-    tree, risk = _grown(sample, multiway)[0], _risk(pruner)
+    tree, risk = grown(sample, multiway)[0], _risk(pruner)
     risks = least_risks(tree, risk)
     for alpha in (*_ALPHAS, *prune.path(tree, risk).alphas):
         costs = {leaves: total + alpha * leaves for leaves, total in risks.items()}
@@ -183,24 +146,27 @@ def smallest_of_least_cost(pruner: _Pruner, sample: Sample, multiway: bool) -> N
         expect(pruned.n_leaves <= smallest, f"At α = {alpha}, {smallest} leaves would do.")
 
 
-@law(_samples, applies=_takes_alpha)
+@_law(samples_for, applies=_takes_alpha)
 def nested_as_alpha_grows(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
     """A larger α gives a subtree of what a smaller one gives, so the leaves never increase.
 
     Pruners that take `alpha`.
     """
-    tree = _grown(sample, multiway)[0]
-    for earlier, later in pairwise(pruner(tree, alpha) for alpha in _ALPHAS):
-        expect(_is_rooted_in(later.root, earlier.root) and later.n_leaves <= earlier.n_leaves)
+    tree = grown(sample, multiway)[0]
+    for (low, earlier), (high, later) in pairwise((a, pruner(tree, a)) for a in _ALPHAS):
+        expect(
+            _is_rooted_in(later.root, earlier.root) and later.n_leaves <= earlier.n_leaves,
+            f"The result at α = {high} is no subtree of that at {low}.",
+        )
 
 
-@law(_samples, applies=_takes_alpha)
+@_law(samples_for, applies=_takes_alpha)
 def cost_is_rising_and_concave(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
     """The result's C_α is a non-decreasing and concave function of α.
 
     Pruners that take `alpha`.
     """
-    tree = _grown(sample, multiway)[0]
+    tree = grown(sample, multiway)[0]
 
     def cost(alpha: float) -> float:
         return prune.cost(pruner(tree, alpha), alpha, _risk(pruner))
@@ -213,35 +179,40 @@ def cost_is_rising_and_concave(pruner: _Pruner, sample: Sample, multiway: bool) 
         )
 
 
-@law(_samples, applies=_takes_alpha)
+@_law(samples_for, applies=_takes_alpha)
 def agrees_with_the_path(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
     """`path` describes the results at, between and beyond its alphas, which rise strictly from 0.
 
     Pruners that take `alpha`.
     """
-    tree, risk = _grown(sample, multiway)[0], _risk(pruner)
+    tree, risk = grown(sample, multiway)[0], _risk(pruner)
     path = prune.path(tree, risk)
     expect(path.alphas[0] == 0)
     for step, (low, high) in enumerate(pairwise([*path.alphas, 10 * path.alphas[-1] + 1])):
         expect(low < high)
-        for pruned in pruner(tree, low), pruner(tree, (low + high) / 2):
-            expect(pruned.n_leaves == path.n_leaves[step], f"Step {step} differs in size.")
-            expect(close(prune.cost(pruned, 0, risk), path.risks[step], path.risks[-1]))
+        for alpha in low, (low + high) / 2:
+            pruned = pruner(tree, alpha)
+            expect(
+                pruned.n_leaves == path.n_leaves[step]
+                and close(prune.cost(pruned, 0, risk), path.risks[step], path.risks[-1]),
+                f"At α = {alpha} it gave {pruned.n_leaves} leaves, not step {step} of\n{path}",
+            )
 
 
-@law(_samples, applies=lambda pruner: _takes(pruner) == "rows")
+@_law(samples_for, applies=lambda pruner: takes(pruner) == "rows")
 def never_lowers_the_validation_score(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
     """The result does no worse on the validation rows.
 
     Pruners that take `X, y`. A divided row's loss counts at each leaf by its share, since the
     loss of a blended answer does not add up over the leaves.
     """
-    tree, (X, y) = _grown(sample, multiway)[0], _validation(sample)
+    tree, (X, y) = grown(sample, multiway)[0], validation(sample)
 
     def loss(tree: Tree[Stats]) -> float:
         return float(node_losses(tree, rows_for(tree, X, y, None)).ending[0].sum())
 
-    expect(at_most(loss(pruner(tree, X, y)), loss(tree)))
+    before, after = loss(tree), loss(pruner(tree, X, y))
+    expect(at_most(after, before), f"The loss rose from {before} to {after}.")
 
 
 LAWS: tuple[Law[Any], ...] = (
@@ -258,6 +229,7 @@ LAWS: tuple[Law[Any], ...] = (
 
 def pruner_laws(pruner: AnyPruner) -> tuple[Law[AnyPruner], ...]:
     """The laws for a pruner of `(tree)`, `(tree, training)`, `(tree, alpha)` or `(tree, X, y)`."""
+    check_function("pruner", pruner, "prune.merge_leaves")
     return applicable(LAWS, pruner)
 
 

@@ -1,6 +1,8 @@
 """Laws of regression criteria."""
 
 import math
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,14 +10,26 @@ from hypothesis import strategies as st
 
 from purtree.criteria import RegressionCriterion
 from purtree.laws.comparing import at_most, close
-from purtree.laws.law import Example, Law, expect, given, law
+from purtree.laws.law import Law, expect, given, law
+from purtree.laws.outcomes import Example
 from purtree.support.arrays import Floats
 
 
 def _targets(f: RegressionCriterion) -> st.SearchStrategy[Example]:
-    least = max(f.least_target, -50)
-    value = (st.integers(0, 3) | st.integers(0, 400)).map(lambda quarters: least + quarters / 4)
+    """Quarters up to 250 on either side of 0, with those that are too low moved above the least."""
+    number = (st.integers(-3, 3) | st.integers(-1000, 1000)).map(lambda quarters: quarters / 4)
+    value = number.map(lambda y: y if y >= f.least_target else f.least_target + abs(y))
+    if f.least_target > -250:
+        value |= st.just(f.least_target)
     return given(y=st.lists(value, min_size=2, max_size=12).map(np.array))(f)
+
+
+def _with_pairs(f: RegressionCriterion, y: Floats) -> Iterator[Example]:
+    """The targets, and then each with itself, its neighbour and its negative."""
+    yield {"y": y}
+    for first, second in pairwise(y):
+        for other in first, second, max(-first, f.least_target):
+            yield {"y": np.array([first, other])}
 
 
 def _statistics(f: RegressionCriterion, y: Floats, centre: float) -> Floats:
@@ -31,7 +45,7 @@ def _scale(f: RegressionCriterion, y: Floats) -> float:
     return abs(float(f([y.min(), y.max() + 1 + np.abs(y).max()])))
 
 
-@law(_targets)
+@law(_targets, cases=_with_pairs)
 def finite_and_non_negative(f: RegressionCriterion, y: Floats) -> None:
     """The impurity is a finite number, not below 0, down to the least target."""
     value = float(f(y))
@@ -42,7 +56,8 @@ def finite_and_non_negative(f: RegressionCriterion, y: Floats) -> None:
 def statistics_are_by_row(f: RegressionCriterion, y: Floats) -> None:
     """A row's statistics do not depend on the other rows, so that they add up."""
     alone = np.hstack([_statistics(f, y[row : row + 1], y.mean()) for row in range(len(y))])
-    expect(close(_statistics(f, y, y.mean()), alone))
+    together = _statistics(f, y, y.mean())
+    expect(close(together, alone), f"Together {together.tolist()}, alone {alone.tolist()}.")
 
 
 @law(_targets)
@@ -50,22 +65,27 @@ def same_on_a_batch(f: RegressionCriterion, y: Floats) -> None:
     """A batch means[statistic, ...] gives what its members give one at a time."""
     means = _statistics(f, y, y.mean()).cumsum(axis=1) / np.arange(1, len(y) + 1)
     alone = np.array([f.impurity(member.copy()) for member in means.T])
-    expect(close(f.impurity(means.copy()), alone, _scale(f, y)))
-    expect(close(f.impurity(means[:, None].copy()), alone[None], _scale(f, y)))
+    for batch, expected in (means, alone), (means[:, None], alone[None]):
+        together = f.impurity(batch.copy())
+        expect(
+            close(together, expected, _scale(f, y)),
+            f"For the first 1, 2, ... rows: together {together}, alone {expected}.",
+        )
 
 
 @law(_targets)
-def input_untouched(f: RegressionCriterion, y: Floats) -> None:
+def input_unchanged(f: RegressionCriterion, y: Floats) -> None:
     """Neither function modifies its arguments."""
     means = _statistics(f, y, y.mean()).mean(axis=1)
     originals = [y, np.full(len(y), y.mean()), means]
     handed = [array.copy() for array in originals]
     f.statistics(handed[0], handed[1])
     f.impurity(handed[2])
-    expect(all(map(np.array_equal, handed, originals)))
+    for name, before, after in zip(["y", "centre", "means"], originals, handed, strict=True):
+        expect(np.array_equal(before, after), f"Its {name} became {after.tolist()}.")
 
 
-@law(_targets)
+@law(_targets, cases=_with_pairs)
 def zero_exactly_when_pure(f: RegressionCriterion, y: Floats) -> None:
     """The impurity is 0 if all targets are equal, and above 0 otherwise."""
     value = float(f(y))
@@ -96,7 +116,7 @@ LAWS: tuple[Law[Any], ...] = (
     finite_and_non_negative,
     statistics_are_by_row,
     same_on_a_batch,
-    input_untouched,
+    input_unchanged,
     zero_exactly_when_pure,
     independent_of_the_centre,
     gain_is_non_negative,

@@ -1,6 +1,7 @@
 """Laws of splitters, checked through the trees that they grow on one column."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias, cast
 
@@ -13,16 +14,16 @@ from purtree.growth.training import prepare
 from purtree.laws.comparing import close, questions, same_tree
 from purtree.laws.law import (
     EXAMPLES,
-    Example,
     Law,
-    Report,
     applicable,
     check_all,
+    check_function,
     expect,
     given,
     law,
     unwrapped,
 )
+from purtree.laws.outcomes import Example, Report
 from purtree.laws.reference import KNOWN_SPLITTERS, reference_tree
 from purtree.laws.strategies import Sample, tables
 from purtree.recipes import cart
@@ -35,12 +36,16 @@ Splitter: TypeAlias = split.NumberSplitter | split.CategorySplitter
 
 
 def _is_for_numbers(splitter: Splitter) -> bool:
-    """The two kinds take different tables, so this tries one."""
+    """The two kinds take different tables, so this tries one, and if that fails, the other."""
     column = split.ValueTable("x", lambda: (np.arange(5.0), np.ones(5)))
-    try:
+    with suppress(Exception):
         return not isinstance(cast("split.NumberSplitter", splitter)(column), split.Grouping)
-    except Exception:
-        return False
+    try:
+        recipe = cart(split_categorical=cast("split.CategorySplitter", splitter), max_depth=1)
+        Sample({"x": list("kl")}, list("ab")).grow(recipe)
+    except Exception as error:
+        return isinstance(error, AttributeError) and error.name in ("values", "name")
+    return False
 
 
 def _recipe(splitter: Splitter, max_depth: int | None = None) -> Recipe[ClassStats]:
@@ -89,14 +94,17 @@ def statistics_are_true(splitter: Splitter, sample: Sample) -> None:
         weights = np.array(sample.weights or np.ones(len(sample)))
         by_class = np.array([[label == k for label in sample.y] for k in tree.classes]) * weights
         counts = by_class @ np.transpose(_parts(root.split, sample))
-        expect(close([child.stats.counts for child in root.children], counts.T))
-        expect(close(root.gain, criteria.gain(counts, criteria.gini), 1))
+        claimed = [child.stats.counts for child in root.children]
+        expect(close(claimed, counts.T), f"It claims {claimed} for {counts.T.tolist()}.")
+        gain = criteria.gain(counts, criteria.gini)
+        expect(close(root.gain, gain, 1), f"It claims a gain of {root.gain} for {gain}.")
 
 
 @law(_samples)
 def repeatable(splitter: Splitter, sample: Sample) -> None:
     """The same table gives the same splits."""
-    expect(sample.grow(_recipe(splitter)) == sample.grow(_recipe(splitter)))
+    first, second = (sample.grow(_recipe(splitter)) for _ in range(2))
+    expect(first == second, f"First it gave\n{first}\nand then\n{second}")
 
 
 @law(partial(_samples, missing=False), applies=lambda splitter: not _is_for_numbers(splitter))
@@ -114,8 +122,9 @@ def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
             np.array([g.branches[0] for g in groupings]), unseen=groupings[0].unseen
         )
 
-    alone = cart(split_categorical=one_at_a_time, missing="fractional")
-    expect(questions(sample.grow(_recipe(splitter))) == questions(sample.grow(alone)))
+    together = sample.grow(_recipe(splitter))
+    alone = sample.grow(cart(split_categorical=one_at_a_time, missing="fractional"))
+    expect(questions(together) == questions(alone), f"Together\n{together}\nand alone\n{alone}")
 
 
 @law(_samples, applies=lambda splitter: splitter in KNOWN_SPLITTERS or _is_for_numbers(splitter))
@@ -152,6 +161,7 @@ LAWS: tuple[Law[Any], ...] = (
 
 def splitter_laws(splitter: Splitter) -> tuple[Law[Splitter], ...]:
     """The laws that apply to a splitter for numbers or for categories."""
+    check_function("splitter", splitter, "split.midpoint")
     return applicable(LAWS, splitter)
 
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from purtree.data.categorical import Categorical
 from purtree.growth.recipe import Recipe
-from purtree.laws.law import Example, given
+from purtree.laws.law import given
+from purtree.laws.outcomes import Example
 from purtree.laws.strategies import CLASSES, Sample, tables
 from purtree.tree.schema import Label
 from purtree.tree.stats import Stats

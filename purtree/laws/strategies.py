@@ -15,6 +15,7 @@ from purtree.growth.fitting import grow
 from purtree.growth.recipe import MissingPolicy, Recipe
 from purtree.recipes import c45, cart, cart_regression, id3
 from purtree.support.arrays import Floats
+from purtree.support.options import check_choice
 from purtree.tree.schema import Label
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
@@ -88,6 +89,9 @@ def tables(
 
     Classes are "a", "b", and so on; numeric targets are never negative.
     """
+    check_choice("task", task, _TASKS)
+    for kind in kinds:
+        check_choice("kinds", kind, ("number", "nominal", "ordinal"))
     drawn = draw(st.lists(st.sampled_from(kinds), min_size=1, max_size=4))
     pools = [draw(_pools(kind == "number", missing)) for kind in drawn]
     targets: Sequence[Label] = [0.0, 0.1, 0.3, 1.0, 2.0, 2.5, 7.0, 40.0]
@@ -128,6 +132,7 @@ def recipes(
     limits: bool = True,
 ) -> Recipe[Stats]:
     """The built-in recipes, with their parts and limits mixed at random."""
+    check_choice("task", task, _TASKS)
     recipe: Recipe[Stats]
     if task == "classification":
         recipe = draw(st.sampled_from([cart(), id3(), c45(), c45(min_cases=1)]))

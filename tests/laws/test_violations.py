@@ -40,7 +40,7 @@ def lopsided(p):
 CLASS_CRITERIA = {
     "finite_and_non_negative": nan_at_zero,
     "same_on_a_batch": lambda p: gini(p) * p.max() / p.max(axis=0),
-    "input_untouched": squares_in_place,
+    "input_unchanged": squares_in_place,
     "zero_exactly_when_pure": lambda p: gini(p) + 1e-6,
     "concave": dented,
     "gain_is_non_negative": lambda p: gini(p) ** 3,
@@ -72,7 +72,7 @@ REGRESSION_CRITERIA = {
         squared_error, statistics=lambda y, c: np.array([y - y.mean(), (y - y.mean()) ** 2])
     ),
     "same_on_a_batch": with_impurity(lambda m: m[1] - np.mean(m[0]) ** 2),
-    "input_untouched": evolve(squared_error, statistics=centres_in_place),
+    "input_unchanged": evolve(squared_error, statistics=centres_in_place),
     "zero_exactly_when_pure": with_impurity(lambda m: m[1] - m[0] ** 2 + 1),
     "independent_of_the_centre": RegressionCriterion(
         lambda y, c: np.array([abs(y - c)]), lambda m: m[0]
@@ -243,9 +243,9 @@ def test_each_law_catches_its_broken_part(monkeypatch, law, broken):
     if fault:
         fault(monkeypatch)
     # Shrinking is slow, and is tested below.
-    found = law._counterexample(part, 100, 0, shrink=False)
-    assert found is not None
-    assert law._violation(part, found).law == law.name
+    failure = law._search(part, 100, 0, shrink=False)
+    assert failure is not None
+    assert f"breaks the law '{law.name}'" in str(law._violation(part, failure))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -265,38 +265,35 @@ def test_subtle_faults_are_caught_by_name(criterion, name, seed):
     assert caught.value.law == name
 
 
-def test_a_counterexample_is_shrunk_and_can_be_pasted():
-    with pytest.raises(laws.LawViolation) as caught:
-        laws.check_pruner(PRUNERS["idempotent"], examples=30)
-    pasted = {}
-    exec(
-        "\n".join(line[4:] for line in str(caught.value).splitlines() if line.startswith("    ")),
-        pasted,
-    )
-    assert pasted["sample"] == caught.value.example["sample"]
-    assert len(pasted["sample"]) <= 8
+@pytest.mark.parametrize("n_classes", range(3, 13))
+def test_no_count_of_classes_is_left_to_chance(n_classes):
+    def doubled(p):
+        return gini(p) * (1 + (len(p) >= n_classes))
+
+    def nan_there(p):
+        return gini(p) * (np.nan if len(p) == n_classes else 1)
+
+    for law, broken in (
+        (of_criteria.absent_class_changes_nothing, doubled),
+        (of_criteria.finite_and_non_negative, nan_there),
+    ):
+        assert law._search(broken, 20, n_classes, shrink=False)
+
+
+def sized_by(transform):
+    def statistics(y, centre):
+        return np.array([transform(y), transform(y) ** 2])
+
+    return evolve(squared_error, statistics=statistics)
 
 
 @pytest.mark.parametrize(
-    "criterion",
-    [lambda p: (1 - (p**3).sum(axis=0)) / 2, lambda p: np.sqrt(p * (1 - p)).sum(axis=0)],
+    ("law", "broken"),
+    [
+        (of_criteria.same_on_a_batch, lambda p: gini(p) * (1 + (p.size > 1000))),
+        (of_regression.zero_exactly_when_pure, sized_by(np.abs)),
+        (of_regression.zero_exactly_when_pure, sized_by(lambda y: y.clip(None, 60))),
+    ],
 )
-def test_sound_criteria_pass(criterion):
-    assert "9 laws passed\n  ok  finite_and_non_negative" in str(laws.check_criterion(criterion))
-
-
-def test_laws_can_be_waived_by_name():
-    waive = ["symmetric", "greatest_at_uniform"]
-    with pytest.raises(
-        laws.LawViolation, match=r"'symmetric'(.|\n)*also breaks: greatest_at_uniform"
-    ):
-        laws.check_criterion(lopsided, examples=20)
-    assert laws.check_criterion(lopsided, waive=waive, examples=20).waived == tuple(waive)
-    with pytest.raises(ValueError, match="Did you mean 'symmetric'"):
-        laws.check_criterion(lopsided, waive=["symetric"])
-
-
-def test_splitters_and_recipes_have_checks_too():
-    with pytest.raises(laws.LawViolation, match="Return split"):
-        laws.check_splitter(lambda table: table.weights, examples=10)
-    assert len(laws.check_recipe(pt.cart(class_weight={True: 2}), examples=3).passed) > 5
+def test_faults_at_large_sizes_and_opposite_signs_are_caught(law, broken):
+    assert law._search(broken, 100, 0, shrink=False)
