@@ -46,6 +46,8 @@ def ask(test, row):
     if kind == "<=":
         return int(value > details[0])
     groups, otherwise = details
+    if any(isinstance(value, kind) != isinstance(groups[0][0], kind) for kind in (str, datetime)):
+        raise TypeError(f"{column!r} holds {value!r}. Convert it to be like {groups[0][0]!r}.")
     return next((i for i, group in enumerate(groups) if value in group), otherwise)
 
 

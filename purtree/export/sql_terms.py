@@ -50,6 +50,8 @@ class Terms:
         example = column.levels[0] if column.levels else None
         if self.dialect == "sqlite" and (column.is_temporal or isinstance(example, date)):
             return _padded_time(cell)
+        if self.dialect == "sqlite" and not column.is_categorical:
+            return _as_number(cell)
         if self.dialect in _NAN_EQUALS_ITSELF and column.kind in ("real", "integer"):
             return exp.Nullif(this=cell, expression=_cast("NaN", "DOUBLE"))
         return cell
@@ -128,15 +130,24 @@ def _cast(text: str, to: str) -> Term:
     return exp.Cast(this=exp.Literal.string(text), to=exp.DataType.build(to))
 
 
+def _as_number(cell: Term) -> Term:
+    """SQLite imports a CSV file as text, which it would compare as text. Blanks become NULL."""
+    number = exp.Cast(this=cell, to=exp.DataType.build("DOUBLE"))
+    return exp.Case(
+        ifs=[exp.If(this=exp.EQ(this=cell.copy(), expression=number), true=number.copy())]
+    )
+
+
 def _padded_time(cell: Term) -> Term:
     """SQLite keeps times as ISO text. Padded to one form, that sorts to the microsecond."""
+    is_time = exp.Glob(this=cell.copy(), expression=exp.Literal.string("[0-9]*"))
     for old, new in ("T", " "), ("+00:00", ""), ("Z", ""):
         cell = exp.Anonymous(
             this="REPLACE", expressions=[cell, exp.Literal.string(old), exp.Literal.string(new)]
         )
     rest = exp.Add(this=exp.Length(this=cell.copy()), expression=exp.Literal.number(1))
     padding = exp.Anonymous(this="SUBSTR", expressions=[exp.Literal.string(_MIDNIGHT), rest])
-    return exp.Paren(this=exp.DPipe(this=cell, expression=padding))
+    return exp.Case(ifs=[exp.If(this=is_time, true=exp.DPipe(this=cell, expression=padding))])
 
 
 def _checked(text: str) -> str:

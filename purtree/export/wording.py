@@ -17,6 +17,7 @@ from purtree.tree.stats import ClassStats, RegressionStats, Stats
 from purtree.tree.whole import Tree, derived
 
 _MOST_CLASSES_LISTED = 5
+_MISLEADING = re.compile(r"[,{}]|(^| or )missing$")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -42,9 +43,8 @@ def shown(value: Label | None) -> str:
         return verbatim(value)
     if not value.isprintable():
         return repr(value)
-    return (
-        value if value and value == value.strip() and not set(value) & set(",{}") else f"'{value}'"
-    )
+    is_plain = value and value == value.strip() and not _MISLEADING.search(value)
+    return value if is_plain else f"'{value}'"
 
 
 @final

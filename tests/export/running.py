@@ -20,7 +20,7 @@ def by_python(tree, table):
     return [module["predict"](row) for row in rows_of(table)]
 
 
-def by_sqlite(tree, table, name="data"):
+def by_sqlite(tree, table, name="data", declared=""):
     def quoted(text):
         return '"' + text.replace('"', '""') + '"'
 
@@ -29,7 +29,8 @@ def by_sqlite(tree, table, name="data"):
 
     database = sqlite3.connect(":memory:")
     try:
-        database.execute(f"CREATE TABLE {quoted(name)} ({', '.join(map(quoted, table))})")
+        columns = ", ".join(f"{quoted(column)} {declared}" for column in table)
+        database.execute(f"CREATE TABLE {quoted(name)} ({columns})")
         rows = [list(map(stored, row.values())) for row in rows_of(table)]
         database.executemany(
             f"INSERT INTO {quoted(name)} VALUES ({', '.join('?' * len(table))})", rows

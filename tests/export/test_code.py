@@ -90,6 +90,25 @@ def test_other_spellings_of_missing():
 
 
 @pytest.mark.parametrize("missing", ["learned", "fractional"])
+@pytest.mark.parametrize(
+    "values", [[5, 20.5, 60, 100], [date(2020, 1, day) for day in (1, 2, 5, 9)]]
+)
+def test_sqlite_reads_a_table_that_was_imported_as_text(values, missing):
+    tree = pt.grow({"x": [*values, None, None]}, list("aabbcc"), pt.cart(missing=missing))
+    expected = pt.predict(tree, {"x": [*values, None, None]}).tolist()
+    assert by_sqlite(tree, {"x": [*map(str, values), "", "NA"]}, declared="TEXT") == expected
+
+
+@pytest.mark.parametrize(
+    ("levels", "value"), [(["TRUE", "FALSE"], True), ([1, 2], "2"), ([1, 2], date(2020, 1, 1))]
+)
+def test_exported_python_refuses_a_level_of_another_type(levels, value):
+    tree = pt.grow({"x": levels}, ["a", "b"], pt.cart(), categorical=["x"])
+    with pytest.raises(TypeError, match="'x' holds"):
+        by_python(tree, {"x": [value]})
+
+
+@pytest.mark.parametrize("missing", ["learned", "fractional"])
 def test_the_chain(chain, missing):
     tree = chain[1]
     if missing == "fractional":

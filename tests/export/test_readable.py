@@ -169,3 +169,9 @@ def test_rules_merge_levels_and_mention_missing_values():
     assert pt.export.to_rules(pt.grow({"x": [1]}, [2], pt.cart_regression())).startswith(
         "ALWAYS y = 2 "
     )
+
+
+def test_a_level_called_missing_is_quoted():
+    tree = pt.grow({"x": ["missing", None, "a", "missing"]}, list("abba"), pt.cart())
+    assert "x = a or missing → b" in str(tree)
+    assert "x = 'missing' → a" in str(tree)
