@@ -1,7 +1,7 @@
 """scikit-learn estimators around `fit` (the extra `sklearn`)."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, cast
 
@@ -99,8 +99,8 @@ class _TreeEstimator(BaseEstimator, Generic[S]):
             X = check_array(
                 X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False
             )
-            if X.dtype == object and not any(isinstance(cell, str) for cell in X.flat):
-                X = X.astype(float)
+            if X.dtype == object:
+                _check_cells(X)
             columns = list(X.T)
         validate_data(self, X, reset=reset, skip_check_array=True)
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(len(columns))])
@@ -218,7 +218,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[pt.ClassStats]):
 
     def predict_proba(self, X: Table) -> Floats:
         table = self._table(X)
-        return pt.predict_proba(self.tree_, table, threads=self.threads)
+        # `categorical` may have declared the classes in another order.
+        columns = [self.tree_.schema.target._codes[label] for label in self.classes_.tolist()]
+        return pt.predict_proba(self.tree_, table, threads=self.threads)[:, columns]
 
     def predict_log_proba(self, X: Table) -> Floats:
         with np.errstate(divide="ignore"):
@@ -262,6 +264,16 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[pt.RegressionStats]):
     def predict(self, X: Table) -> Floats:
         table = self._table(X)
         return pt.predict(self.tree_, table, threads=self.threads)
+
+
+def _check_cells(X: NDArray[np.object_]) -> None:
+    """scikit-learn's conventions ask for a TypeError here, where purtree gives a DataError."""
+    for kind in set(map(type, X.flat)):
+        if issubclass(kind, Collection) and not issubclass(kind, str):
+            raise TypeError(
+                f"X holds a {kind.__name__}, but each cell of this argument must be a string, a "
+                "number, a boolean or a time. Convert it."
+            )
 
 
 def _weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:

@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -121,3 +123,16 @@ def test_random_state_seeds_the_folds():
     ]
     assert sizes[0] == sizes[1]
     assert len(set(sizes)) > 1
+
+
+def test_probabilities_follow_classes_whatever_order_is_declared():
+    model = TreeClassifier(ccp_alpha=0, categorical={"y": ["c", "b", "a"]})
+    assert model.fit([[0], [1]], ["a", "b"]).predict_proba([[0]]).tolist() == [[1, 0]]
+
+
+def test_cells_of_a_list_are_read_as_purtree_reads_them():
+    model = TreeClassifier(ccp_alpha=0)
+    rows = [[1, date(2020, 1, 1)], [pd.NA, date(2020, 1, 1)], [1, date(2021, 1, 1)]]
+    assert model.fit(rows, list("abc")).predict(rows).tolist() == list("abc")
+    with pytest.raises(pt.DataError, match="cannot be compared exactly"):
+        model.fit([[2**53], [2**53 + 1]], ["a", "b"])
