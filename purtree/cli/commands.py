@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 
 import purtree as pt
-from purtree.cli.options import recipe_of
+from purtree.cli.options import recipe_of, unsaved_options
 from purtree.data.tables import Table, read_table
 from purtree.growth.recursion import Span
 from purtree.prediction.routing import flat
@@ -45,6 +45,11 @@ def fit(given: Namespace) -> None:
         score = _honest_score(table, target, weights, recipe, span.part(0.5, 1).advance)
     if given.output:
         pt.save(tree, given.output)
+        if unsaved := unsaved_options(given):
+            print(
+                f"The saved tree does not hold {unsaved}. Pass that to predict too.",
+                file=sys.stderr,
+            )
     print(f"{tree}\n\n{score}")
 
 

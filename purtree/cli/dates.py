@@ -18,6 +18,7 @@ _DAYS = [
     *("%d %b %Y", "%d-%b-%Y", "%b %d, %Y"),
 ]
 _FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M", " %H:%M:%S")]
+_BELOW_A_MICROSECOND = re.compile(r"[.,]\d{6}0*[1-9]")
 _ISO = None  # as a format
 
 
@@ -36,6 +37,8 @@ def times(
     if found is None:
         found = _only_reading(text, cells, [*formats, _ISO], otherwise)
     for cell in cells:
+        if _BELOW_A_MICROSECOND.search(cell):  # Python would drop those digits
+            raise text.fault(cell, "which cannot be compared exactly. Round it to microseconds")
         if bool(found[cell].tzinfo) != bool(found[cells[0]].tzinfo):
             raise text.fault(cell, "but only some of its times have a zone. Give all one, or none")
     return found

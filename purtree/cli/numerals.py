@@ -10,13 +10,14 @@ from purtree.cli.sheet import Text
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _DRESSED = re.compile(
     r"""
-    ['="(+\-−–\s]* ([$€£¥₹] | [A-Z]{3}\s)? [\s\-−]*   # signs, brackets, a currency
-    [.,]? \d [\d.,'’\s]* ([eE][+-]?\d+)?               # digits with any separators
+    ['="(+\-−–\s]* ([A-Z]{0,2}[$€£¥₹] | [A-Z]{3}\s)? [\s\-−]*  # signs, brackets, a currency
+    [.,]? \d [\d.,'’\s]* ([eE][+-]?\d+)?                        # digits with any separators
     ([%$€£¥₹元] | [A-Z]{3})? [)"\-]?
     """,
     re.VERBOSE,
 )
 _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*\s*([^\d\s.,][^\d]{0,7})")
+_LONG_WHOLE = re.compile(r"([+-]?\d{16,400})(\.0*)?")
 _THREE_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -49,15 +50,18 @@ class Notation:
         if not is_plain(cell):
             return None
         # A long integer stays one, so that it is refused rather than rounded.
-        return int(cell) if 15 < len(cell) < 400 and cell.lstrip("+-").isdigit() else float(cell)
+        return int(whole[1]) if (whole := _LONG_WHOLE.fullmatch(cell)) else float(cell)
 
-    def numbers(self, text: Text, cells: list[str], otherwise: str) -> dict[str, float]:
+    def numbers(
+        self, text: Text, cells: list[str], otherwise: str, *, were_whole: bool
+    ) -> dict[str, float]:
         parsed = {}
         for cell in cells:
             if (number := self.number(cell)) is None:
                 raise text.fault(cell, f"which is not a plain number. {_advice(cell)}{otherwise}")
             parsed[cell] = number
-        if not (self.decimal or self.thousands) and (doubt := _may_mark_thousands(parsed)):
+        doubt = not (self.decimal or self.thousands) and _may_mark_thousands(parsed, were_whole)
+        if doubt:
             raise text.fault(
                 doubt, "where the dot may mark thousands. Pass --thousands . or --decimal ."
             )
@@ -72,19 +76,22 @@ def looks_numeric(cell: str) -> bool:
     return is_plain(cell) or bool(_DRESSED.fullmatch(cell))
 
 
-def share_a_unit(cells: list[str]) -> bool:
+def have_units(cells: list[str]) -> bool:
     """Whether they are like "12 kg", and too many to be the names of a few sizes."""
     units = {found[1] if found else None for found in map(_WITH_UNIT.fullmatch, cells)}
-    return len(cells) > 5 and len(units) == 1 and None not in units
+    return len(cells) > 5 * len(units) and len(units) <= 3 and None not in units
 
 
-def _may_mark_thousands(parsed: dict[str, float]) -> str | None:
-    """A cell such as 1.250, if all with a dot are like it and the others are like 987."""
+def _may_mark_thousands(parsed: dict[str, float], were_whole: bool) -> str | None:
+    """A cell such as 1.250, if all with a dot are like it and the others are like 987.
+
+    If the column's values `were_whole` in training, no others are needed.
+    """
     dotted = [cell for cell in parsed if "." in cell]
     if not dotted or not all(map(_THREE_DECIMALS.fullmatch, dotted)):
         return None
     largest = max((abs(number) for cell, number in parsed.items() if "." not in cell), default=0)
-    return dotted[0] if 10 <= largest < 1000 else None
+    return dotted[0] if were_whole or 10 <= largest < 1000 else None
 
 
 def _advice(cell: str) -> str:

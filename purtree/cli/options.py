@@ -1,5 +1,6 @@
 """From command-line options to a recipe."""
 
+import shlex
 from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
@@ -38,12 +39,28 @@ def recipe_of(given: Namespace, classes: Sequence[pt.Label]) -> pt.Recipe[pt.Sta
     options |= _pruning(given) if "no_prune" in given else {}
     if classes:
         return CLASS_RECIPES[given.algorithm](**options, **_class_options(given, classes))
-    if given.algorithm != "cart" or given.cost or given.class_weight:
+    if (
+        given.algorithm != "cart"
+        or given.cost
+        or given.class_weight
+        or vars(given).get("confidence")
+    ):
         raise ValueError(
-            "The target is read as a number, which needs --algorithm cart, without --cost or "
-            "--class-weight. If it holds classes, pass --task classification."
+            "The target is read as a number, which needs --algorithm cart, without --cost, "
+            "--class-weight or --confidence. If it holds classes, pass --task classification."
         )
     return pt.cart_regression(**options)
+
+
+def unsaved_options(given: Namespace) -> str:
+    """Those of the options that give cells their meaning, as they would be typed."""
+    values = {
+        "--decimal": [given.decimal],
+        "--thousands": [given.thousands],
+        "--date-format": [given.date_format],
+        "--na": given.na,
+    }
+    return " ".join(shlex.join([flag, *words]) for flag, words in values.items() if any(words))
 
 
 def _pruning(given: Namespace) -> dict[str, object]:

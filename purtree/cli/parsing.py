@@ -1,7 +1,7 @@
 """A column of text as numbers, times or levels. What only nearly fits is refused, never guessed."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import final
 
 import numpy as np
@@ -9,7 +9,8 @@ from attrs import frozen
 
 from purtree.cli import dates, numerals
 from purtree.cli.sheet import Text
-from purtree.tree.schema import Label
+from purtree.data.scalars import family_of_column
+from purtree.tree.schema import Column, Label
 
 # Missing in a column that is otherwise numbers or times; in any other they are ordinary levels.
 _MISSING_WORDS = {"na", "n/a", "#n/a", "nan", "null", "?"}
@@ -38,19 +39,30 @@ class Reader:
             return self.times(text, otherwise)
         if self._mostly(text, numerals.looks_numeric):
             return self.numbers(text, otherwise)
-        if numerals.share_a_unit(known := self._known(text)):
+        if numerals.have_units(known := self._known(text)):
             raise text.fault(known[0], f"a number with a unit. Remove the unit{otherwise}")
         return self.levels(text)
 
-    def levels(self, text: Text) -> Values:
+    def levels(self, text: Text, trained_on: Sequence[Label] = ()) -> Values:
         """As they are written. Among numbers, such as codes, the usual words mean missing."""
-        known = self._known(text)
+        known = list(map(str, trained_on)) or self._known(text)
         are_codes = known and all(map(numerals.is_plain, known))
         is_missing = self._is_gap if are_codes else self.missing.__contains__
         return [None if is_missing(cell) else cell for cell in text.cells]
 
-    def numbers(self, text: Text, otherwise: str = "") -> Values:
-        parsed = self.notation.numbers(text, self._known(text), otherwise)
+    def as_trained(self, text: Text, column: Column) -> Values:
+        """By a saved tree's column, so that no cell's meaning hangs on the others."""
+        match family_of_column(column):
+            case "text" | None:
+                return self.levels(text, column.levels)
+            case "booleans":
+                return self.truths(text)
+            case "numbers":
+                return self.numbers(text, were_whole=column.kind == "integer")
+        return self.times(text)
+
+    def numbers(self, text: Text, otherwise: str = "", *, were_whole: bool = False) -> Values:
+        parsed = self.notation.numbers(text, self._known(text), otherwise, were_whole=were_whole)
         sentinels = set(map(self.notation.number, self.missing))  # --na -999 covers -999.0
         return [None if number in sentinels else number for number in map(parsed.get, text.cells)]
 

@@ -12,7 +12,6 @@ from purtree.cli.parsing import Reader, Values
 from purtree.cli.sheet import Text, find, loosely, read_sheet, remark
 from purtree.data.categorical import Categorical
 from purtree.data.errors import DataError
-from purtree.data.scalars import family_of_column
 from purtree.export.wording import shown
 from purtree.support import layout
 from purtree.support.arrays import Floats
@@ -88,21 +87,12 @@ def query_table(
     table: dict[str, Collection[object]] = {}
     for name in tested:
         text, column = sheet[find(name, sheet, ", which the tree tests")], schema[name]
-        read = {"text": reader.levels, "numbers": reader.numbers, "booleans": reader.truths}
-        values = read.get(family_of_column(column) or "text", reader.times)(text)
-        if column.levels and isinstance(column.levels[0], str):
-            # A level of the tree stays one, though this file may hold only numbers beside it.
-            values = [
-                cell if cell and cell in column._codes and cell not in given.na else value
-                for cell, value in zip(text.cells, values, strict=True)
-            ]
-            if unseen := [
-                value for value in values if value is not None and value not in column._codes
-            ]:
-                remark(
-                    f"Column {name!r} has {layout.counted(len(unseen), 'level')} "
-                    f"that the tree never saw, such as {unseen[0]!r:.60}."
-                )
+        values = reader.as_trained(text, column)
+        if unseen := [v for v in values if isinstance(v, str) and v not in column._codes]:
+            remark(
+                f"Column {name!r} has {layout.counted(len(unseen), 'level')} "
+                f"that the tree never saw, such as {unseen[0]!r:.60}."
+            )
         table[name] = _column(values, text)
     return table
 

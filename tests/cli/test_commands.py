@@ -145,6 +145,11 @@ def test_a_message_names_the_option_that_reads_the_file(run, content, cause, opt
         (FIT, sheet([*ROWS[:3], ROWS[3] * 2]), "ragged: line 5 has 8 cells"),
         (FIT, sheet(changed(0, lambda c: f"${c}")), "Remove the signs"),
         (FIT, sheet(changed(0, lambda c: f"{c} kg")), "a number with a unit"),
+        (FIT, sheet(changed(0, lambda c: f"US${c}")), "Remove the signs"),
+        (FIT, sheet(changed(0, lambda c: c + ["g", "kg"][len(c) % 2])), "a number with a unit"),
+        (FIT, "x,risk\n9007199254740993.0,a\n1,b\n", "cannot be compared exactly"),
+        (FIT, "x,risk\n2020-01-01T10:00:00.0000001,a\n", "Round it to microseconds"),
+        ("fit t.csv --target amount --confidence .1", sheet(), "--class-weight or --confidence"),
         (FIT, "x,risk\n987,a\n1.250,b\n", "may mark thousands"),
         (FIT, "x,x,risk\n1,2,a\n", "repeats the name 'x'"),
         (FIT, 'x,risk\n1,"a\n2,b\n', "unclosed quote"),
@@ -195,6 +200,21 @@ def test_predict_reads_by_the_saved_schema(run):
     run(FIT + " --categorical code", "code,risk\n01,a\n1,b\n1,b\n")
     _, out, err = run("predict m.json t.csv", "Code\n1\n01\n001\n")
     assert (out, "never saw, such as '001'" in err) == ("prediction\nb\na\nb\n", True)
+
+
+@pytest.mark.parametrize("beside", ["", "1\n", "9X\n"])
+@pytest.mark.parametrize(("level", "answer"), [("2", "gap"), ("two", "rest")])
+def test_the_trees_levels_decide_whether_a_word_is_missing(run, level, answer, beside):
+    options = " --categorical x --split-categorical one_vs_rest"
+    run(FIT + options, f"x,risk\n1,rest\n{level},rest\n,gap\n")
+    assert run("predict m.json t.csv", f"x\nNA\n{beside}")[1].splitlines()[1] == answer
+
+
+def test_reading_options_are_asked_for_again(run):
+    err = run(FIT + " --thousands . --na -999", "x;risk\n900;a\n1.250;b\n")[2]
+    assert "does not hold --thousands . --na -999" in err
+    assert "may mark thousands" in run("predict m.json t.csv", "x\n1.250\n")[2]
+    assert run("predict m.json t.csv --thousands .")[1] == "prediction\nb\n"
 
 
 def test_remarks_and_the_recipes_options(run):
