@@ -90,6 +90,9 @@ def cross_validation(
     `folds` is a number of seeded folds, stratified for classes, or a fold label for each row of
     the table. `rule` chooses the smallest tree at the "minimum" loss, within "one_se" (standard
     error) of it, or within a share of it, such as 0.02. `risk` is that of the path.
+
+    The folds' trees are grown by the recipe, so the figures are those of the tree as it was
+    grown: they know nothing of edits by hand.
     """
     check_rule(rule)
     alphas, risks, n_leaves = Links.of(tree, risk).steps()
