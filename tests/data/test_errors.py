@@ -128,6 +128,7 @@ def test_bad_queries(trained, query, message):
         (pt.cart, {"class_weight": "even"}, "'balanced'"),
         (pt.cart, {"class_weight": {"a": -1}}, r"class_weight\['a'\]=-1"),
         (pt.cart, {"costs": {"a": 1}}, "true, predicted"),
+        (pt.cart, {"costs": {("a", "b", "c"): 1}}, "true, predicted"),
         (pt.cart, {"costs": [[0, 1], [1, 0]]}, "true, predicted"),
         (pt.cart, {"costs": {("a", "b"): 1e200}}, "out of range"),
         (pt.cart_regression, {"criterion": pt.criteria.gini}, "not for regression"),

@@ -58,3 +58,7 @@ def test_class_weight_multiplies_row_weights():
     assert pt.grow(
         CREDIT, TARGET, pt.cart(class_weight="balanced")
     ).root.stats.counts == pytest.approx((500, 500))
+
+
+def test_costs_on_a_single_class_are_left_out():
+    assert pt.grow({"x": [1, 2]}, ["a", "a"], pt.cart(costs={("a", "a"): 2})).costs is None

@@ -109,3 +109,10 @@ def test_the_heavier_child_is_the_first_unless_it_is_truly_lighter(scale):
         ).root.missing.to
 
     assert (heavier(0.3, 0.1, 0.2), heavier(0.3, 0.1, 0.2001)) == (0, 1)
+
+
+@pytest.mark.parametrize("missing", ["learned", "fractional", "surrogate", "impute"])
+def test_an_imposed_presence_split_parts_the_missing_rows(missing):
+    training = pt.prepare({"x": [1, 2, None]}, list("aab"), pt.cart(missing=missing))
+    root = pt.edit.impose(training.regrow(), (), pt.Presence("x"), training).root
+    assert (root.missing.to, [c.stats.counts for c in root.children]) == (1, [(2, 0), (0, 1)])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import purtree as pt
+from purtree.prune.shrinking import best_strength
 from tests import recorded
 from tests.messages import refused
 
@@ -187,3 +188,16 @@ def test_a_lifted_pruner_runs_in_fit(penguins):
         ).n_leaves
         == 4
     )
+
+
+def test_shrinkage_is_in_rows_of_average_weight():
+    rng = np.random.default_rng(0)
+    X = rng.random((100, 3))
+    y = X.sum(axis=1) + rng.normal(0, 0.3, 100)
+    plain, heavy = (table_for(X, y, pt.cart_regression(), [w] * 100, folds=3) for w in (1, 8))
+    assert heavy.shrinkage == 8 * plain.shrinkage > 0
+
+
+@pytest.mark.parametrize(("losses", "strength"), [([999, 997.9, 998], 3), ([999, 998.1, 1001], 0)])
+def test_shrinkage_must_save_a_five_hundredth_of_the_loss(losses, strength):
+    assert best_strength(np.array([1000, 0, *losses]), np.array([1, 3, 10])) == strength

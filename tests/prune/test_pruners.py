@@ -47,6 +47,7 @@ def test_pruning_shares_what_it_leaves_alone(penguins):
         (16, 1, 1.4757),
         (16, 0.5, (1.3279 + 1.4757) / 2),
         (1.2, 1, 0.2),
+        (2, 1, 0.7915),
     ],
 )
 def test_estimated_errors(weight, errors, extra):
@@ -140,3 +141,21 @@ def test_the_estimate_under_costs():
     assert _Estimate.of(tree, 0.25).as_leaves([tree.root]) == pytest.approx(
         [(4 + 2 * extra) / 1.75]
     )
+
+
+@pytest.mark.parametrize("costs", [None, {("a", "b"): 1000, ("b", "a"): 1000}])
+def test_collapse_forgives_a_thousandth_of_a_mistake(costs):
+    def leaves(weight):
+        tree = pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart(costs=costs), weights=[1, weight])
+        return pt.prune.collapse(tree).n_leaves
+
+    assert (leaves(0.0009), leaves(0.0011)) == (1, 2)
+
+
+def test_collapse_keeps_a_small_saving_in_a_small_target():
+    assert pt.prune.collapse(pt.grow({"x": [1, 2]}, [0, 1e-9], pt.cart_regression())).n_leaves == 2
+
+
+def test_pessimistic_pruning_refuses_a_regression_tree():
+    with refused(ValueError, "needs classes"):
+        pt.prune.pessimistic(pt.grow({"x": [1, 2]}, [1, 2], pt.cart_regression()))

@@ -6,7 +6,7 @@ from toolz import compose_left
 
 import purtree as pt
 from purtree import split
-from purtree.split import categories
+from purtree.split import bounds, categories
 
 
 def root_gain(counts, **options):
@@ -128,3 +128,22 @@ def test_one_node_of_a_batch_may_decline_to_split():
     table = {"declines": list("llkk"), "splits": list("kkll")}
     found = pt.gains(table, list("aabb"), pt.cart(split_categorical=unless_pure_first))
     assert (found["declines"].split, found["splits"].gain) == (None, 0.5)
+
+
+def test_an_absent_ordered_level_goes_with_the_nearest():
+    size = pt.Categorical(list("cchh"), levels="abcdefghi", ordered=True)
+    root = pt.grow({"size": size}, list("ppqq"), pt.cart()).root
+    assert root.split.groups == (tuple("abcde"), tuple("fghi"))
+
+
+@pytest.mark.parametrize("offset", [0, -1])
+def test_a_marked_criterion_is_bounded_only_if_it_is_never_negative(monkeypatch, offset):
+    def shifted(p):
+        return pt.criteria.gini(p) + offset
+
+    calls, contenders = [], bounds.contenders
+    monkeypatch.setattr(bounds, "contenders", lambda *a: calls.append(a) or contenders(*a))
+    x = np.arange(6000)
+    marked = pt.cart(criterion=pt.criteria.concave(shifted), max_depth=1)
+    assert pt.grow({"x": x}, (x > 1234) ^ (x % 7 == 0), marked).root.split.value == 1234.5
+    assert bool(calls) == (offset == 0)
