@@ -62,3 +62,8 @@ def test_class_weight_multiplies_row_weights():
 
 def test_costs_on_a_single_class_are_left_out():
     assert pt.grow({"x": [1, 2]}, ["a", "a"], pt.cart(costs={("a", "a"): 2})).costs is None
+
+
+def test_a_class_of_weight_zero_plays_no_part():
+    tree = pt.grow({"x": [1, 2, 3]}, list("abc"), pt.cart(class_weight={"b": 0}))
+    assert (tree.root.stats.counts, tree.root.split.value, tree.n_leaves) == ((1, 0, 1), 2, 2)

@@ -116,3 +116,16 @@ def test_an_imposed_presence_split_parts_the_missing_rows(missing):
     training = pt.prepare({"x": [1, 2, None]}, list("aab"), pt.cart(missing=missing))
     root = pt.edit.impose(training.regrow(), (), pt.Presence("x"), training).root
     assert (root.missing.to, [c.stats.counts for c in root.children]) == (1, [(2, 0), (0, 1)])
+
+
+def test_a_fill_that_a_multiway_split_never_saw_stops_there():
+    table = {"x": [0, 0, 0, 1, 1], "c": list("kkklm")}
+    first_feature = pt.id3(missing="impute", select=lambda candidates: candidates)
+    tree = pt.grow(table, list("aaabc"), first_feature)
+    assert tree.root.children[1].missing.to == "stop"
+    assert pt.predict_proba(tree, {"x": [1], "c": [None]}).tolist() == [[0, 0.5, 0.5]]
+
+
+def test_a_threshold_on_times_is_a_whole_microsecond():
+    table = {"t": [datetime(1970, 1, 1, microsecond=n) for n in (1, 4)]}
+    assert pt.grow(table, list("ab"), pt.cart()).root.split.value == 2

@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 from attrs import evolve
 from hypothesis import given, settings
@@ -20,3 +22,9 @@ def test_the_engine_equals_the_reference_grower(task, missing, data):
         recipe = evolve(recipe, costs=(((min(sample.y), max(sample.y)), 4),))
     reference = reference_tree(pt.prepare(sample.X, sample.y, recipe, weights=sample.weights))
     assert same_tree(sample.grow(recipe), reference)
+
+
+def test_every_short_column_with_a_missing_value_ties_as_in_the_reference():
+    for y in product("ab", repeat=7):
+        training = pt.prepare({"x": [*range(6), None]}, y, pt.cart(max_depth=1))
+        assert same_tree(training.regrow(), reference_tree(training)), y

@@ -159,3 +159,25 @@ def test_collapse_keeps_a_small_saving_in_a_small_target():
 def test_pessimistic_pruning_refuses_a_regression_tree():
     with refused(ValueError, "needs classes"):
         pt.prune.pessimistic(pt.grow({"x": [1, 2]}, [1, 2], pt.cart_regression()))
+
+
+def test_error_based_pruning_passes_on_its_options():
+    training = pt.prepare(*recorded.table("soybean"), pt.c45())
+    tree = training.regrow()
+    for options in {"confidence": 0.01}, {"raising": False}:
+        expected = pt.prune.pessimistic(pt.prune.collapse(tree), training, **options)
+        assert pt.prune.error_based(tree, training, **options) == expected
+        assert pt.prune.error_based(tree, training) != expected
+
+
+def test_links_that_tie_but_for_rounding_are_cut_together():
+    tree = pt.grow({"x": range(4)}, [0.1, 0.2, 10.1, 10.2], pt.cart_regression())
+    left, right = (child.stats.squared_deviation for child in tree.root.children)
+    assert left != right
+    assert pt.prune.path(tree).n_leaves == (4, 2, 1)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+def test_to_leaves_does_not_depend_on_the_targets_scale(scale):
+    tree = pt.grow({"x": range(4)}, np.array([0, 1, 10, 12]) * scale, pt.cart_regression())
+    assert pt.prune.to_leaves(tree, 3).n_leaves == 3

@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -147,3 +148,39 @@ def test_a_marked_criterion_is_bounded_only_if_it_is_never_negative(monkeypatch,
     marked = pt.cart(criterion=pt.criteria.concave(shifted), max_depth=1)
     assert pt.grow({"x": x}, (x > 1234) ^ (x % 7 == 0), marked).root.split.value == 1234.5
     assert bool(calls) == (offset == 0)
+
+
+def best_gain(counts, least=0):
+    sides = np.array(list(product([0, 1], repeat=counts.shape[1])))
+    tables = (np.column_stack([counts @ side, counts @ (1 - side)]) for side in sides)
+    return max(
+        pt.criteria.gain(t, pt.criteria.gini) for t in tables if t.sum(axis=0).min() >= least
+    )
+
+
+def test_subsets_is_the_best_under_a_leaf_limit():
+    for counts in np.random.default_rng(0).integers(1, 9, (30, 2, 5)):
+        least = counts.sum() * 2 // 5
+        assert root_gain(counts, min_leaf_weight=least) == pytest.approx(best_gain(counts, least))
+
+
+def test_levels_are_not_ordered_for_a_criterion_of_two_statistics():
+    three_classes = pt.criteria.RegressionCriterion(
+        lambda y, centre: np.array([y == 0, y == 1]),
+        pt.criteria.concave(lambda m: pt.criteria.gini([*m, 1 - m.sum(axis=0)])),
+    )
+    recipe = pt.cart_regression(criterion=three_classes, max_depth=1)
+    y, level = np.indices((3, 5)).reshape(2, -1)
+    for counts in np.random.default_rng(0).integers(1, 9, (10, 3, 5)):
+        tree = pt.grow({"c": level}, y, recipe, weights=counts.ravel(), categorical=["c"])
+        assert tree.root.gain == pytest.approx(best_gain(counts))
+
+
+def test_a_multiway_split_is_not_judged_by_its_best_two_groups():
+    table = {"two": list("uuuuuuuvuvvvvvvv"), "three": list("kkkkkllllllmmmmm")}
+    y = list("aaaaaaaabbbbbbbb")
+    winners = [
+        pt.grow(table, y, pt.cart(split_categorical=splitter)).root.split.feature
+        for splitter in (split.subsets, split.multiway)
+    ]
+    assert winners == ["two", "three"]
