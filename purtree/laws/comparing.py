@@ -13,8 +13,10 @@ TOLERANCE = 1e-9
 def close(first: ArrayLike, second: ArrayLike, scale: float = 0.0) -> bool:
     """Equal within the tolerance, relative to their own size or to `scale`, if that is larger."""
     a, b = np.asarray(first, dtype=np.float64), np.asarray(second, dtype=np.float64)
+    if a.shape != b.shape:
+        return False
     size = np.maximum(np.maximum(np.abs(a), np.abs(b)), scale)
-    return a.shape == b.shape and bool((np.abs(a - b) <= TOLERANCE * size).all())
+    return bool((np.abs(a - b) <= TOLERANCE * size).all())
 
 
 def at_most(small: float, large: float, scale: float = 0.0) -> bool:

@@ -136,3 +136,10 @@ def test_a_name_is_no_part(check):
 def test_a_misspelt_strategy_is_refused(strategy):
     with pytest.raises(ValueError, match="Did you mean"):
         find(strategy, bool)
+
+
+def test_a_batch_of_the_wrong_shape_breaks_its_law_without_an_error():
+    def of_rows(p):
+        return 1 - (p**2).sum(axis=-1)
+
+    assert violation_of(of_criteria.same_on_a_batch.check, of_rows).__cause__ is None
