@@ -88,8 +88,15 @@ def levels_of(cells: Coded) -> tuple[Label, ...]:
     return tuple(distinct[key] for key in sorted(distinct))
 
 
-def encode_features(table: Columns, schema: Schema, needed: Sequence[str]) -> Matrix:
-    """The needed features of a new table, matched by name. The others are not read."""
+def encode_features(
+    table: Columns, schema: Schema, needed: Sequence[str], others: Sequence[str] = ()
+) -> Matrix:
+    """The needed features of a new table, matched by name. The rest are not read.
+
+    `others` are the columns that the caller names as a target or as weights.
+    """
+    if table.by_position:
+        _check_positions(list(table.readers), schema, others)
     for name in needed:
         if name not in table.readers:
             raise absent_column(name, list(table.readers), needed)
@@ -125,6 +132,23 @@ def absent_column(name: str, present: Sequence[str], needed: Sequence[str]) -> D
         f"The tree tests the column {name!r}, which is absent. Add it, with missing values if "
         f"need be: columns are matched by name. {hint if hint.endswith('?') else ''}".rstrip()
     )
+
+
+def _check_positions(present: list[str], schema: Schema, others: Sequence[str]) -> None:
+    """A column more or fewer may have moved the rest, and an array has no names to show it."""
+    features = [column.name for column in schema.features]
+    spare = {schema.target.name, *others}.difference(features)
+    if [name for name in present if name not in spare] != features:
+        raise DataError(
+            f"The array has {_listed(present)}, named by position, but the tree's features are "
+            f"{_listed(features)}. Give just those columns, in those positions, or a table with "
+            "names, such as a mapping of columns."
+        )
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = names if len(names) < 6 else [*names[:3], "...", names[-1]]
+    return f"{len(names)} column{'s' * (len(names) != 1)} ({', '.join(shown)})"
 
 
 def _encode(cells: Cells, column: Column) -> Floats:

@@ -61,7 +61,7 @@ def training_rows(
     table = read_table(X)
     target = _read_target(table, y)
     row_weights, kept = _read_weights(table, weights)
-    names = [n for n in table.readers if n not in [v for v in (y, weights) if isinstance(v, str)]]
+    names = [name for name in table.readers if name not in _names_among(y, weights)]
     if not names:
         raise DataError("The table has no feature columns. Give at least one beside the target.")
     declared = _declarations(categorical, [*names, target.name])
@@ -92,7 +92,7 @@ def scoring_rows(
     table = read_table(X)
     row_weights, kept = _read_weights(table, weights)
     cells = _read_target(table, y).take(kept)
-    features = encode_features(table, schema, needed)
+    features = encode_features(table, schema, needed, _names_among(y, weights))
     features = features if len(kept) == table.n_rows else features.take(kept)
     target = schema.target
     targets: Ints | Floats
@@ -108,6 +108,10 @@ def scoring_rows(
     else:
         targets = _finite_numbers(cells)
     return Rows(evolve(schema, target=target), features, targets, row_weights, kept, table.n_rows)
+
+
+def _names_among(*given: str | Values | None) -> list[str]:
+    return [value for value in given if isinstance(value, str)]
 
 
 def _read_target(table: Columns, y: str | Values) -> Cells:

@@ -33,6 +33,7 @@ class Columns:
 
     readers: dict[str, Callable[[], Cells]]
     n_rows: int
+    by_position: bool = False  # it came without names, so they are x0, x1 and so on
     matrix: Floats | None = None  # [row, column]: the table itself, if it is all float64
 
     def read(self, name: str) -> Cells:
@@ -133,4 +134,4 @@ def _from_rows(rows: object) -> Columns:
         f"x{i}": partial(from_array, array[:, i], f"x{i}") for i in range(array.shape[1])
     }
     is_plain = type(array) is np.ndarray and array.dtype == np.float64
-    return Columns(readers, len(array), array if is_plain else None)
+    return Columns(readers, len(array), by_position=True, matrix=array if is_plain else None)

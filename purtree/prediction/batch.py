@@ -22,8 +22,9 @@ def predict(tree: Tree[Stats], X: Table, *, threads: int | None = None) -> NDArr
 def predict(tree: Tree[Stats], X: Table, *, threads: int | None = None) -> NDArray[np.generic]:
     """Each row's label, of the type that it had in training, or its predicted number.
 
-    Columns are matched by name; those that the tree does not test are ignored. A large table
-    is shared among `threads`, by default the usable cores.
+    Columns are matched by name; those that the tree does not test are ignored. An array must
+    have the columns of training. A large table is shared among `threads`, by default the
+    usable cores.
 
     >>> import purtree as pt
     >>> tree = pt.grow({"x": [1, 2, 3]}, ["low", "low", "high"], pt.cart())

@@ -186,3 +186,35 @@ def test_wrong_arguments():
         pt.grow(X, Y, pt.cart(), threads=0)
     with refused(ValueError, "validation="):
         pt.grow(X, Y, pt.cart(), validation=X)
+
+
+GRID = np.arange(12.0).reshape(4, 3)
+
+
+@pytest.mark.parametrize(
+    "use", [pt.predict, pt.apply, lambda tree, X: pt.evaluate(tree, X, ["a"] * len(X))]
+)
+@pytest.mark.parametrize(
+    ("grown_on", "array", "message"),
+    [
+        (GRID, np.column_stack([np.zeros(4), GRID]), "has 4 columns.*are 3 columns"),
+        (GRID, GRID[:, 1:], r"has 2 columns \(x0, x1\)"),
+        (GRID, GRID[:, 2:].tolist(), r"has 1 column \(x0\)"),
+        (GRID, np.tile(GRID.T, 2), r"has 8 columns \(x0, x1, x2, \.\.\., x7\)"),
+        (pd.DataFrame(GRID, columns=["x1", "x2", "x3"]), GRID, r"are 3 columns \(x1, x2, x3\)"),
+        (pd.DataFrame(GRID, columns=["x1", "x0", "x2"]), GRID, r"are 3 columns \(x1, x0, x2\)"),
+        (pd.DataFrame(GRID, columns=["a", "b", "c"]), GRID, "a table with names"),
+    ],
+)
+def test_an_array_whose_columns_may_have_moved_is_refused(use, grown_on, array, message):
+    tree = pt.grow(grown_on, list("aabb"), pt.cart())
+    with pytest.raises(pt.DataError, match=message):
+        use(tree, array)
+
+
+def test_an_array_may_hold_the_target_and_weights_that_are_named():
+    tree = pt.grow(GRID, "x2", pt.cart_regression())
+    assert pt.predict(tree, GRID).tolist() == [2, 5, 8, 11]
+    assert pt.predict(tree, GRID[:, :2]).tolist() == [2, 5, 8, 11]
+    weighted = np.column_stack([GRID, [1, 2, 3, 4]])
+    assert pt.evaluate(tree, weighted, "x2", weights="x3").r2 == 1
