@@ -48,9 +48,10 @@ def _is_for_numbers(splitter: Splitter) -> bool:
     return False
 
 
-def _recipe(splitter: Splitter, max_depth: int | None = None) -> Recipe[ClassStats]:
+def _recipe(splitter: Splitter, sample: Sample, max_depth: int | None = None) -> Recipe[ClassStats]:
+    """The sample was drawn for the splitter's kind, and its first row is complete."""
     common = partial(cart, missing="fractional", max_depth=max_depth)
-    if _is_for_numbers(splitter):
+    if not isinstance(sample.X["x0"][0], str):
         return common(split_numeric=cast("split.NumberSplitter", splitter))
     return common(split_categorical=cast("split.CategorySplitter", splitter))
 
@@ -77,7 +78,7 @@ def _parts(question: Split, sample: Sample) -> list[Bools]:
 @law(_samples)
 def parts_cover_the_known_rows(splitter: Splitter, sample: Sample) -> None:
     """A split's parts are disjoint and non-empty, and together hold every row that has a value."""
-    root = sample.grow(_recipe(splitter, 1)).root
+    root = sample.grow(_recipe(splitter, sample, 1)).root
     if isinstance(root, Branch):
         parts = np.array(_parts(root.split, sample))
         known = [value is not None for value in sample.X[root.split.feature]]
@@ -89,7 +90,7 @@ def parts_cover_the_known_rows(splitter: Splitter, sample: Sample) -> None:
 @law(partial(_samples, missing=False))
 def statistics_are_true(splitter: Splitter, sample: Sample) -> None:
     """The children's statistics and the gain are those of the rows in the parts."""
-    tree = sample.grow(_recipe(splitter, 1))
+    tree = sample.grow(_recipe(splitter, sample, 1))
     if isinstance(root := tree.root, Branch):
         weights = np.array(sample.weights or np.ones(len(sample)))
         by_class = np.array([[label == k for label in sample.y] for k in tree.classes]) * weights
@@ -103,7 +104,7 @@ def statistics_are_true(splitter: Splitter, sample: Sample) -> None:
 @law(_samples)
 def repeatable(splitter: Splitter, sample: Sample) -> None:
     """The same table gives the same splits."""
-    first, second = (sample.grow(_recipe(splitter)) for _ in range(2))
+    first, second = (sample.grow(_recipe(splitter, sample)) for _ in range(2))
     expect(first == second, f"First it gave\n{first}\nand then\n{second}")
 
 
@@ -122,7 +123,7 @@ def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
             np.array([g.branches[0] for g in groupings]), unseen=groupings[0].unseen
         )
 
-    together = sample.grow(_recipe(splitter))
+    together = sample.grow(_recipe(splitter, sample))
     alone = sample.grow(cart(split_categorical=one_at_a_time, missing="fractional"))
     expect(questions(together) == questions(alone), f"Together\n{together}\nand alone\n{alone}")
 
@@ -133,7 +134,7 @@ def equals_brute_force(splitter: Splitter, sample: Sample) -> None:
 
     The built-in splitters for categories, and any for numbers: their candidates are known.
     """
-    recipe = _recipe(splitter, 1)
+    recipe = _recipe(splitter, sample, 1)
     reference = reference_tree(prepare(sample.X, sample.y, recipe, weights=sample.weights))
     expect(same_tree(sample.grow(recipe), reference), f"Brute force gives\n{reference}")
 
@@ -146,7 +147,7 @@ def exact_with_enough_bins(splitter: Splitter, sample: Sample) -> None:
     """
     bins = max(2, *(len(set(values) - {None}) for values in sample.X.values()))
     enough = partial(cast("Any", splitter), bins=bins)
-    expect(sample.grow(_recipe(enough)) == sample.grow(_recipe(split.midpoint)))
+    expect(sample.grow(_recipe(enough, sample)) == sample.grow(_recipe(split.midpoint, sample)))
 
 
 LAWS: tuple[Law[Any], ...] = (
