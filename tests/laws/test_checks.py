@@ -41,7 +41,9 @@ def test_the_pasted_shares_beat_the_uniform_ones():
 def test_a_pasted_tree_is_small_and_shows_the_fault():
     broken = PRUNERS["idempotent"]
     violation = violation_of(of_pruners.idempotent.check, broken, examples=30)
-    tree = pasted(violation)["tree"]
+    sample, tree = (pasted(violation)[name] for name in ("sample", "tree"))
+    assert sample == violation.example["sample"]
+    assert len(sample) <= 8
     assert broken(broken(tree)) != broken(tree)
     assert tree.n_leaves <= 4
     assert "Waive this" in str(violation)
@@ -85,6 +87,11 @@ def test_a_pruner_meets_each_task_that_it_runs_on():
 )
 def test_a_splitters_own_error_is_the_one_shown(broken, error):
     assert isinstance(violation_of(laws.check_splitter, broken, examples=10).__cause__, error)
+
+
+def test_a_splitter_that_returns_the_wrong_thing_is_told_what_to_return():
+    with pytest.raises(laws.LawViolation, match="Return split"):
+        laws.check_splitter(lambda table: table.weights, examples=10)
 
 
 @pytest.mark.parametrize(
