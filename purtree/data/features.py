@@ -14,6 +14,7 @@ from purtree.data.cells import Cells, Coded
 from purtree.data.errors import DataError
 from purtree.data.scalars import as_label, as_number, check_fits, family, level_key
 from purtree.data.tables import Columns
+from purtree.support import layout
 from purtree.support.arrays import Floats, Ints
 from purtree.support.options import suggestion
 from purtree.tree.schema import DAY, Column, Kind, Label, Schema
@@ -148,7 +149,7 @@ def _check_positions(present: list[str], schema: Schema, others: Sequence[str]) 
 
 def _listed(names: Sequence[str]) -> str:
     shown = names if len(names) < 6 else [*names[:3], "...", names[-1]]
-    return f"{len(names)} column{'s' * (len(names) != 1)} ({', '.join(shown)})"
+    return f"{layout.counted(len(names), 'column')} ({', '.join(shown)})"
 
 
 def _encode(cells: Cells, column: Column) -> Floats:

@@ -61,7 +61,8 @@ def training_rows(
     table = read_table(X)
     target = _read_target(table, y)
     row_weights, kept = _read_weights(table, weights)
-    names = [name for name in table.readers if name not in _names_among(y, weights)]
+    others = _names_among(y, weights)
+    names = [name for name in table.readers if name not in others]
     if not names:
         raise DataError("The table has no feature columns. Give at least one beside the target.")
     declared = _declarations(categorical, [*names, target.name])

@@ -24,8 +24,10 @@ __all__ = ["Sample", "contingency_tables", "distributions", "recipes", "tables",
 
 T = TypeVar("T")
 _Task: TypeAlias = Literal["classification", "regression"]
+_Kind: TypeAlias = Literal["number", "nominal", "ordinal"]
 CLASSES = "abcdefghij"
 _TASKS: tuple[_Task, ...] = ("classification", "regression")
+_KINDS: tuple[_Kind, ...] = ("number", "nominal", "ordinal")
 _POLICIES: tuple[MissingPolicy, ...] = ("learned", "fractional", "surrogate", "impute", "drop")
 
 
@@ -81,7 +83,7 @@ def tables(
     task: _Task = "classification",
     *,
     max_rows: int = 30,
-    kinds: Sequence[Literal["number", "nominal", "ordinal"]] = ("number", "nominal", "ordinal"),
+    kinds: Sequence[_Kind] = _KINDS,
     missing: bool = True,
     weighted: bool = True,
 ) -> Sample:
@@ -91,7 +93,7 @@ def tables(
     """
     check_choice("task", task, _TASKS)
     for kind in kinds:
-        check_choice("kinds", kind, ("number", "nominal", "ordinal"))
+        check_choice("kinds", kind, _KINDS)
     drawn = draw(st.lists(st.sampled_from(kinds), min_size=1, max_size=4))
     pools = [draw(_pools(kind == "number", missing)) for kind in drawn]
     targets: Sequence[Label] = [0.0, 0.1, 0.3, 1.0, 2.0, 2.5, 7.0, 40.0]
