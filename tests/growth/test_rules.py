@@ -11,10 +11,22 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree.growth import blocks, in_memory
 from purtree.laws.comparing import questions, same_tree
-from purtree.split import bounds, scoring
+from purtree.split import bounds, category_search, scoring, screening, separable
 
 SPLITTERS = [pt.split.midpoint, pt.split.observed, pt.split.binned]
 MAX = np.finfo(float).max
+
+
+def watched(monkeypatch, owner, name):
+    """A list that gets the arguments and the result of each call of `owner.name`."""
+    calls, function = [], getattr(owner, name)
+
+    def spy(*arguments):
+        calls.append((arguments, function(*arguments)))
+        return calls[-1][1]
+
+    monkeypatch.setattr(owner, name, spy)
+    return calls
 
 
 @pytest.mark.parametrize("splitter", SPLITTERS)
@@ -170,9 +182,13 @@ def test_block_bounds_skip_no_winner(monkeypatch, missing, n_classes, options, w
     )
     monkeypatch.setattr(bounds, "_LEAST_ENTRIES", 0)
     monkeypatch.setattr(bounds, "_LEAST_RUN", 0)
+    calls = watched(monkeypatch, bounds, "contenders")
     bounded = grow()
+    assert any(len(kept) < starts[-1] / 2 for (_, starts, *_), kept in calls)
+    calls.clear()
     monkeypatch.setattr(bounds, "_LEAST_ENTRIES", 10**9)
     assert same_tree(bounded, grow())
+    assert not calls
 
 
 def many_levels(seed, task):
@@ -200,7 +216,7 @@ def many_levels(seed, task):
         (pt.cart_regression, {"criterion": pt.criteria.poisson}),
     ],
 )
-def test_screening_and_padding_levels_change_no_split(make, options, seed, missing):
+def test_screening_and_padding_levels_change_no_split(monkeypatch, make, options, seed, missing):
     recipe = make(missing=missing, max_depth=6, **options)
 
     def own_splitter(table):
@@ -213,7 +229,20 @@ def test_screening_and_padding_levels_change_no_split(make, options, seed, missi
         weights=np.arange(400) % 7 + 0.1 if seed else None,
         categorical=["x0", "x1", "x2", "x3", "x4"],
     )
-    assert same_tree(grow(recipe), grow(evolve(recipe, split_categorical=own_splitter)))
+    screenings = watched(monkeypatch, screening, "contenders")
+    paddings = watched(monkeypatch, category_search, "_sizes_together")
+
+    def shortcuts_taken():
+        screened = any(len(kept) < len(cells.node) for (_, cells), kept in screenings)
+        padded = any(len(sizes) > 1 for _, together in paddings for sizes in together)
+        screenings.clear()
+        paddings.clear()
+        return screened, padded
+
+    quick = grow(recipe)
+    assert shortcuts_taken() == ("split_categorical" not in options, True)
+    assert same_tree(quick, grow(evolve(recipe, split_categorical=own_splitter)))
+    assert shortcuts_taken() == (False, False)
 
 
 def test_threads_do_not_change_predictions():
@@ -266,12 +295,13 @@ def test_declared_levels_that_never_occur_change_nothing():
 
 
 @pytest.mark.parametrize("criterion", [pt.criteria.gini, pt.criteria.entropy])
-def test_the_shortcut_for_many_classes_equals_counting_each(criterion):
+def test_the_shortcut_for_many_classes_equals_counting_each(monkeypatch, criterion):
     table, y = messy(400, 40)
-    plain = pt.cart(criterion=lambda p: criterion(p), max_depth=6)
-    assert same_tree(
-        pt.grow(table, y, pt.cart(criterion=criterion, max_depth=6)), pt.grow(table, y, plain)
-    )
+    calls = watched(monkeypatch, separable, "costs")
+    plain = pt.grow(table, y, pt.cart(criterion=lambda p: criterion(p), max_depth=6))
+    assert not calls
+    assert same_tree(pt.grow(table, y, pt.cart(criterion=criterion, max_depth=6)), plain)
+    assert calls
 
 
 def test_between_the_infinities_the_threshold_is_finite():
