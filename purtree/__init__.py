@@ -7,7 +7,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from purtree import criteria, datasets, edit, export, prune, split
+from purtree import criteria, datasets, edit, export, prune, split, textbook
 from purtree.data.categorical import Categorical
 from purtree.data.errors import DataError
 from purtree.export.loading import load, loads
@@ -17,9 +17,10 @@ from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, prepare
 from purtree.inspection.explanation import Explanation, Step, explain
 from purtree.inspection.scores import ClassScores, RegressionScores, evaluate
-from purtree.inspection.tracing import Trace, trace
+from purtree.inspection.tracing import Trace, gains, trace
 from purtree.inspection.usage import apply, importance
-from purtree.inspection.working import Gain, Gains, gains
+from purtree.inspection.validity import validate
+from purtree.inspection.working import Candidate, Gain, Gains
 from purtree.prediction.batch import predict, predict_proba
 from purtree.prediction.single import predict_one
 from purtree.recipes import c45, cart, cart_regression, id3
@@ -27,12 +28,13 @@ from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.schema import Column, Label, Schema
 from purtree.tree.splits import Groups, MissingRoute, Presence, Split, Surrogate, Threshold
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
-from purtree.tree.whole import Tree, fold, nodes
+from purtree.tree.whole import Tree, fold, nodes, transform
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Branch",
+    "Candidate",
     "Categorical",
     "ClassScores",
     "ClassStats",
@@ -86,7 +88,10 @@ __all__ = [
     "prune",
     "save",
     "split",
+    "textbook",
     "trace",
+    "transform",
+    "validate",
 ]
 
 # These need extras, so they load on first use, and `from purtree import *` leaves them alone.

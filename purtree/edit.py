@@ -8,19 +8,19 @@ from attrs import evolve
 
 from purtree.data.errors import DataError
 from purtree.data.features import encode_value
+from purtree.engine.context import Entries, GrowthContext
+from purtree.growth.choosing import Choices
 from purtree.growth.division import HEAVIER, divide
-from purtree.growth.ground import Entries, Ground
-from purtree.growth.recursion import assemble, grow_level
+from purtree.growth.recursion import assemble, grow_frontier
 from purtree.growth.refit import gains_of, redivide
 from purtree.growth.summary import Summary
-from purtree.growth.survey import Choices
-from purtree.growth.training import Training, check_training
+from purtree.growth.training import Training, grower_of
 from purtree.prediction.questions import STOP, Questions
 from purtree.support.arrays import TIE, first_best
 from purtree.support.options import suggestion
 from purtree.support.trampoline import run
 from purtree.tree.node import Branch, Node, as_leaf
-from purtree.tree.schema import Schema
+from purtree.tree.schema import Schema, codes_of, positions_of
 from purtree.tree.splits import Groups, Presence, Split, Threshold, is_well_formed, n_outcomes
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree, check_tree
@@ -29,12 +29,24 @@ __all__ = ["collapse", "impose", "node_at"]
 
 
 def node_at(tree: Tree[S], path: Sequence[int]) -> Node[S]:
-    """The node at a path: `()` is the root, and `(1, 0)` the first child of its second."""
+    """The node at a path: `()` is the root, and `(1, 0)` the first child of its second.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow(pt.datasets.weather(), "play", pt.id3())
+    >>> node_at(tree, (0,)).split.feature
+    'humidity'
+    """
     return _lineage(tree, path)[-1]
 
 
 def collapse(tree: Tree[S], path: Sequence[int]) -> Tree[S]:
-    """The tree with the node at this path as a leaf."""
+    """The tree with the node at this path as a leaf.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow(pt.datasets.weather(), "play", pt.id3())
+    >>> tree.n_leaves, collapse(tree, (0,)).n_leaves
+    (5, 4)
+    """
     return _replaced(tree, path, as_leaf(node_at(tree, path)))
 
 
@@ -51,24 +63,23 @@ def impose(tree: Tree[S], path: Sequence[int], split: Split, training: Training[
     [229.0, 115.0]
     """
     ancestors = _lineage(tree, path)[:-1]
-    check_training(tree, training)
-    ground, split = training._ground, _checked(split, tree.schema)
-    entries = training._root().entries
+    grower = grower_of(tree, training)
+    context, split, entries = grower.context, _checked(split, tree.schema), grower.root().entries
     for ancestor, child in zip(ancestors, path, strict=True):
         assert isinstance(ancestor, Branch)
-        division = redivide(ground, [ancestor], entries)
-        entries = division.entries.select(division.fork.children[[child]])[0]
-    level, node = evolve(training._root(), entries=entries, source=entries.row), np.array([0])
-    summary = level.summary()
-    batch = level.open(summary, node)
-    missing_to = _missing_side(ground, summary, entries, split)
+        division = redivide(context, [ancestor], entries)
+        entries = division.entries.select(division.children.places[[child]])[0]
+    frontier, node = evolve(grower.root(), entries=entries, source=entries.row), np.array([0])
+    summary = frontier.summary()
+    batch = frontier.open(summary, node)
+    missing_to = _missing_side(context, summary, entries, split)
     division = batch.division(Choices(node, [split], np.zeros(1), np.array([missing_to])))
-    subtrees = run(grow_level(batch.below(division), training.recipe, len(path) + 1, None))
-    gains = gains_of(ground, summary, node, entries, division).tolist()
+    subtrees = run(grow_frontier(batch.below(division), training.recipe, len(path) + 1))
+    gains = gains_of(context, summary, node, entries, division)
     return _replaced(
         tree,
         path,
-        cast("Node[S]", assemble(summary, node, [split], gains, division.fork, subtrees)[0]),
+        cast("Node[S]", assemble(summary, node, [split], gains, division.children, subtrees)[0]),
     )
 
 
@@ -101,9 +112,10 @@ def _checked(split: Split, schema: Schema) -> Split:
     """The split as a tree stores it. A threshold on a time may be given as a date or datetime."""
     if not isinstance(split, Threshold | Groups | Presence):
         raise TypeError(f"split={split!r:.60} is no split. Give a Threshold, Groups or Presence.")
-    if split.feature not in schema._positions:
+    if split.feature not in positions_of(schema):
         raise DataError(
-            f"There is no feature {split.feature!r}. {suggestion(split.feature, schema._positions)}"
+            f"There is no feature {split.feature!r}. "
+            f"{suggestion(split.feature, positions_of(schema))}"
         )
     column = schema[split.feature]
     if isinstance(split, Presence):
@@ -118,12 +130,14 @@ def _checked(split: Split, schema: Schema) -> Split:
         return Threshold(
             column.name, float(split.value if is_encoded else encode_value(split.value, column))
         )
-    for level in (level for group in split.groups for level in group if level not in column._codes):
+    for level in (
+        level for group in split.groups for level in group if level not in codes_of(column)
+    ):
         raise DataError(
             f"{column.name!r} has no level {level!r}. {suggestion(level, column.levels)}"
         )
     groups = tuple(
-        tuple(column.levels[column._codes[level]] for level in group) for group in split.groups
+        tuple(column.levels[codes_of(column)[level]] for level in group) for group in split.groups
     )
     if not is_well_formed(split := evolve(split, groups=groups)):
         raise ValueError(
@@ -133,10 +147,10 @@ def _checked(split: Split, schema: Schema) -> Split:
     return split
 
 
-def _missing_side(ground: Ground, summary: Summary, entries: Entries, split: Split) -> int:
+def _missing_side(context: GrowthContext, summary: Summary, entries: Entries, split: Split) -> int:
     """Check that every child gets rows, and choose the child for missing values as growth would."""
-    features = ground.rows.features if isinstance(split, Presence) else ground.searched
-    outcome = Questions.of([split], ground.rows.schema).ask(entries.node, entries.row, features)
+    features = context.rows.features if isinstance(split, Presence) else context.searched
+    outcome = Questions.of([split], context.rows.schema).ask(entries.node, entries.row, features)
     sizes = np.bincount(
         np.where(outcome < 0, 1, outcome) if isinstance(split, Presence) else outcome[outcome >= 0],
         minlength=n_outcomes(split),
@@ -150,10 +164,12 @@ def _missing_side(ground: Ground, summary: Summary, entries: Entries, split: Spl
         raise DataError(f"{split!r:.100} leaves out a level that occurs here. Add it to a group.")
     if isinstance(split, Presence):
         return 1
-    if not ground.rules.places_missing or outcome.min() >= 0:
+    if not context.objective.places_missing or outcome.min() >= 0:
         return HEAVIER
-    divisions = (divide(ground, entries, [split], np.array([child])) for child in range(len(sizes)))
-    gains = np.concatenate(
-        [gains_of(ground, summary, np.array([0]), entries, d) for d in divisions]
+    divisions = (
+        divide(context, entries, [split], np.array([child])) for child in range(len(sizes))
     )
-    return int(first_best(gains, TIE * summary.impurity[0]))
+    gains = np.concatenate(
+        [gains_of(context, summary, np.array([0]), entries, d) for d in divisions]
+    )
+    return int(first_best(gains, TIE * summary.totals.impurity[0]))

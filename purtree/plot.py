@@ -12,14 +12,14 @@ from purtree.export.svg.canvas import class_colour
 from purtree.export.wording import verbatim
 from purtree.inspection import usage
 from purtree.prediction.batch import predictions
-from purtree.prediction.routing import flat
+from purtree.prediction.table import node_table
 from purtree.prune.folds import CrossValidation
 from purtree.support.arrays import Floats
 from purtree.support.extras import needs_extra
 from purtree.support.options import suggestion
-from purtree.tree.schema import Column, Label
+from purtree.tree.schema import Column, Label, positions_of
 from purtree.tree.stats import Stats
-from purtree.tree.whole import Tree, check_tree
+from purtree.tree.whole import Tree
 
 with needs_extra("plot"):
     from matplotlib import pyplot
@@ -76,28 +76,30 @@ def regions(
 
     Any other feature that the tree tests is held at its median, or its commonest level, in `X`.
     """
-    check_tree(tree)
+    table = node_table(tree)
     schema = tree.schema
     numeric = [column.name for column in schema.features if column.kind in ("real", "integer")]
     if isinstance(features, str) or len(set(features)) != 2 or len(features) != 2:
         raise ValueError(f"features={features!r} is not a pair. Name two different features.")
     for name in set(features) - set(numeric):
         raise DataError(f"{name!r} is not a numeric feature. {suggestion(name, numeric)}")
-    rows = scoring_rows(X, y, None, schema, tuple({*flat(tree).tested, *features}))
-    across, up = (rows.features.column(schema._positions[name]) for name in features)
+    rows = scoring_rows(
+        X, y, None, schema, tuple({*table.tested, *features}), table.target.read_new
+    )
+    across, up = (rows.features.column(positions_of(schema)[name]) for name in features)
     grid = dict(zip(features, np.meshgrid(_span(across), _span(up)), strict=True))
     tested = {
         name: grid[name].ravel()
         if name in grid
         else np.full(
-            _GRID**2, _typical(schema[name], rows.features.column(schema._positions[name]))
+            _GRID**2, _typical(schema[name], rows.features.column(positions_of(schema)[name]))
         )
-        for name in flat(tree).tested
+        for name in table.tested
     }
     place = np.array(
         [list(tested).index(c.name) if c.name in tested else 0 for c in schema.features]
     )
-    answers = predictions(tree, Matrix.of(list(tested.values()), _GRID**2, place)).reshape(
+    answers = predictions(table, Matrix.of(list(tested.values()), _GRID**2, place)).reshape(
         _GRID, _GRID
     )
 

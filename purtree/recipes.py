@@ -7,9 +7,11 @@ from attrs import fields
 from toolz import compose_left, curry
 
 from purtree import criteria, prune, split
-from purtree.growth.recipe import MissingPolicy, Pruner, Recipe, frozen_option, steps_of
+from purtree.growth.recipe import Pruner, Recipe, frozen_option
 from purtree.support.options import check_amount, suggestion
+from purtree.traits import Trait, any_step
 from purtree.tree.schema import Label
+from purtree.tree.splits import MissingPolicy
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
 
 K_co = TypeVar("K_co", covariant=True)
@@ -47,7 +49,12 @@ class RegressionOptions(Options, total=False):
 
 
 def id3(**options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
-    """Quinlan's ID3 (1986): the highest information gain, a branch a level, and no pruning."""
+    """Quinlan's ID3 (1986): the highest information gain, a branch a level, and no pruning.
+
+    >>> import purtree as pt
+    >>> pt.fit(pt.datasets.weather(), "play", id3()).n_leaves
+    5
+    """
     return _recipe(
         options,
         task="classification",
@@ -64,6 +71,10 @@ def c45(*, min_cases: float = 2, **options: Unpack[ClassOptions]) -> Recipe[Clas
 
     `min_cases` is J48's `-M`: the weight that two branches of a split must each have. It
     configures the default `split_numeric` and `select`.
+
+    >>> import purtree as pt
+    >>> pt.fit(pt.datasets.penguins(), "species", c45(min_cases=20)).n_leaves
+    3
     """
     check_amount("min_cases", min_cases)
     return _recipe(
@@ -87,7 +98,12 @@ def c45(*, min_cases: float = 2, **options: Unpack[ClassOptions]) -> Recipe[Clas
 
 
 def cart(**options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
-    """CART (Breiman et al., 1984): two-way splits by Gini, sized by cross-validation."""
+    """CART (Breiman et al., 1984): two-way splits by Gini, sized by cross-validation.
+
+    >>> import purtree as pt
+    >>> pt.fit(pt.datasets.penguins(), "species", cart(max_depth=2)).n_leaves
+    4
+    """
     return _recipe(
         options,
         task="classification",
@@ -98,7 +114,13 @@ def cart(**options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
 
 
 def cart_regression(**options: Unpack[RegressionOptions]) -> Recipe[RegressionStats]:
-    """CART for a numeric target: squared error, sized and shrunk by cross-validation."""
+    """CART for a numeric target: squared error, sized and shrunk by cross-validation.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow({"x": [1, 2, 9]}, [10, 12, 50], cart_regression(max_depth=1))
+    >>> pt.predict(tree, {"x": [0, 10]}).tolist()
+    [11.0, 50.0]
+    """
     return _recipe(
         options,
         task="regression",
@@ -129,16 +151,15 @@ def _recipe(options: Mapping[str, object], **defaults: object) -> Recipe[Any]:
 
 
 def _check_pairings(recipe: Recipe[Stats]) -> None:
-    def among(part: object, functions: tuple[object, ...]) -> bool:
-        return any(step in functions for step in steps_of(part))
-
-    if among(recipe.split_numeric, (split.multiway, split.one_vs_rest, split.subsets)):
+    if any_step(recipe.split_numeric, Trait.FOR_LEVELS):
         raise ValueError(
             "split_numeric= is a splitter for categories. Pass it as split_categorical=."
         )
-    if among(recipe.split_categorical, (split.midpoint, split.observed, split.binned)):
+    if any_step(recipe.split_categorical, Trait.FOR_NUMBERS):
         raise ValueError("split_categorical= is a splitter for numbers. Pass it as split_numeric=.")
-    if recipe.task == "regression" and among(recipe.prune, (prune.pessimistic, prune.error_based)):
+    if recipe.task == "classification":
+        return
+    if any_step(recipe.prune, Trait.NEEDS_CLASSES):
         raise ValueError("prune= counts errors, so it needs classes. Use prune.cross_validated.")
-    if recipe.task == "regression" and among(recipe.split_numeric, (split.least_side,)):
+    if any_step(recipe.split_numeric, Trait.NEEDS_CLASSES):
         raise ValueError("split.least_side needs classes. For regression, use min_leaf_weight=.")

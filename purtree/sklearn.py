@@ -1,9 +1,9 @@
 """scikit-learn estimators around `fit` (the extra `sklearn`)."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -13,11 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 import purtree as pt
 from purtree.data.rows import Declared
 from purtree.data.tables import Table
-from purtree.growth.recipe import MissingPolicy, steps_of
 from purtree.recipes import CLASS_RECIPES, Amounts
 from purtree.support.arrays import Floats, Ints
 from purtree.support.extras import needs_extra
 from purtree.support.options import check_amount, check_choice
+from purtree.traits import Trait, has
+from purtree.tree.schema import codes_of
+from purtree.tree.splits import MissingPolicy
 from purtree.tree.stats import S
 
 with needs_extra("sklearn"):
@@ -55,6 +57,8 @@ _REGRESSION_CRITERIA = {"squared_error": pt.criteria.squared_error, "poisson": p
 
 
 class _TreeEstimator(BaseEstimator, Generic[S]):
+    _criteria: ClassVar[Mapping[str, object]]
+
     threads: int | None
     tree_: pt.Tree[S]
     n_features_in_: int
@@ -122,7 +126,7 @@ class _TreeEstimator(BaseEstimator, Generic[S]):
         given: dict[str, Any] = self.get_params(deep=False)
         options = {name: given[name] for name in (*_PARTS, *_LIMITS) if given[name] is not None}
         if isinstance(criterion := given["criterion"], str):
-            by_name = _REGRESSION_CRITERIA if make is pt.cart_regression else _CLASS_CRITERIA
+            by_name = self._criteria
             check_choice("criterion", criterion, tuple(by_name))
             options["criterion"] = by_name[criterion]
         check_amount(
@@ -162,6 +166,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[pt.ClassStats]):
     >>> model.predict([[5]]).tolist(), model.tree_.n_leaves
     (['b'], 2)
     """
+
+    _criteria = _CLASS_CRITERIA
 
     classes_: NDArray[np.generic]
     algorithm: str
@@ -219,7 +225,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[pt.ClassStats]):
     def predict_proba(self, X: Table) -> Floats:
         table = self._table(X)
         # `categorical` may have declared the classes in another order.
-        columns = [self.tree_.schema.target._codes[label] for label in self.classes_.tolist()]
+        columns = [codes_of(self.tree_.schema.target)[label] for label in self.classes_.tolist()]
         return pt.predict_proba(self.tree_, table, threads=self.threads)[:, columns]
 
     def predict_log_proba(self, X: Table) -> Floats:
@@ -229,6 +235,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[pt.ClassStats]):
 
 class TreeRegressor(RegressorMixin, _TreeEstimator[pt.RegressionStats]):
     """CART for a numeric target. The options are those of `TreeClassifier`."""
+
+    _criteria = _REGRESSION_CRITERIA
 
     algorithm: str
 
@@ -301,11 +309,7 @@ def _with_pruning(
         return evolve(
             recipe, prune=partial(_by_ccp_alpha, ccp_alpha=ccp_alpha) if ccp_alpha else None
         )
-    if (
-        random_state is None
-        or steps_of(recipe.prune) != [pt.prune.cross_validated]
-        or not recipe.prune
-    ):
+    if random_state is None or not recipe.prune or not has(recipe.prune, Trait.CROSS_VALIDATES):
         return recipe
     return evolve(
         recipe, prune=partial(recipe.prune, seed=check_random_state(random_state).randint(2**31))

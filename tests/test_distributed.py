@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree import distributed
-from purtree.distributed import levels, passes
+from purtree.distributed import frontier, passes
 from purtree.laws import strategies
 from purtree.laws.comparing import same_tree
 
@@ -80,7 +80,7 @@ def test_however_the_rows_are_partitioned_the_tree_is_the_one_grown_in_memory(ta
     ],
 )
 def test_wide_levels_go_in_batches(monkeypatch, target, recipe):
-    monkeypatch.setattr(levels, "_SUMS_AT_ONCE", 1500)
+    monkeypatch.setattr(frontier, "_SUMS_AT_ONCE", 1500)
     frame = table().drop(columns="yz".replace(target, ""))
     recipe = evolve(recipe, split_numeric=grid, max_depth=4)
     frame = frame.assign(z=frame.z + 1e6) if target == "z" else frame

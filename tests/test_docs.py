@@ -20,6 +20,7 @@ PUBLIC = [
         f"purtree.{name}"
         for name in [
             "criteria",
+            "textbook",
             "split",
             "prune",
             "export",

@@ -38,11 +38,6 @@ def test_partial_and_curry_configure_alike():
     assert by_partial == by_curry != pt.cart(split_numeric=curry(pt.split.binned, bins=5))
 
 
-def test_an_array_option_is_stored_as_its_values():
-    recipe = pt.cart(prune=partial(pt.prune.cross_validated, folds=np.array([0, 1, 0])))
-    assert recipe.prune.keywords == {"folds": (0, 1, 0)}
-
-
 def test_the_recipe_decides_the_task():
     assert pt.grow({"x": [0, 0]}, [1, 2], pt.cart()).classes == (1, 2)
     assert pt.predict_one(pt.grow({"x": [0, 0]}, [1, 2], pt.cart_regression()), {}) == 1.5

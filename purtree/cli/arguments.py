@@ -6,8 +6,8 @@ from typing import NoReturn, get_args
 
 import purtree
 from purtree.cli import commands, options, verifying
-from purtree.growth.recipe import MissingPolicy
 from purtree.recipes import CLASS_RECIPES
+from purtree.tree.splits import MissingPolicy
 
 _EXAMPLES = {
     "demo": "purtree demo",

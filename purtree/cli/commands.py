@@ -14,12 +14,12 @@ import numpy as np
 import purtree as pt
 from purtree.cli.options import recipe_of, unsaved_options
 from purtree.data.tables import Table, read_table
-from purtree.growth.recursion import Span
-from purtree.prediction.routing import flat
+from purtree.prediction.table import node_table
 from purtree.prune.folds import dealt_folds
 from purtree.support.arrays import Bools, Floats
 from purtree.support.extras import needs_extra
 from purtree.support.files import write_atomically
+from purtree.support.progress import ProgressRange
 
 _LEAST_ROWS_TO_SCORE = 8
 
@@ -40,9 +40,9 @@ def fit(given: Namespace) -> None:
     _check_output(given.output, given.file)
     table, target, weights, recipe = _training(given)
     with _progress_bar() as report:
-        span = Span(report)
-        tree = pt.fit(table, target, recipe, weights=weights, progress=span.part(0, 0.5).advance)
-        score = _honest_score(table, target, weights, recipe, span.part(0.5, 1).advance)
+        whole = ProgressRange(report)
+        tree = pt.fit(table, target, recipe, weights=weights, progress=whole.part(0, 0.5).advance)
+        score = _honest_score(table, target, weights, recipe, whole.part(0.5, 1).advance)
     if given.output:
         pt.save(tree, given.output)
         if unsaved := unsaved_options(given):
@@ -60,7 +60,7 @@ def predict(given: Namespace) -> None:
         raise ValueError("--proba needs a tree of classes, but this one predicts a number.")
     with needs_extra("cli"):
         from purtree.cli.tables import query_table
-    table = query_table(given, tree.schema, flat(tree).tested)
+    table = query_table(given, tree.schema, node_table(tree).tested)
     header = ["prediction"]
     columns = [list(map(_spreadsheet_safe, pt.predict(tree, table).tolist()))]
     if given.proba:

@@ -15,7 +15,7 @@ from purtree.data.errors import DataError
 from purtree.export.wording import shown
 from purtree.support import layout
 from purtree.support.arrays import Floats
-from purtree.tree.schema import Schema
+from purtree.tree.schema import Schema, codes_of
 
 _MOST_NUMERIC_CLASSES = 20
 _LEAST_ROWS_FOR_ID = 10
@@ -88,7 +88,7 @@ def query_table(
     for name in tested:
         text, column = sheet[find(name, sheet, ", which the tree tests")], schema[name]
         values = reader.as_trained(text, column)
-        if unseen := [v for v in values if isinstance(v, str) and v not in column._codes]:
+        if unseen := [v for v in values if isinstance(v, str) and v not in codes_of(column)]:
             remark(
                 f"Column {name!r} has {layout.counted(len(unseen), 'level')} "
                 f"that the tree never saw, such as {unseen[0]!r:.60}."

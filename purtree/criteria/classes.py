@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from purtree.support.arrays import Floats
+from purtree.traits import Trait, declares
 
 Shares: TypeAlias = Floats
 Impurities: TypeAlias = Floats
@@ -26,25 +27,24 @@ class ClassCriterion(Protocol):
 
 
 def concave(impurity: Callable[P, R]) -> Callable[P, R]:
-    """Promise that an impurity is concave, so that the search may skip cuts that cannot win.
+    """Mark a criterion as concave, so that the search may skip cuts that cannot win.
 
-    A false promise gives wrong trees silently: check it with `laws.check_criterion`.
+    Concave means that f((p + q) / 2) ≥ (f(p) + f(q)) / 2, under any options that f takes. A false
+    mark gives wrong trees silently: check it with `laws.check_criterion`.
+
+    >>> @concave
+    ... def tsallis(p):
+    ...     return (1 - (p**3).sum(axis=0)) / 2
     """
 
     @wraps(impurity)
     def marked(*args: P.args, **kwargs: P.kwargs) -> R:
         return impurity(*args, **kwargs)
 
-    # The mark names its bearer, so a wrapper that copies attributes does not inherit the promise.
-    marked.__dict__["_concave"] = marked
-    return marked
+    return declares(Trait.CONCAVE)(marked)
 
 
-def is_concave(impurity: object) -> bool:
-    return getattr(impurity, "_concave", None) is impurity
-
-
-@concave
+@declares(Trait.CONCAVE | Trait.TRUSTED | Trait.ENTROPY)
 def entropy(p: ArrayLike, base: float = 2) -> Impurities:
     """The information to expect from a row's class: −Σ p log p, with 0 log 0 = 0 (Shannon).
 
@@ -58,7 +58,7 @@ def entropy(p: ArrayLike, base: float = 2) -> Impurities:
     return impurity
 
 
-@concave
+@declares(Trait.CONCAVE | Trait.TRUSTED | Trait.GINI)
 def gini(p: ArrayLike) -> Impurities:
     """The chance that two rows drawn at random differ in class: 1 − Σ p².
 
@@ -69,7 +69,7 @@ def gini(p: ArrayLike) -> Impurities:
     return impurity
 
 
-@concave
+@declares(Trait.CONCAVE | Trait.TRUSTED)
 def misclassification(p: ArrayLike) -> Impurities:
     """The share of rows outside the largest class: 1 − max p.
 

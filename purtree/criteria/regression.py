@@ -8,8 +8,9 @@ import numpy as np
 from attrs import field, frozen
 from numpy.typing import ArrayLike
 
-from purtree.criteria.classes import Impurities, concave
+from purtree.criteria.classes import Impurities
 from purtree.support.arrays import Floats, quotient
+from purtree.traits import Trait, declares
 
 
 @final
@@ -36,12 +37,13 @@ class RegressionCriterion:
         return self.impurity(np.average(self.statistics(targets, centre), axis=1, weights=weights))
 
 
+@declares(Trait.VARIANCE)
 def _deviations(y: Floats, centre: Floats) -> Floats:
     deviation = y - centre
     return np.array([deviation, np.square(deviation)])
 
 
-@concave
+@declares(Trait.CONCAVE | Trait.TRUSTED | Trait.ORDERS_LEVELS | Trait.VARIANCE)
 def _variance(means: Floats) -> Impurities:
     variance: Impurities = means[1] - np.square(means[0])
     return variance
@@ -58,7 +60,7 @@ def _poisson_statistics(y: Floats, centre: Floats) -> Floats:
     return np.array([y - centre, centre, _half_deviance(y - centre, centre)])
 
 
-@concave
+@declares(Trait.CONCAVE | Trait.TRUSTED | Trait.ORDERS_LEVELS)
 def _poisson_impurity(means: Floats) -> Impurities:
     excess, centre, about_centre = means
     about_mean: Impurities = about_centre - _half_deviance(excess, centre)

@@ -17,7 +17,7 @@ from purtree.data.tables import Columns
 from purtree.support import layout
 from purtree.support.arrays import Floats, Ints
 from purtree.support.options import suggestion
-from purtree.tree.schema import DAY, Column, Kind, Label, Schema
+from purtree.tree.schema import DAY, Column, Kind, Label, Schema, codes_of, positions_of
 
 
 @final
@@ -103,7 +103,7 @@ def encode_features(
             raise absent_column(name, list(table.readers), needed)
     columns = [schema[name] for name in needed]
     position = np.zeros(len(schema.features), dtype=np.intp)
-    features = [schema._positions[name] for name in needed]
+    features = [positions_of(schema)[name] for name in needed]
     if table.matrix is not None and columns and all(c.kind in ("real", "integer") for c in columns):
         position[features] = [int(name[1:]) for name in needed]
         return Matrix.over(table.matrix, position)
@@ -119,8 +119,8 @@ def encode_value(value: object, column: Column) -> float:
     check_fits(column, label)
     if not column.is_categorical:
         return as_number(label, column.name)
-    if label in column._codes:
-        return column._codes[label]
+    if label in codes_of(column):
+        return codes_of(column)[label]
     return int(
         Coded(column.name, np.array([0]), (label,)).codes_in(column.levels, len(column.levels))[0]
     )

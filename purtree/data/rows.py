@@ -1,15 +1,15 @@
 """Rows with their targets and weights, for training or for scoring."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias, cast, final
 
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.data.cells import Cells, Coded
+from purtree.data.cells import Cells
 from purtree.data.errors import DataError
-from purtree.data.features import Matrix, describe, encode_features, levels_of
-from purtree.data.scalars import check_fits, family
+from purtree.data.features import Matrix, describe, encode_features
+from purtree.data.scalars import family
 from purtree.data.tables import Columns, Table, Values, read_table
 from purtree.support.arrays import Bools, Floats, Ints
 from purtree.support.options import suggestion
@@ -17,18 +17,18 @@ from purtree.tree.schema import Column, Schema
 
 Declared: TypeAlias = Iterable[str] | Mapping[str, Iterable[object]]
 
-# Squares of targets beyond this size, summed over rows, leave the range of a float.
-_LARGEST_TARGET = 1e140
+# Each row's target as a number: its own, or its class's position.
+Targets: TypeAlias = Ints | Floats
 
 
 @final
 @frozen(eq=False)
 class Rows:
-    """`target` is a class's position, or a number. `origin` is each row's place in the input."""
+    """`origin` is each row's place among the `n_given` rows of the input."""
 
     schema: Schema
     features: Matrix
-    target: Ints | Floats
+    target: Targets
     weights: Floats | None
     origin: Ints
     n_given: int
@@ -45,6 +45,11 @@ class Rows:
             origin=self.origin[rows],
         )
 
+    def copy(self) -> "Rows":
+        """Rows that share no memory with the caller's table."""
+        features = evolve(self.features, cells=self.features.cells.copy())
+        return evolve(self, features=features, target=self.target.copy())
+
     @property
     def classes(self) -> Ints:
         """The target, where it is known to be a class."""
@@ -55,11 +60,15 @@ class Rows:
 
 
 def training_rows(
-    X: Table, y: str | Values, weights: str | Values | None, categorical: Declared, *, classes: bool
+    X: Table,
+    y: str | Values,
+    weights: str | Values | None,
+    categorical: Declared,
+    read_target: Callable[[Cells, Floats | None], tuple[Column, Targets]],
 ) -> Rows:
     """Read a training table and infer its schema. Rows of zero weight are left out unread."""
     table = read_table(X)
-    target = _read_target(table, y)
+    target = _target_cells(table, y)
     row_weights, kept = _read_weights(table, weights)
     others = _names_among(y, weights)
     names = [name for name in table.readers if name not in others]
@@ -81,33 +90,25 @@ def training_rows(
         features = Matrix.over(table.matrix, np.array([int(name[1:]) for name in names]))
     else:
         features = Matrix.of(encoded, len(kept))
-    target = prepared(target)
-    described, targets = _classes(target) if classes else _numbers(target, row_weights)
+    described, targets = read_target(prepared(target), row_weights)
     return Rows(Schema(columns, described), features, targets, row_weights, kept, table.n_rows)
 
 
 def scoring_rows(
-    X: Table, y: str | Values, weights: str | Values | None, schema: Schema, needed: tuple[str, ...]
+    X: Table,
+    y: str | Values,
+    weights: str | Values | None,
+    schema: Schema,
+    needed: tuple[str, ...],
+    read_target: Callable[[Cells], tuple[Column, Targets]],
 ) -> Rows:
-    """Read labelled rows by a tree's schema. Classes that it lacks are appended to it."""
+    """Read labelled rows by a tree's schema."""
     table = read_table(X)
     row_weights, kept = _read_weights(table, weights)
-    cells = _read_target(table, y).take(kept)
+    cells = _target_cells(table, y).take(kept)
     features = encode_features(table, schema, needed, _names_among(y, weights))
     features = features if len(kept) == table.n_rows else features.take(kept)
-    target = schema.target
-    targets: Ints | Floats
-    if target.is_categorical:
-        coded = cells.coded()
-        _check_complete(cells.name, coded.codes < 0)
-        for label in coded.occurring():
-            check_fits(target, label)
-        is_new = coded.codes_in(target.levels, -2) == -2
-        new = levels_of(Coded(coded.name, coded.codes[is_new], coded.labels))
-        target = evolve(target, levels=target.levels + new)
-        targets = coded.codes_in(target.levels, -1)
-    else:
-        targets = _finite_numbers(cells)
+    target, targets = read_target(cells)
     return Rows(evolve(schema, target=target), features, targets, row_weights, kept, table.n_rows)
 
 
@@ -115,7 +116,7 @@ def _names_among(*given: str | Values | None) -> list[str]:
     return [value for value in given if isinstance(value, str)]
 
 
-def _read_target(table: Columns, y: str | Values) -> Cells:
+def _target_cells(table: Columns, y: str | Values) -> Cells:
     if table.n_rows == 0:
         raise DataError("The table has no rows. Give at least one.")
     own_name = getattr(y, "name", None)
@@ -169,49 +170,7 @@ def _declarations(categorical: Declared, names: list[str]) -> dict[str, Iterable
     return declared
 
 
-def _classes(cells: Cells) -> tuple[Column, Ints | Floats]:
-    coded = cells.coded()
-    _check_complete(cells.name, coded.codes < 0)
-    classes = levels_of(coded)
-    fractional = [c for c in classes if isinstance(c, float) and not c.is_integer()]
-    if fractional and not coded.categorical:
-        raise DataError(
-            f"The target {cells.name!r} holds fractional numbers, such as {fractional[0]}. Use "
-            "cart_regression to predict a number, or name the target in categorical=."
-        )
-    codes = coded.codes_in(classes, -1).astype(np.min_scalar_type(len(classes)))
-    return Column(cells.name, "nominal", classes), codes
-
-
-def _numbers(cells: Cells, weights: Floats | None) -> tuple[Column, Ints | Floats]:
-    numbers = _finite_numbers(cells)
-    spread, weight = float(np.ptp(numbers)), 1.0 if weights is None else float(weights.max())
-    if spread and not all(1e-280 < spread * spread * w < 1e290 for w in (1, weight)):
-        raise DataError(
-            f"The target {cells.name!r} varies by {spread:g} and the weights reach {weight:g}, "
-            "which puts weighted squares beyond the range of a float. Rescale them."
-        )
-    return Column(cells.name, "real"), numbers
-
-
-def _finite_numbers(cells: Cells) -> Floats:
-    example = cells.example()
-    if example is not None and family(example) not in ("numbers", "booleans"):
-        raise DataError(
-            f"The target {cells.name!r} holds {family(example)} ({example!r}), but regression "
-            "needs numbers. Convert it, or use cart, c45 or id3 to predict a class."
-        )
-    numbers = cells.floats()
-    _check_complete(cells.name, np.isnan(numbers))
-    if (largest := np.abs(numbers).max()) > _LARGEST_TARGET:
-        raise DataError(
-            f"The target {cells.name!r} holds a value of size {largest}, too large to square. "
-            f"Rescale it to finite values within ±{_LARGEST_TARGET:g}."
-        )
-    return numbers
-
-
-def _check_complete(name: str, missing: Bools) -> None:
+def check_complete(name: str, missing: Bools) -> None:
     if missing.any():
         raise DataError(
             f"The target {name!r} is missing in {missing.sum()} of {len(missing)} rows. "

@@ -1,35 +1,37 @@
 """`grow` and `fit` on a Dask DataFrame."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
 import numpy as np
 from attrs import evolve
 from dask.dataframe import DataFrame
+from toolz import pipe
 
-from purtree.criteria.measures import RegressionMeasure
 from purtree.data.errors import DataError
 from purtree.data.rows import Declared
-from purtree.distributed.census import Census
+from purtree.distributed.frontier import RemoteContext, RemoteFrontier
 from purtree.distributed.histograms import Bins
-from purtree.distributed.levels import RemoteLevel, Setting
 from purtree.distributed.passes import Reading, has_weight, over_partitions
-from purtree.growth import policies
-from purtree.growth.ground import rules_of
-from purtree.growth.recipe import Recipe, steps_of
-from purtree.growth.recursion import Span, grow_level
-from purtree.growth.survey import Layout
-from purtree.growth.training import Progress, Validation, check_arguments, validation_rows
-from purtree.growth.validation import pre_pruned
-from purtree.prediction.losses import Losses, node_losses
-from purtree.prediction.routing import flat
-from purtree.prune import cost_complexity, cross_validated, error_based, lift, pessimistic
+from purtree.distributed.profile import TableProfile
+from purtree.distributed.summing import TASKS, summing_for
+from purtree.engine.context import SearchColumns
+from purtree.growth.preparation import class_multipliers, objective_for, target_for
+from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.growth.recursion import grow_frontier
+from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
+from purtree.prediction.losses import Losses, RowFigures, node_losses
+from purtree.prediction.table import node_table
+from purtree.prune import cost_complexity
 from purtree.prune.folds import check_rule, choose_step, standard_errors, sums_by_alpha
-from purtree.prune.shrinking import best_strength, strengths_for, with_shrunk_losses
+from purtree.prune.shrinking import best_strength, shrunk_losses, strengths_for
 from purtree.prune.weakest_link import Links
-from purtree.split.limits import Rules
+from purtree.split.objective import Objective
 from purtree.support.options import check_count
+from purtree.support.progress import Progress, ProgressRange
 from purtree.support.trampoline import run
+from purtree.traits import Trait, has, options_of, steps_of
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
@@ -45,12 +47,12 @@ def grow(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Tree[S]:
-    """`purtree.grow`, in one pass over the table to begin, and about one for each level.
+    """`purtree.grow`, in one pass over the table to begin, and about one for each depth.
 
     `y` and `weights` name columns. A splitter that would cut anywhere is limited to 256 quantile
     bins. Dask decides the parallelism, so `threads` has no effect.
     """
-    check_arguments(recipe, validation)
+    check_recipe_type(recipe)
     unpruned = evolve(recipe, prune=None)
     return fit(
         X,
@@ -79,47 +81,44 @@ def fit(
 
     Of cross-validation's folds, only one is used: the tree is grown without it, and sized on it.
     """
-    check_arguments(recipe, validation)
+    check_recipe_type(recipe)
+    check_validation(validation)
     _check_table(X, y, weights)
     _check_possible(recipe)
     sizing = _sizing(recipe)
     categorical = categorical if hasattr(categorical, "__len__") else list(categorical)
 
-    def count(partition: Any, number: int) -> Census | None:
-        is_classes = recipe.task == "classification"
+    def count(partition: Any, number: int) -> TableProfile | None:
         return (
-            Census.of(partition, y, weights, categorical, is_classes)
+            TableProfile.of(partition, y, weights, categorical, recipe.task)
             if has_weight(partition, weights)
             else None
         )
 
-    census = over_partitions(X, count, Census.merged)
-    if census is None:
+    profile = over_partitions(X, count, TableProfile.merged)
+    if profile is None:
         raise DataError("The table has no rows of positive weight. Give at least one.")
-    schema = census.schema
-    counts = np.array([census.class_weight[k] for k in census.schema.target.levels])
-    policies.check_targets(recipe, y, census.least_target)
-    multipliers = policies.class_multipliers(recipe.class_weight, schema.target, counts)
-    costs = policies.cost_matrix(recipe.costs, schema.target)
+    schema, (targets, target_weights) = profile.schema, profile.targets()
+    multipliers = class_multipliers(recipe.class_weight, schema.target, targets, target_weights)
+    if multipliers is not None and target_weights is not None:
+        target_weights = target_weights * multipliers
+    target = target_for(recipe, schema.target)
     reading = Reading(
-        y, weights, schema, multipliers, sizing.get("folds", 0), sizing.get("seed", 0)
+        y, weights, schema, target, multipliers, sizing.get("folds", 0), sizing.get("seed", 0)
     )
-    setting = _setting(
-        X,
-        reading,
-        recipe,
-        census,
-        rules_of(recipe, costs, counts if multipliers is None else counts * multipliers),
+    context = _context(
+        X, reading, recipe, profile, objective_for(recipe, target, targets, target_weights)
     )
-    root = RemoteLevel(setting, (), np.array([census.mean_target]))
-    (node,) = run(grow_level(root, recipe, 0, Span(progress) if progress else None))
-    tree = cast("Tree[S]", Tree(node, schema, costs))
+    root = RemoteFrontier(context, (), np.array([profile.mean_target]))
+    (node,) = run(grow_frontier(root, recipe, 0, ProgressRange(progress) if progress else None))
+    tree = cast("Tree[S]", Tree(node, schema, target.costs))
     if validation is not None:
         tree = pre_pruned(tree, _validation_losses(tree, validation, reading))
     if sizing:
-        tree = _sized(tree, X, reading, census.n_rows, sizing)
+        tree = _sized(tree, X, reading, profile.n_rows, sizing)
     elif recipe.prune:
-        tree = recipe.prune(tree, None)
+        tree = cast("Callable[..., Tree[S]]", steps_of(recipe.prune)[0])(tree, None)
+    tree = pipe(tree, *cast("list[Callable[[Tree[S]], Tree[S]]]", steps_of(recipe.prune)[1:]))
     if progress:
         progress(1.0)
     return tree
@@ -138,19 +137,15 @@ def _check_possible(recipe: Recipe[Stats]) -> None:
             f"missing={recipe.missing!r} does not work on Dask. "
             "Use missing='learned' or missing='fractional'."
         )
-    (pruner,), options = steps_of(recipe.prune)[:1], getattr(recipe.prune, "keywords", {})
-    if pruner in (pessimistic, error_based) and options.get("raising", True):
+    if recipe.task not in TASKS:
+        raise ValueError(f"A target for {recipe.task} does not work on Dask. Use purtree.fit.")
+    pruner = steps_of(recipe.prune)[0]
+    if has(pruner, Trait.RAISES_SUBTREES) and options_of(pruner)["raising"]:
         raise ValueError(
             "Subtree raising needs the rows in memory, so it does not work on Dask. "
             "Use c45(prune=functools.partial(purtree.prune.error_based, raising=False))."
         )
-    if pruner not in (
-        None,
-        pessimistic,
-        error_based,
-        cross_validated,
-        *steps_of(lift(lambda tree: tree)),
-    ):
+    if pruner and not (has(pruner, Trait.NEEDS_NO_ROWS) or has(pruner, Trait.CROSS_VALIDATES)):
         raise ValueError(
             "This pruner needs the rows in memory, so it does not "
             "work on Dask. Use prune=prune.lift(f) or prune=None."
@@ -159,11 +154,9 @@ def _check_possible(recipe: Recipe[Stats]) -> None:
 
 def _sizing(recipe: Recipe[Stats]) -> dict[str, Any]:
     """The options of the recipe's cross-validation, if that is its pruning."""
-    if steps_of(recipe.prune) != [cross_validated]:
+    if not has(steps_of(recipe.prune)[0], Trait.CROSS_VALIDATES):
         return {}
-    options: dict[str, Any] = dict(cross_validated.__kwdefaults__ or {}) | getattr(
-        recipe.prune, "keywords", {}
-    )
+    options = options_of(recipe.prune)
     if hasattr(options["folds"], "__len__"):
         raise ValueError("Fold labels do not work on Dask. Give folds= a number.")
     check_count("folds", options["folds"], 2)
@@ -172,10 +165,14 @@ def _sizing(recipe: Recipe[Stats]) -> dict[str, Any]:
     return options
 
 
-def _setting(
-    frame: DataFrame, reading: Reading, recipe: Recipe[Stats], census: Census, rules: Rules
-) -> Setting:
-    columns = list(enumerate(zip(census.schema.features, census.sketches, strict=True)))
+def _context(
+    frame: DataFrame,
+    reading: Reading,
+    recipe: Recipe[Stats],
+    profile: TableProfile,
+    objective: Objective,
+) -> RemoteContext:
+    columns = list(enumerate(zip(profile.schema.features, profile.sketches, strict=True)))
     cuts = {
         f: sketch.cuts(c.name, recipe.split_numeric)
         for f, (c, sketch) in columns
@@ -190,24 +187,25 @@ def _setting(
         else cuts[f].thresholds
         for f, (_, sketch) in columns
     ]
-    layout, n_own = Layout.of(census.schema, cuts, census.n_rows), len(census.class_weight)
-    if isinstance(rules.measure, RegressionMeasure):
-        n_own = 2 + len(rules.measure.statistics(*np.full((2, 1), census.mean_target)))
-    return Setting(
-        frame, reading, recipe, rules, layout, Bins.of(edges, layout.n_levels[:, 0]), n_own
+    searched = SearchColumns(profile.schema, cuts, profile.n_rows)
+    bins, summing = (
+        Bins.of(edges, searched.n_levels),
+        summing_for(objective.measure, profile.mean_target),
     )
+    return RemoteContext(frame, reading, recipe, reading.target, objective, searched, bins, summing)
 
 
-def _losses(tree: Tree[Stats], frame: DataFrame, reading: Reading) -> Losses | None:
-    def added(first: Losses, second: Losses) -> Losses:
-        return Losses(first.as_leaf + second.as_leaf, first.ending + second.ending)
-
-    return reading.reduce(frame, partial(node_losses, tree), added, flat(tree).tested)
+def _losses(
+    tree: Tree[Stats], frame: DataFrame, reading: Reading, figures: RowFigures | None = None
+) -> Losses | None:
+    return reading.reduce(
+        frame, partial(node_losses, tree, figures=figures), Losses.__add__, node_table(tree).tested
+    )
 
 
 def _validation_losses(tree: Tree[Stats], validation: Validation, reading: Reading) -> Losses:
     if not isinstance(validation[0], DataFrame):
-        return node_losses(tree, validation_rows(tree, validation, reading.multipliers))
+        return validation_losses(tree, validation, reading.multipliers)
     X, y, weights = (*validation, None)[:3]
     _check_table(X, y, weights)
     losses = _losses(
@@ -222,14 +220,13 @@ def _sized(
     tree: Tree[S], frame: DataFrame, reading: Reading, n_rows: int, options: dict[str, Any]
 ) -> Tree[S]:
     """The step of the tree's own path that the held-out rows choose; with none, the whole tree."""
-    losses = _losses(tree, frame, evolve(reading, held_out=True))
-    risk = options["risk"]
-    share = 1 / options["folds"]
+    risk, share = options["risk"], 1 / options["folds"]
+    strengths = strengths_for(tree, n_rows * (1 - share))
+    losses = _losses(tree, frame, evolve(reading, held_out=True), shrunk_losses(tree, strengths))
     if losses is None:
         return tree
     alphas = np.array(Links.of(tree, risk).steps()[0])
-    strengths = strengths_for(tree, n_rows * (1 - share))
-    sums = sums_by_alpha(tree, with_shrunk_losses(tree, losses, strengths), alphas, risk)
+    sums = sums_by_alpha(tree, losses, alphas, risk)
     chosen = choose_step(
         sums[0],
         standard_errors(sums, tree.root.stats.weight * share / (1 - share)),

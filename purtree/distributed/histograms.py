@@ -8,15 +8,14 @@ from typing import final
 import numpy as np
 from attrs import frozen
 
-from purtree.criteria.measures import Measure, RegressionMeasure
 from purtree.data.rows import Rows
-from purtree.prediction.routing import Junctions, Visits, step
-from purtree.support.arrays import Floats, Ints, quotient, starts_of, sum_by
+from purtree.distributed.summing import Moments, Summing
+from purtree.prediction.routing import Routes, Visits, step
+from purtree.support.arrays import Floats, Ints, starts_of, sum_by
 
 _ROWS_AT_ONCE = 1 << 17
 
-# Every set of sums opens with these; the measure's own sums follow. For a numeric target, one more
-# adds up y − centre, from which the children's centres are found.
+# Every set of sums opens with the counts of entries and of rows. The target's own sums follow.
 ENTRIES, ROWS, OWN = 0, 1, 2
 
 
@@ -50,32 +49,6 @@ class Bins:
 
 @final
 @frozen(eq=False)
-class Moments:
-    """Of a numeric target, `[node]`. `sizes[statistic, node]` adds up absolute values."""
-
-    weight: Floats
-    mean: Floats
-    squares: Floats
-    least: Floats
-    most: Floats
-    sizes: Floats
-
-    def merged(self, other: "Moments") -> "Moments":
-        """By the difference of the means, which loses no digits however large they are."""
-        weight = self.weight + other.weight
-        share, apart = quotient(other.weight, weight), other.mean - self.mean
-        return Moments(
-            weight,
-            np.where(self.weight == 0, other.mean, self.mean + apart * share),
-            self.squares + other.squares + apart * (apart * share * self.weight),
-            np.minimum(self.least, other.least),
-            np.maximum(self.most, other.most),
-            self.sizes + other.sizes,
-        )
-
-
-@final
-@frozen(eq=False)
 class Report:
     """Until it is `completed`, its counts may be held as narrow unsigned integers."""
 
@@ -95,17 +68,16 @@ class Report:
 @final
 @frozen(eq=False)
 class Request:
-    """The way to a level's nodes, each one's `place` in the report (or -1), and their `centre`s.
+    """The way to a frontier's nodes, each one's `place` in the report (or -1), and their `centre`s.
 
     Without `bins`, only the totals are wanted. If every entry `is_whole`, of weight 1, the weight
     counts the entries and rows too, so those sums are left out until `completed`.
     """
 
-    way: tuple[Junctions, ...]
+    way: tuple[Routes, ...]
     place: Ints
     centre: Floats
-    measure: Measure
-    n_classes: int
+    summing: Summing
     bins: Bins | None
     is_whole: bool
 
@@ -117,7 +89,9 @@ class Request:
         def with_counts(sums: Floats) -> Floats:
             sums = sums.astype(np.float64, copy=False)
             return (
-                np.concatenate([[self.measure.weight(sums)] * OWN, sums]) if self.is_whole else sums
+                np.concatenate([[self.summing.measure.weight(sums)] * OWN, sums])
+                if self.is_whole
+                else sums
             )
 
         return Report(
@@ -142,27 +116,21 @@ class Request:
 
     def _report(self, rows: Rows, visits: Visits) -> Report:
         n_nodes, node = len(self.centre), visits.node
-        weight = visits.shares() * rows.weights_or_ones().take(visits.row)
-        own: list[Floats | None]
-        if isinstance(self.measure, RegressionMeasure):
-            y, centre = rows.target.take(visits.row).astype(np.float64), self.centre.take(node)
-            sums = weight * np.vstack(
-                [np.ones(len(y)), self.measure.statistics(y, centre), y - centre]
-            )
-            group, own, moments = node, list(sums), _moments(y, node, sums, self.centre)
-        else:
-            group = rows.classes.take(visits.row) * np.intp(n_nodes) + node
-            own, moments = [None if self.is_whole else weight], None
+        weights = (
+            None if self.is_whole else visits.shares() * rows.weights_or_ones().take(visits.row)
+        )
+        terms = self.summing.terms(rows.target.take(visits.row), weights, node, self.centre)
+        group, own, moments = terms.group * np.intp(n_nodes) + node, terms.values, terms.moments
 
         def by_bin(code: Ints, n_bins: int) -> Floats:
             """`[sum, node, bin]`. The codes are overwritten."""
             code += group * n_bins
-            shape = (max(self.n_classes, 1), n_nodes, n_bins)
+            shape = (terms.n_groups, n_nodes, n_bins)
 
             def total(values: Floats | None) -> Floats:
                 return sum_by(code, values, math.prod(shape)).reshape(shape)
 
-            if self.is_whole and moments is None:
+            if own[0] is None:
                 return _narrowed(total(None))
             counted = [] if self.is_whole else [None, visits.share]
             counts = [total(values).sum(axis=0, keepdims=True) for values in counted]
@@ -184,24 +152,6 @@ def _narrowed(counts: Floats) -> Floats:
 def _added(first: Floats, second: Floats) -> Floats:
     total: Floats = np.add(first, second, dtype=np.float64)
     return _narrowed(total) if first.dtype.kind == "u" else total
-
-
-def _moments(y: Floats, node: Ints, own: Floats, centre: Floats) -> Moments:
-    n_nodes, weights = len(centre), own[0]
-    least, most = np.full(n_nodes, np.inf), np.full(n_nodes, -np.inf)
-    np.minimum.at(least, node, y)
-    np.maximum.at(most, node, y)
-    weight = sum_by(node, weights, n_nodes)
-    mean = centre + quotient(sum_by(node, weights * (y - centre.take(node)), n_nodes), weight)
-    squares = sum_by(node, weights * np.square(y - mean.take(node)), n_nodes)
-    return Moments(
-        weight,
-        mean,
-        squares,
-        least,
-        most,
-        np.array([sum_by(node, size, n_nodes) for size in np.abs(own)]),
-    )
 
 
 def _count_below(edges: Floats, values: Floats) -> Ints:

@@ -11,8 +11,9 @@ from dask.dataframe import DataFrame
 from dask.delayed import delayed
 
 from purtree.data.rows import Rows, scoring_rows
-from purtree.growth.policies import reweighted
+from purtree.growth.preparation import reweighted
 from purtree.support.arrays import Floats
+from purtree.targets.target import Target
 from purtree.tree.schema import Schema
 
 R = TypeVar("R")
@@ -47,6 +48,7 @@ class Reading:
     y: str
     weights: str | None
     schema: Schema
+    target: Target[Any]
     multipliers: Floats | None
     folds: int = 0
     seed: int = 0
@@ -82,7 +84,9 @@ class Reading:
             partition = partition[in_first == self.held_out]
         if not has_weight(partition, self.weights):
             return None
-        rows = scoring_rows(partition, self.y, self.weights, self.schema, needed)
+        rows = scoring_rows(
+            partition, self.y, self.weights, self.schema, needed, self.target.read_new
+        )
         if (
             self.multipliers is not None
             and not np.append(self.multipliers, 1).take(rows.classes, mode="clip").any()

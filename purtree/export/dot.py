@@ -1,6 +1,7 @@
 """A tree in Graphviz's DOT language."""
 
-from purtree.export.wording import answer, evidence, stops, surrogate_note, verbatim
+from purtree.export.wording import answer, evidence, printed_nodes, surrogate_note, verbatim
+from purtree.prediction.table import node_table
 from purtree.tree.node import Branch
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
@@ -19,26 +20,28 @@ def to_dot(tree: Tree[Stats]) -> str:
         '  node [shape=box, fontname="Helvetica"];',
         '  edge [fontname="Helvetica"];',
     ]
-    for stop in stops(tree, verbatim):
-        node = stop.node
+    for printed in printed_nodes(tree, verbatim):
+        node = printed.node
         title = (
             verbatim(node.split.feature)
             if isinstance(node, Branch)
-            else answer(tree, stop.index, verbatim)
+            else answer(tree, printed.index, verbatim)
         )
         label = _quoted(f"{title}\n{evidence(tree, node.stats, verbatim)}")
         lines.append(
-            f"  n{stop.index} [label={label}"
+            f"  n{printed.index} [label={label}"
             f"{'' if isinstance(node, Branch) else ', style=rounded'}];"
         )
-        if stop.parent is not None:
+        if printed.parent is not None:
             notes = [
-                stop.condition,
-                stop.missing_note,
-                surrogate_note(tree, stop.parent, stop.child, verbatim),
+                printed.condition,
+                printed.missing_note,
+                surrogate_note(tree, printed.parent, printed.child, verbatim),
             ]
             label = _quoted("\n".join(filter(None, notes)))
-            lines.append(f"  n{tree._outline.parent[stop.index]} -> n{stop.index} [label={label}];")
+            lines.append(
+                f"  n{node_table(tree).parent[printed.index]} -> n{printed.index} [label={label}];"
+            )
     return "\n".join([*lines, "}\n"])
 
 

@@ -3,13 +3,14 @@
 import math
 from datetime import date, datetime
 
-from purtree.prediction.answers import node_answers
+from purtree.prediction.questions import MISSING, STOP, unseen_outcome
+from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
 from purtree.tree.node import Branch
 from purtree.tree.schema import Label, Schema
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
-from purtree.tree.whole import Tree, check_tree
+from purtree.tree.whole import Tree
 
 _HEAD = '''"""A decision tree, exported by purtree. Call predict(row) with a dict of values."""
 
@@ -115,17 +116,14 @@ def to_python(tree: Tree[Stats]) -> str:
     >>> module["predict"]({"x": 7})
     'b'
     """
-    check_tree(tree)
-    outline, lines = tree._outline, []
-    for index, (node, answer) in enumerate(
-        zip(outline.nodes, node_answers(tree).tolist(), strict=True)
-    ):
+    table, lines = node_table(tree), []
+    for index, (node, answer) in enumerate(zip(table.nodes, table.answers.tolist(), strict=True)):
         value = (
             {k: chance for k, chance in enumerate(answer) if chance} if tree.classes else answer[0]
         )
-        fields = [repr(node.stats.weight), repr(value)]
+        fields = [repr(float(node.stats.weight)), repr(value)]
         if isinstance(node, Branch):
-            fields += _question(node, outline.first_child[index], tree.schema)
+            fields += _question(node, table.children(index)[0], tree.schema)
         lines.append(f"    {index}: ({', '.join(fields)}),\n")
     constants = (
         f"CLASSES = {_listed(tree.classes)}\nCOSTS = {tree.costs!r}\n" if tree.classes else ""
@@ -153,7 +151,8 @@ def _test(split: Split, schema: Schema) -> str:
         return f"({name}, '<=', {_literal(_comparable(schema[split.feature].decode(split.value)))})"
     if isinstance(split, Groups):
         groups = ", ".join(_listed(tuple(map(_comparable, group))) for group in split.groups)
-        otherwise = {"missing": None, "stop": "stop", "last": len(split.groups) - 1}[split.unseen]
+        outcome = unseen_outcome(split)
+        otherwise = {MISSING: None, STOP: "stop"}.get(outcome, outcome)
         return f"({name}, 'in', [{groups}], {otherwise!r})"
     return f"({name}, 'is missing')"
 

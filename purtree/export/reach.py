@@ -10,13 +10,13 @@ from typing import final
 
 from attrs import evolve, field, frozen
 
+from purtree.prediction.questions import BLEND, MISSING, STOP, fallback_of, unseen_outcome
+from purtree.prediction.table import node_table
 from purtree.tree.node import Branch
 from purtree.tree.schema import Label
 from purtree.tree.splits import Groups, Presence, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-
-_STOP = -1  # as a child: the branch itself answers
 
 
 @final
@@ -41,25 +41,25 @@ class Reach:
 
 
 def endings(tree: Tree[Stats], *, unseen: bool) -> Iterator[tuple[int, dict[str, Reach]]]:
-    """Each leaf's place in the outline, and its reaches, in preorder.
+    """Each leaf's index, and its reaches, in preorder.
 
     With `unseen`, levels that a node never saw are followed too, and so some branches answer.
     """
-    outline = tree._outline
+    table = node_table(tree)
     waiting: list[tuple[int, dict[str, Reach]]] = [(0, {})]
     while waiting:
         index, reaches = waiting.pop()
-        node = outline.nodes[index]
+        node = table.nodes[index]
         if not isinstance(node, Branch):
             yield index, reaches
             continue
         name = node.split.feature
         before = reaches.get(name, Reach())
-        if unseen and not (stopped := _narrowed(before, node, _STOP, unseen)).is_closed:
+        if unseen and not (stopped := _narrowed(before, node, STOP, unseen)).is_closed:
             yield index, reaches | {name: stopped}
         for child in reversed(range(len(node.children))):
             after = _narrowed(before, node, child, unseen)
-            waiting.append((outline.first_child[index] + child, reaches | {name: after}))
+            waiting.append((table.children(index)[child], reaches | {name: after}))
 
 
 def _narrowed(reach: Reach, branch: Branch[Stats], child: int, unseen: bool) -> Reach:
@@ -70,10 +70,8 @@ def _narrowed(reach: Reach, branch: Branch[Stats], child: int, unseen: bool) -> 
         saw_missing=reach.saw_missing or branch.missing.weight > 0,
     )
     if isinstance(split, Groups):
-        last = len(split.groups) - 1
-        unlisted = {"missing": share * unseen, "stop": child == _STOP, "last": child == last}[
-            split.unseen
-        ]
+        outcome = unseen_outcome(split)
+        unlisted = share * unseen if outcome == MISSING else float(child == outcome)
         listed = {
             level: float(i == child)
             for i, group in enumerate(split.groups)
@@ -88,7 +86,7 @@ def _narrowed(reach: Reach, branch: Branch[Stats], child: int, unseen: bool) -> 
         return evolve(
             reach, other=other, by_level={k: v for k, v in by_level.items() if v != other}
         )
-    if child == _STOP or (isinstance(split, Presence) and child == 1):
+    if child == STOP or (isinstance(split, Presence) and child == 1):
         return evolve(reach, other=0.0, by_level={})
     if isinstance(split, Threshold) and child == 0:
         return evolve(reach, high=min(split.value, math.inf if reach.high is None else reach.high))
@@ -98,9 +96,9 @@ def _narrowed(reach: Reach, branch: Branch[Stats], child: int, unseen: bool) -> 
 
 
 def _missing_share(branch: Branch[Stats], child: int) -> float:
-    to = branch.missing.to
+    to = fallback_of(branch.missing)
     if branch.missing.surrogates:
         return 0.0
-    if to == "blend":
-        return 0.0 if child == _STOP else branch.children[child].stats.weight / branch.stats.weight
-    return float(child == (_STOP if to == "stop" else to))
+    if to == BLEND:
+        return 0.0 if child == STOP else branch.children[child].stats.weight / branch.stats.weight
+    return float(child == to)

@@ -1,12 +1,11 @@
 """A tree as a list of rules."""
 
 from purtree.export.reach import Reach, endings
-from purtree.export.wording import among, answer, deviation, percent, shown
-from purtree.prediction.batch import node_predictions
-from purtree.support.layout import brief, counted
-from purtree.tree.node import Branch
-from purtree.tree.schema import Column
-from purtree.tree.stats import ClassStats, Stats
+from purtree.export.wording import among, answer, shown, size
+from purtree.prediction.table import node_table
+from purtree.support.layout import percent
+from purtree.tree.schema import Column, codes_of
+from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
 
 
@@ -29,11 +28,7 @@ def to_rules(tree: Tree[Stats]) -> str:
             f"{shown(tree.schema.target.name)} = {answer(tree, index)}  [{_evidence(tree, index)}]"
         )
         lines.append(f"IF {' AND '.join(tests)} THEN {outcome}" if tests else f"ALWAYS {outcome}")
-    routes = [
-        node.missing
-        for node in tree._outline.nodes
-        if isinstance(node, Branch) and node.missing.weight
-    ]
+    routes = [branch.missing for branch in node_table(tree).branches if branch.missing.weight]
     if any(route.surrogates for route in routes):
         lines.append("A missing value is judged by surrogate splits, which the tree's text lists.")
     if any(route.to == "blend" for route in routes):
@@ -47,7 +42,7 @@ def _test(column: Column, reach: Reach) -> str:
         None if bound is None else shown(column.decode(bound)) for bound in (reach.low, reach.high)
     )
     if reach.by_level:
-        levels = sorted(reach.by_level, key=column._codes.__getitem__)
+        levels = sorted(reach.by_level, key=codes_of(column).__getitem__)
         known = f"{name} {among(levels, negated=reach.other > 0)}"
     elif not reach.other:
         return f"{name} is missing"
@@ -59,10 +54,7 @@ def _test(column: Column, reach: Reach) -> str:
 
 
 def _evidence(tree: Tree[Stats], index: int) -> str:
-    stats = tree._outline.nodes[index].stats
-    support = (
-        f"support {counted(stats.weight, 'row')}, {percent(stats.weight / tree.root.stats.weight)}"
-    )
-    if isinstance(stats, ClassStats):
-        return f"{support}; confidence {percent(stats.shares[int(node_predictions(tree)[index])])}"
-    return f"{support}; sd {brief(deviation(stats), 3)}"
+    table = node_table(tree)
+    stats = table.nodes[index].stats
+    support = f"support {size(stats)}, {percent(stats.weight / tree.root.stats.weight)}"
+    return f"{support}; {table.target.certainty_text(stats, table.answers[index])}"

@@ -5,24 +5,34 @@ import math
 import os
 from datetime import date, datetime
 
+import numpy as np
+from attrs import asdict
+
+from purtree.inspection.validity import validate
+from purtree.prediction.table import node_table
 from purtree.support.files import write_atomically
 from purtree.tree.node import Branch, Node
-from purtree.tree.schema import Column, Label, Schema
+from purtree.tree.schema import Column, Label, Schema, codes_of
 from purtree.tree.splits import Groups, Split, Threshold
-from purtree.tree.stats import ClassStats, Stats
-from purtree.tree.whole import Tree, check_tree
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree
 
 VERSION = 1
 
 
 def dumps(tree: Tree[Stats]) -> str:
-    """The tree as strict JSON, one line a node. `loads` gives an equal tree back."""
-    check_tree(tree)
-    schema, outline = tree.schema, tree._outline
-    nodes = [
-        _node(node, first, schema)
-        for node, first in zip(outline.nodes, outline.first_child, strict=True)
-    ]
+    """The tree as strict JSON, one line a node. `loads` gives an equal tree back.
+
+    A tree that `validate` refuses is refused here, so nothing is written that would not load.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow(pt.datasets.weather(), "play", pt.id3())
+    >>> pt.loads(dumps(tree)) == tree
+    True
+    """
+    validate(tree)
+    schema, table = tree.schema, node_table(tree)
+    nodes = [_node(node, table.children(index), schema) for index, node in enumerate(table.nodes)]
     fields = {
         "format": _json("purtree"),
         "version": _json(VERSION),
@@ -41,7 +51,7 @@ def save(tree: Tree[Stats], path: str | os.PathLike[str]) -> None:
 
 
 def _json(value: object) -> str:
-    return json.dumps(value, allow_nan=False)
+    return json.dumps(value, allow_nan=False, default=np.generic.item)
 
 
 def _lines(items: list[dict[str, object]]) -> str:
@@ -66,7 +76,7 @@ def _split(split: Split, schema: Schema) -> dict[str, object]:
     if isinstance(split, Threshold):
         return {"kind": "threshold", "feature": split.feature, "value": _label(float(split.value))}
     if isinstance(split, Groups):
-        code_of = schema[split.feature]._codes
+        code_of = codes_of(schema[split.feature])
         groups = [[code_of[level] for level in group] for group in split.groups]
         return {
             "kind": "groups",
@@ -77,18 +87,8 @@ def _split(split: Split, schema: Schema) -> dict[str, object]:
     return {"kind": "presence", "feature": split.feature}
 
 
-def _node(node: Node[Stats], first_child: int, schema: Schema) -> dict[str, object]:
-    stats = node.stats
-    fields: dict[str, object] = (
-        {"counts": stats.counts}
-        if isinstance(stats, ClassStats)
-        else {
-            "weight": stats.weight,
-            "mean": stats.mean,
-            "squared_deviation": stats.squared_deviation,
-        }
-    )
-    fields["impurity"] = node.impurity
+def _node(node: Node[Stats], children: range, schema: Schema) -> dict[str, object]:
+    fields: dict[str, object] = asdict(node.stats) | {"impurity": node.impurity}
     if not isinstance(node, Branch):
         return fields
     surrogates = [
@@ -103,6 +103,6 @@ def _node(node: Node[Stats], first_child: int, schema: Schema) -> dict[str, obje
     return fields | {
         "split": _split(node.split, schema),
         "gain": node.gain,
-        "children": list(range(first_child, first_child + len(node.children))),
+        "children": list(children),
         "missing": {"to": node.missing.to, "weight": node.missing.weight, "surrogates": surrogates},
     }

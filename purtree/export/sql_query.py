@@ -9,9 +9,8 @@ from sqlglot import exp
 from purtree.data.errors import DataError
 from purtree.export.reach import Reach, endings
 from purtree.export.sql_terms import Term, Terms, case, identifier, joined
-from purtree.prediction.answers import node_answers
-from purtree.prediction.routing import flat
-from purtree.prediction.single import node_labels
+from purtree.prediction.questions import MISSING, STOP, fallback_of, unseen_outcome
+from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
 from purtree.tree.node import Branch
 from purtree.tree.schema import Label
@@ -19,20 +18,19 @@ from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
-_STOP = -1  # as a child: the branch itself answers
 _MOST_ARGUMENTS = 100
 # A blend takes a column for each class, and compares each with all the later ones.
 _MOST_COLUMNS = {"sqlite": 2000, "postgres": 1664}
 
 
 def query(tree: Tree[Stats], terms: Terms, keep: list[str]) -> str:
-    tested = flat(tree).tested
-    for name, count in Counter(name.lower() for name in tested).items():
+    table = node_table(tree)
+    for name, count in Counter(name.lower() for name in table.tested).items():
         if count > 1 and terms.dialect != "postgres":
             raise DataError(
                 f"SQL cannot tell apart the columns named {name!r} in different cases. Rename one."
             )
-    routes = [node.missing for node in tree._outline.nodes if isinstance(node, Branch)]
+    routes = [branch.missing for branch in table.branches]
     if not any(route.to == "blend" for route in routes):
         select = _select(
             _first_match(tree, terms), [terms.column(name) for name in keep], terms.source()
@@ -58,22 +56,18 @@ def _first_match(tree: Tree[Stats], terms: Terms) -> Term:
     A branch's largest subtree comes last and needs no test, as the earlier ones have taken all
     other rows. So no `WHEN` has more tests than log₂ of the nodes, however deep the tree.
     """
-    outline, labels = tree._outline, node_labels(tree)
-    size = [1] * len(labels)
-    for index in reversed(range(1, len(size))):
-        size[outline.parent[index]] += size[index]
+    table = node_table(tree)
+    labels, size = table.labels, table.subtree_sums(np.ones(len(table)))
     whens: list[tuple[list[Term], Label]] = []
     waiting: list[tuple[int, list[Term]]] = [(0, [])]
     while waiting:
         index, tests = waiting.pop()
-        node, first = outline.nodes[index], outline.first_child[index]
+        node, first = table.nodes[index], int(table.first_child[index])
         if not isinstance(node, Branch):
             whens.append((tests, labels[index]))
             continue
-        if node.missing.to == "stop" or (
-            isinstance(node.split, Groups) and node.split.unseen == "stop"
-        ):
-            whens.append(([*tests, _leads_to(node, _STOP, terms)], labels[index]))
+        if STOP in (fallback_of(node.missing), _if_unlisted(node.split)):
+            whens.append(([*tests, _leads_to(node, STOP, terms)], labels[index]))
         *smaller, largest = sorted(range(len(node.children)), key=lambda child: size[first + child])
         waiting.append((first + largest, tests))
         waiting += [
@@ -94,7 +88,7 @@ def _leads_to(branch: Branch[Stats], child: int, terms: Terms) -> Term:
         *((s.split, s.children) for s in route.surrogates),
     ]
     # From the last resort back to the primary split: True, None for false, or a test.
-    later: Term | bool | None = (_STOP if route.to == "stop" else route.to) == child or None
+    later: Term | bool | None = fallback_of(route) == child or None
     for number, (split, children) in reversed(list(enumerate(stages))):
         is_primary = number == 0
         ways = [
@@ -102,7 +96,7 @@ def _leads_to(branch: Branch[Stats], child: int, terms: Terms) -> Term:
             for outcome, to in enumerate(children)
             if to == child
         ]
-        if is_primary and child == _STOP and isinstance(split, Groups) and split.unseen == "stop":
+        if is_primary and isinstance(split, Groups) and child == STOP == unseen_outcome(split):
             ways.append(_is_unlisted(split, terms))
         if later is not None:
             unanswered = _is_unanswered(split, terms, is_primary=is_primary)
@@ -132,6 +126,10 @@ def _has_outcome(split: Split, outcome: int, terms: Terms) -> Term:
     return missing if outcome else exp.Not(this=missing)
 
 
+def _if_unlisted(split: Split) -> int | None:
+    return unseen_outcome(split) if isinstance(split, Groups) else None
+
+
 def _is_unlisted(split: Groups, terms: Terms) -> Term:
     return exp.Not(
         this=exp.Paren(
@@ -142,8 +140,8 @@ def _is_unlisted(split: Groups, terms: Terms) -> Term:
 
 def _is_unanswered(split: Split, terms: Terms, *, is_primary: bool) -> Term:
     missing = terms.is_missing(split.feature)
-    if isinstance(split, Groups) and (
-        split.unseen == "missing" or (split.unseen == "stop" and not is_primary)
+    if isinstance(split, Groups) and unseen_outcome(split) in (
+        (MISSING,) if is_primary else (MISSING, STOP)
     ):
         return exp.Paren(this=exp.Or(this=missing, expression=_is_unlisted(split, terms)))
     return missing
@@ -151,7 +149,7 @@ def _is_unanswered(split: Split, terms: Terms, *, is_primary: bool) -> Term:
 
 def _blend(tree: Tree[Stats], terms: Terms, keep: list[str]) -> exp.Select:
     """Each answer times the share of the row that reaches it, added up; then the best class."""
-    answers = node_answers(tree)
+    answers = node_table(tree).answers
     if answers.shape[1] + len(keep) > (most := _MOST_COLUMNS.get(terms.dialect, np.inf)):
         raise ValueError(
             f"A fractional tree needs a column for each of its {len(tree.classes)} classes, but "

@@ -1,7 +1,15 @@
 """A tree as indented text."""
 
-from purtree.export.wording import Stop, answer, evidence, shown, stops, surrogate_note
-from purtree.support.layout import brief, counted
+from purtree.export.wording import (
+    PrintedNode,
+    answer,
+    evidence,
+    printed_nodes,
+    shown,
+    size,
+    surrogate_note,
+)
+from purtree.support.layout import brief
 from purtree.tree.node import Leaf
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
@@ -21,19 +29,21 @@ def to_text(tree: Tree[Stats]) -> str:
     check_tree(tree)
     lines: list[str] = []
     guides: list[str] = []
-    for stop in stops(tree):
-        if stop.parent is None:
-            lines.append(shown(tree.schema.target.name) + _outcome(tree, stop))
+    for printed in printed_nodes(tree):
+        if printed.parent is None:
+            lines.append(shown(tree.schema.target.name) + _outcome(tree, printed))
             continue
-        del guides[stop.depth - 1 :]
+        del guides[printed.depth - 1 :]
         indent = "".join(guides) + (
-            f"(depth {stop.depth}) " if stop.depth > _DEEPEST_INDENT else ""
+            f"(depth {printed.depth}) " if printed.depth > _DEEPEST_INDENT else ""
         )
-        lines.append(f"{indent}{'└─' if stop.is_last else '├─'} {stop.test}{_outcome(tree, stop)}")
-        guide = "   " if stop.is_last else "│  "
-        if note := surrogate_note(tree, stop.parent, stop.child):
+        lines.append(
+            f"{indent}{'└─' if printed.is_last else '├─'} {printed.test}{_outcome(tree, printed)}"
+        )
+        guide = "   " if printed.is_last else "│  "
+        if note := surrogate_note(tree, printed.parent, printed.child):
             lines.append(f"{indent}{guide}{note}")
-        if stop.depth < _DEEPEST_INDENT:
+        if printed.depth < _DEEPEST_INDENT:
             guides.append(guide)
     if tree.shrinkage:
         lines.append(
@@ -42,8 +52,8 @@ def to_text(tree: Tree[Stats]) -> str:
     return "\n".join(lines)
 
 
-def _outcome(tree: Tree[Stats], stop: Stop) -> str:
-    stats = stop.node.stats
-    if isinstance(stop.node, Leaf):
-        return f" → {answer(tree, stop.index)}  [{evidence(tree, stats)}]"
-    return f"  [{counted(stats.weight, 'row') if stop.depth else evidence(tree, stats)}]"
+def _outcome(tree: Tree[Stats], printed: PrintedNode) -> str:
+    stats = printed.node.stats
+    if isinstance(printed.node, Leaf):
+        return f" → {answer(tree, printed.index)}  [{evidence(tree, stats)}]"
+    return f"  [{size(stats) if printed.depth else evidence(tree, stats)}]"

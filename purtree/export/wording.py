@@ -1,27 +1,24 @@
 """The words for a tree's values, conditions and answers, shared by every form that people read."""
 
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from typing import TypeAlias, final
+from typing import final
 
 from attrs import frozen
 
-from purtree.prediction.single import node_labels
-from purtree.support.layout import brief, counted, exact
+from purtree.prediction.questions import unseen_outcome
+from purtree.prediction.table import node_table
+from purtree.support.layout import counted, exact, percent
+from purtree.targets.target import Show
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label
 from purtree.tree.splits import Groups, Presence, Split, Threshold
-from purtree.tree.stats import ClassStats, RegressionStats, Stats
-from purtree.tree.whole import Tree, derived
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree
 
-_MOST_CLASSES_LISTED = 5
 _MISLEADING = re.compile(r"[,{}]|(^| or )missing$")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-Show: TypeAlias = Callable[[Label | None], str]
 
 
 def verbatim(value: Label | None) -> str:
@@ -49,10 +46,10 @@ def shown(value: Label | None) -> str:
 
 @final
 @frozen
-class Stop:
+class PrintedNode:
     """A node on a walk through a tree in preorder, and the way that led to it."""
 
-    index: int  # in the outline
+    index: int  # in the node table
     node: Node[Stats]
     depth: int
     parent: Branch[Stats] | None = None
@@ -81,29 +78,36 @@ class Stop:
         return " ".join(filter(None, [self.feature, self.condition, self.missing_note]))
 
 
-def stops(
+def printed_nodes(
     tree: Tree[Stats], show: Show = shown, enter: Callable[[int], bool] = lambda index: True
-) -> Iterator[Stop]:
+) -> Iterator[PrintedNode]:
     """Each node within those to `enter`. A condition lists only levels that can reach it."""
-    outline = tree._outline
-    waiting: list[tuple[Stop, dict[str, frozenset[Label]]]] = [(Stop(0, tree.root, 0), {})]
+    table = node_table(tree)
+    waiting: list[tuple[PrintedNode, dict[str, frozenset[Label]]]] = [
+        (PrintedNode(0, tree.root, 0), {})
+    ]
     while waiting:
-        stop, gone = waiting.pop()
-        yield stop
-        node = stop.node
-        if not isinstance(node, Branch) or not enter(stop.index):
+        printed, gone = waiting.pop()
+        yield printed
+        node = printed.node
+        if not isinstance(node, Branch) or not enter(printed.index):
             continue
         split, column = node.split, tree.schema[node.split.feature]
         barred = gone.get(column.name, frozenset())
         for child in reversed(range(len(node.children))):
             words = show(column.name), condition(split, child, column, show, barred)
-            index = outline.first_child[stop.index] + child
+            index = table.children(printed.index)[child]
             gone_below = gone
             if isinstance(split, Groups) and column.kind == "ordinal":
                 others = (group for i, group in enumerate(split.groups) if i != child)
                 gone_below = gone | {column.name: barred.union(*others)}
             waiting.append(
-                (Stop(index, node.children[child], stop.depth + 1, node, child, *words), gone_below)
+                (
+                    PrintedNode(
+                        index, node.children[child], printed.depth + 1, node, child, *words
+                    ),
+                    gone_below,
+                )
             )
 
 
@@ -118,7 +122,7 @@ def condition(
         return f"{'>' if outcome else '<='} {show(column.decode(split.value))}"
     if isinstance(split, Presence):
         return "is missing" if outcome else "is present"
-    if split.unseen == "last" and outcome == len(split.groups) - 1:
+    if outcome == unseen_outcome(split):
         return among([level for group in split.groups for level in group], show, negated=True)
     return among([level for level in split.groups[outcome] if level not in barred], show)
 
@@ -132,7 +136,7 @@ def among(levels: Iterable[Label], show: Show = shown, *, negated: bool = False)
 
 def describe_split(split: Split, column: Column) -> str:
     """A split in a few words, without its feature's name."""
-    if isinstance(split, Groups) and split.unseen != "last":
+    if isinstance(split, Groups) and unseen_outcome(split) < 0:
         return " | ".join(", ".join(map(shown, group)) for group in split.groups)
     return condition(split, 0, column)
 
@@ -152,46 +156,17 @@ def surrogate_note(tree: Tree[Stats], branch: Branch[Stats], child: int, show: S
     return f"(if missing: {', else '.join(ways)})" if ways else ""
 
 
-def percent(share: float) -> str:
-    """Never 0% or 100% unless it is exactly that."""
-    for digits in range(2, 17):
-        if (text := f"{100 * share:.{digits}g}") != "1e+02" and float(text) != 100:
-            return f"{text}%"
-    return "100%"
-
-
 def answer(tree: Tree[Stats], index: int, show: Show = shown) -> str:
-    """What a node of the outline predicts."""
-    label = derived(tree, node_labels)[index]
-    return show(label) if tree.classes or not isinstance(label, float) else mean_text(tree, label)
+    """What a node of the table predicts."""
+    table = node_table(tree)
+    return table.target.answer_text(table.answers[index], tree.root.stats, show)
 
 
-def mean_text(tree: Tree[Stats], mean: float, digits: int = 6) -> str:
-    """To so many digits, and more where the target varies little for its size."""
-    root = tree.root.stats
-    assert isinstance(root, RegressionStats)
-    if mean and root.squared_deviation:
-        digits += max(int(math.log10(abs(mean)) - math.log10(deviation(root))) - 1, 0)
-    return brief(mean, min(digits, 15))
-
-
-def deviation(stats: RegressionStats) -> float:
-    return math.sqrt(stats.squared_deviation / stats.weight)
+def size(stats: Stats) -> str:
+    return counted(stats.weight, "row")
 
 
 def evidence(tree: Tree[Stats], stats: Stats, show: Show = shown) -> str:
-    """A node's weight, and its class mix or standard deviation."""
-    rows = counted(stats.weight, "row")
-    if isinstance(stats, ClassStats):
-        return f"{rows}: {class_mix(tree, stats, show)}"
-    mean = f", mean {mean_text(tree, stats.mean)}" if tree.shrinkage else ""
-    return f"{rows}{mean}, sd {brief(deviation(stats), 3)}"
-
-
-def class_mix(tree: Tree[Stats], stats: ClassStats, show: Show) -> str:
-    present = [k for k, count in enumerate(stats.counts) if count]
-    listed = sorted(sorted(present, key=lambda k: -stats.counts[k])[:_MOST_CLASSES_LISTED])
-    words = [f"{show(tree.classes[k])} ×{brief(stats.counts[k])}" for k in listed]
-    if len(present) > len(listed):
-        words.append(f"and {counted(len(present) - len(listed), 'more class', 'more classes')}")
-    return ", ".join(words)
+    """A node's size, and its class mix or standard deviation."""
+    target, shrunk = node_table(tree).target, bool(tree.shrinkage)
+    return size(stats) + target.evidence_text(stats, tree.root.stats, show, shrunk=shrunk)

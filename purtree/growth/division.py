@@ -6,29 +6,28 @@ from typing import NamedTuple, TypeAlias, final
 import numpy as np
 from attrs import frozen
 
-from purtree.growth.ground import Entries, Ground
-from purtree.growth.policies import fill_row
-from purtree.growth.recipe import MissingPolicy
-from purtree.growth.recursion import Fork
-from purtree.prediction.questions import BLEND, MISSING, STOP, Detours, Questions
+from purtree.engine.context import Entries, GrowthContext
+from purtree.growth.preparation import LEAST_SHARE, fill_row
+from purtree.growth.recursion import Children
+from purtree.prediction.questions import BLEND, MISSING, STOP, MissingRoutes, Questions
 from purtree.support.arrays import (
     TIE,
     Floats,
     Ints,
     first_least_in_runs,
     ranges,
+    shares_of,
     sizes_of,
     stable_order,
     starts_of,
     sum_by,
 )
 from purtree.tree.schema import Schema
-from purtree.tree.splits import MissingRoute, Split, Surrogate, n_outcomes
+from purtree.tree.splits import MissingPolicy, MissingRoute, Split, Surrogate, n_outcomes
 
 Surrogates: TypeAlias = Sequence[tuple[Surrogate, ...]]
 
 HEAVIER = MISSING  # as a destination: the heavier child, once that is known
-_LEAST_SHARE = 1e-25  # far below rounding, yet safe from underflow in a deep tree
 _PLAIN_ROUTES = {0: MissingRoute(0), 1: MissingRoute(1), BLEND: MissingRoute("blend")}
 
 
@@ -41,7 +40,7 @@ class Division:
     new entry's parent entry, and `outcome` each parent entry's own answer to its split.
     """
 
-    fork: Fork
+    children: Children
     entries: Entries
     branch: Ints
     source: Ints
@@ -49,32 +48,32 @@ class Division:
 
 
 def divide(
-    ground: Ground,
+    context: GrowthContext,
     entries: Entries,
     splits: Sequence[Split],
     missing_to: Ints,
     surrogates_for: Callable[[Ints], Surrogates] | None = None,
 ) -> Division:
     """Split every node. `missing_to` is a child or HEAVIER; `surrogates_for` gets the outcomes."""
-    schema = ground.rows.schema
+    schema = context.rows.schema
     questions = Questions.of(splits, schema)
     child_starts = starts_of(np.array([n_outcomes(split) for split in splits]))
-    outcome = questions.ask(entries.node, entries.row, ground.rows.features)
-    destination = destinations(ground.recipe.missing, schema, questions, missing_to)
+    outcome = questions.ask(entries.node, entries.row, context.rows.features)
+    destination = destinations(context.missing, schema, questions, missing_to)
     surrogates = surrogates_for(outcome) if surrogates_for else None
 
     copies, missing_weight = _Copies(None, outcome, entries.share), np.zeros(len(splits))
     if outcome.min() < 0:
         copies, missing_weight = _place_missing(
-            ground, entries, outcome, child_starts, destination, surrogates
+            context, entries, outcome, child_starts, destination, surrogates
         )
     below, source, branch, place = _regroup(entries, copies, child_starts)
 
-    child_weight = below.node_weights(ground.rows).take(place)
+    child_weight = below.node_weights(context.rows).take(place)
     routes = missing_routes(
         settled(destination, child_weight, child_starts), missing_weight, surrogates
     )
-    return Division(Fork(routes, child_starts, place), below, branch, source, outcome)
+    return Division(Children(routes, child_starts, place), below, branch, source, outcome)
 
 
 class _Copies(NamedTuple):
@@ -86,7 +85,7 @@ class _Copies(NamedTuple):
 
 
 def _place_missing(
-    ground: Ground,
+    context: GrowthContext,
     entries: Entries,
     outcome: Ints,
     child_starts: Ints,
@@ -94,7 +93,7 @@ def _place_missing(
     surrogates: Surrogates | None,
 ) -> tuple[_Copies, Floats]:
     """A branch for each entry that has no outcome, and the weight of those in each node."""
-    node, weights = entries.node, entries.weights(ground.rows)
+    node, weights = entries.node, entries.weights(context.rows)
     known, lost = (outcome >= 0).nonzero()[0], (outcome < 0).nonzero()[0]
 
     def weigh(which: Ints, group: Ints, n_groups: int) -> Floats:
@@ -106,10 +105,10 @@ def _place_missing(
     branch = outcome.copy()
     branch[lost] = destination[node[lost]]
     if surrogates:
-        detours = Detours.of(
-            missing_routes(destination, missing_weight, surrogates), ground.rows.schema
+        detours = MissingRoutes.of(
+            missing_routes(destination, missing_weight, surrogates), context.rows.schema
         )
-        branch[lost] = detours.follow(node[lost], entries.row[lost], ground.rows.features)
+        branch[lost] = detours.follow(node[lost], entries.row[lost], context.rows.features)
     if (branch[lost] == BLEND).any():
         return _blend(entries, branch, known_weight, child_starts), missing_weight
     return _Copies(None, branch, entries.share), missing_weight
@@ -176,7 +175,7 @@ def missing_routes(
 def _blend(entries: Entries, branch: Ints, known_weight: Floats, child_starts: Ints) -> _Copies:
     """Copy each blended entry to every child, by the child's share of the known weight."""
     n_children, blends = sizes_of(child_starts), branch == BLEND
-    fraction = known_weight / np.add.reduceat(known_weight, child_starts[:-1]).repeat(n_children)
+    fraction = shares_of(known_weight, child_starts)
     n_copies = np.where(blends, n_children.take(entries.node), 1)
     source = np.arange(len(entries)).repeat(n_copies)
     branch = ranges(np.maximum(branch, 0), n_copies)
@@ -184,4 +183,4 @@ def _blend(entries: Entries, branch: Ints, known_weight: Floats, child_starts: I
     share = np.where(blends.take(source), fraction.take(child), 1.0)
     if entries.share is not None:
         share *= entries.share.take(source)
-    return _Copies(source, branch, np.maximum(share, _LEAST_SHARE))
+    return _Copies(source, branch, np.maximum(share, LEAST_SHARE))

@@ -4,9 +4,13 @@ from attrs import evolve
 
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
-from purtree.growth.recipe import Pruner, Recipe
-from purtree.growth.recursion import Span, grow_level
-from purtree.growth.training import Progress, Training, Validation, prepare
+from purtree.growth.grower import Grower
+from purtree.growth.preparation import read_problem
+from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.growth.recursion import grow_frontier
+from purtree.growth.training import Training
+from purtree.growth.validation import Validation
+from purtree.support.progress import Progress, ProgressRange
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
@@ -35,18 +39,17 @@ def grow(
     >>> grow(pt.datasets.weather(), "play", pt.id3()).root.split.feature
     'outlook'
     """
-    return _finished(
-        prepare(
-            X,
-            y,
-            recipe,
-            weights=weights,
-            categorical=categorical,
-            validation=validation,
-            threads=threads,
-        ),
-        None,
-        progress,
+    check_recipe_type(recipe)
+    unpruned = evolve(recipe, prune=None)
+    return fit(
+        X,
+        y,
+        unpruned,
+        weights=weights,
+        categorical=categorical,
+        validation=validation,
+        threads=threads,
+        progress=progress,
     )
 
 
@@ -61,27 +64,30 @@ def fit(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Tree[S]:
-    """`grow`, then the recipe's pruning."""
-    training = prepare(
-        X,
-        y,
-        recipe,
-        weights=weights,
-        categorical=categorical,
-        validation=validation,
-        threads=threads,
+    """`grow`, then the recipe's pruning. The arguments are those of `grow`.
+
+    >>> import purtree as pt
+    >>> penguins = pt.datasets.penguins()
+    >>> grow(penguins, "species", pt.cart()).n_leaves, fit(penguins, "species", pt.cart()).n_leaves
+    (15, 8)
+    """
+    grower = Grower.of(
+        read_problem(X, y, recipe, weights, categorical), recipe, validation, threads
     )
-    return _finished(training, recipe.prune, progress)
-
-
-def _finished(training: Training[S], prune: Pruner[S] | None, progress: Progress | None) -> Tree[S]:
-    span, share = Span(progress) if progress else None, _GROWTH_SHARE if prune else 1
-    growth = grow_level(training._root(), training.recipe, 0, span and span.part(0, share))
-    if not prune:  # nothing else will grow from the root's row order, so let growth release it
-        training = evolve(training, order=training._order[:0].copy())
-    tree = training._completed(growth)
-    if prune:
-        tree = prune(tree, evolve(training, span=span and span.part(share, 1)))
+    whole, share = (
+        ProgressRange(progress) if progress else None,
+        _GROWTH_SHARE if recipe.prune else 1,
+    )
+    growth = grow_frontier(grower.root(), recipe, 0, whole and whole.part(0, share))
+    if (
+        not recipe.prune
+    ):  # nothing else will grow from the root's row order, so let growth release it
+        grower = evolve(grower, order=grower.order[:0].copy())
+    tree = grower.completed(growth)
+    if recipe.prune:
+        tree = recipe.prune(
+            tree, Training(recipe, evolve(grower, progress=whole and whole.part(share, 1)))
+        )
         if not isinstance(tree, Tree):
             raise ValueError(f"prune gave {tree!r:.80}. Return a Tree from (tree, training).")
     if progress:

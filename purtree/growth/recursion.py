@@ -1,18 +1,20 @@
-"""The grower: it takes all the nodes of one depth, and returns their finished subtrees."""
+"""The grower: it takes all the nodes of one depth, and returns their finished subtrees.
 
-from collections.abc import Callable
+`textbook/recursion.py` is the same algorithm for one node at a time. Read that first.
+"""
+
 from itertools import pairwise
 from typing import Protocol, final
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
+from purtree.growth.choosing import Choices, Decision, needs_only_winners
 from purtree.growth.recipe import Recipe
 from purtree.growth.summary import Summary, stopping_rules
-from purtree.growth.survey import Choices, Survey
-from purtree.split.selection import highest_gain
-from purtree.support.arrays import Ints
-from purtree.support.bulk import collector_paused, many
+from purtree.support.arrays import Bools, Floats, Ints
+from purtree.support.bulk import many
+from purtree.support.progress import ProgressRange
 from purtree.support.trampoline import Recursion
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.splits import MissingRoute, Split
@@ -21,15 +23,15 @@ from purtree.tree.stats import Stats
 
 @final
 @frozen(eq=False)
-class Fork:
-    """For each node that splits, its missing route and its run of `children` in the next level."""
+class Children:
+    """For each node that splits, its missing route and its run of `places` in the next frontier."""
 
     routes: list[MissingRoute]
     starts: Ints
-    children: Ints
+    places: Ints
 
 
-class Level(Protocol):
+class Frontier(Protocol):
     """The nodes of one depth, wherever their rows are kept."""
 
     def summary(self) -> Summary: ...
@@ -41,96 +43,95 @@ class Level(Protocol):
 
 
 class Batch(Protocol):
-    """Some nodes of a level, ready to be searched."""
+    """Some nodes of a frontier, ready to be searched."""
 
-    def survey(self, *, winners_only: bool = False) -> Survey:
+    def decide(self, recipe: Recipe[Stats], *, winners_only: bool) -> Decision:
         """With `winners_only`, only each node's highest gain need be true."""
 
-    def divide(self, choices: Choices) -> tuple[Fork, Level]: ...
+    def divide(self, choices: Choices) -> tuple[Children, Frontier]: ...
 
 
-@final
-@frozen
-class Span:
-    """The stretch of the whole job, from 0 to 1, that a call is responsible for."""
+class Watcher(Protocol):
+    """Is shown the working at one frontier."""
 
-    report: Callable[[float], object]
-    start: float = 0.0
-    stop: float = 1.0
+    def stopped(self, summary: Summary, stops: dict[str, Bools]) -> None: ...
 
-    def advance(self, share: float) -> None:
-        self.report(self.part(share, 1).start)
+    def searched(self, nodes: Ints, batch: Batch, decision: Decision) -> None: ...
 
-    def part(self, start: float, stop: float) -> "Span":
-        length = self.stop - self.start
-        return evolve(self, start=self.start + start * length, stop=self.start + stop * length)
+    def below(self, nodes: Ints, children: Children) -> "Watcher": ...
 
 
-def grow_level(
-    level: Level, recipe: Recipe[Stats], depth: int, span: Span | None
+def grow_frontier(
+    frontier: Frontier,
+    recipe: Recipe[Stats],
+    depth: int,
+    progress: ProgressRange | None = None,
+    watcher: Watcher | None = None,
 ) -> Recursion[list[Node[Stats]]]:
-    summary = level.summary()
-    stops = np.logical_or.reduce(list(stopping_rules(summary, recipe, depth).values()))
-    pending = level.batches((~stops).nonzero()[0])
+    summary = frontier.summary()
+    stops = stopping_rules(summary, recipe, depth)
+    if watcher:
+        watcher.stopped(summary, stops)
+    pending = frontier.batches((~np.logical_or.reduce(list(stops.values()))).nonzero()[0])
     branches: dict[int, Node[Stats]] = {}
     for number, nodes in enumerate(pending, start=1):
-        batch = level.open(summary, nodes)
+        batch = frontier.open(summary, nodes)
         if number == len(pending):
-            del level  # or every depth would keep its row order alive
-        choices = batch.survey(winners_only=recipe.select is highest_gain).choose(recipe)
+            del frontier  # or every depth would keep its row order alive
+        choices = _choices(batch, nodes, recipe, watcher)
         if not choices.splits:
             continue
-        fork, below = batch.divide(choices)
-        rest = span and _advance(
-            span.part((number - 1) / len(pending), number / len(pending)), summary, recipe, depth
+        splitting, (children, below) = nodes.take(choices.node), batch.divide(choices)
+        share = progress and progress.part((number - 1) / len(pending), number / len(pending))
+        rest = share and _advance(share, summary, recipe, depth)
+        call = grow_frontier(
+            below, recipe, depth + 1, rest, watcher and watcher.below(splitting, children)
         )
-        call = grow_level(below, recipe, depth + 1, rest)
         del batch, below
         subtrees = yield call
-        branches |= assemble(
-            summary, nodes.take(choices.node), choices.splits, choices.gain.tolist(), fork, subtrees
-        )
+        branches |= assemble(summary, splitting, choices.splits, choices.gain, children, subtrees)
     return with_leaves(summary, branches)
+
+
+def _choices(batch: Batch, nodes: Ints, recipe: Recipe[Stats], watcher: Watcher | None) -> Choices:
+    decision = batch.decide(recipe, winners_only=not watcher and needs_only_winners(recipe.select))
+    if watcher:
+        watcher.searched(nodes, batch, decision)
+    return decision.choices
 
 
 def assemble(
     summary: Summary,
     nodes: Ints,
     splits: list[Split],
-    gains: list[float],
-    fork: Fork,
+    gains: Floats,
+    children: Children,
     subtrees: list[Node[Stats]],
 ) -> dict[int, Node[Stats]]:
     """A branch for each of the nodes that split."""
-    in_order = tuple(map(subtrees.__getitem__, fork.children.tolist()))
-    numbers = nodes.tolist()
-    with collector_paused():
-        children = [in_order[first:stop] for first, stop in pairwise(fork.starts.tolist())]
+    in_order, numbers = tuple(map(subtrees.__getitem__, children.places.tolist())), nodes.tolist()
+    below = [in_order[first:stop] for first, stop in pairwise(children.starts.tolist())]
     stats = list(map(summary.stats.__getitem__, numbers))
-    impurity = summary.impurity.take(nodes).tolist()
-    return dict(
-        zip(
-            numbers,
-            many(Branch, stats, impurity, splits, children, fork.routes, gains),
-            strict=True,
-        )
-    )
+    impurity = summary.totals.impurity.take(nodes).tolist()
+    branches = many(Branch, stats, impurity, splits, below, children.routes, gains.tolist())
+    return dict(zip(numbers, branches, strict=True))
 
 
 def with_leaves(summary: Summary, branches: dict[int, Node[Stats]]) -> list[Node[Stats]]:
-    ends = [node for node in range(len(summary.stats)) if node not in branches]
-    leaves = iter(
-        many(Leaf, list(map(summary.stats.__getitem__, ends)), summary.impurity.take(ends).tolist())
-    )
-    return [
-        branches[node] if node in branches else next(leaves) for node in range(len(summary.stats))
-    ]
+    """Every node of a frontier: these branches, and a leaf for each of the others."""
+    stats = summary.stats
+    ends = [node for node in range(len(stats)) if node not in branches]
+    impurity = summary.totals.impurity.take(ends).tolist()
+    leaves = iter(many(Leaf, list(map(stats.__getitem__, ends)), impurity))
+    return [branches[node] if node in branches else next(leaves) for node in range(len(stats))]
 
 
-def _advance(span: Span, summary: Summary, recipe: Recipe[Stats], depth: int) -> Span:
-    """Report one level done, of as many as halving its largest node would take."""
-    levels_left = max(float(np.log2(summary.n_entries.max())), 2.0)
+def _advance(
+    progress: ProgressRange, summary: Summary, recipe: Recipe[Stats], depth: int
+) -> ProgressRange:
+    """Report one depth done, of as many as halving the largest node would take."""
+    depths_left = max(float(np.log2(summary.n_entries.max())), 2.0)
     if recipe.max_depth is not None:
-        levels_left = min(levels_left, recipe.max_depth - depth)
-    span.advance(1 / levels_left)
-    return span.part(1 / levels_left, 1)
+        depths_left = min(depths_left, recipe.max_depth - depth)
+    progress.advance(1 / depths_left)
+    return progress.part(1 / depths_left, 1)

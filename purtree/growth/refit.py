@@ -5,38 +5,39 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import evolve
 
+from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.division import HEAVIER, Division, divide
-from purtree.growth.ground import Entries, Ground
-from purtree.growth.in_memory import tally_of
 from purtree.growth.recursion import assemble, with_leaves
 from purtree.growth.summary import Summary, summarise
 from purtree.prediction.questions import STOP, Questions
-from purtree.support.arrays import Floats, Ints, run_of, sizes_of
+from purtree.support.arrays import Floats, Ints, sizes_of
 from purtree.support.trampoline import Recursion
 from purtree.tree.node import Branch, Node, as_leaf
-from purtree.tree.schema import Column
+from purtree.tree.schema import Column, codes_of
 from purtree.tree.splits import Groups, Presence
 from purtree.tree.stats import Stats
 
 
 def refit(
-    ground: Ground, forest: Sequence[Node[Stats]], entries: Entries
+    context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries
 ) -> Recursion[list[Node[Stats]]]:
     """Each subtree with the same questions, given its run of entries: at least those that it had.
 
     A level that a multiway split has no branch for gains a leaf.
     """
-    summary = summarise(ground, entries)
+    summary = summarise(context, entries)
     asking, branches = branches_of(forest)
     if not branches:
         return with_leaves(summary, {})
     entries = entries.select(asking)[0]
-    branches = _with_new_levels(ground, branches, entries)
-    division = redivide(ground, branches, entries)
-    subtrees = yield refit(ground, children_of(branches, division), division.entries)
-    gains = gains_of(ground, summary, asking, entries, division).tolist()
+    branches = _with_new_levels(context, branches, entries)
+    division = redivide(context, branches, entries)
+    subtrees = yield refit(context, children_of(branches, division), division.entries)
+    gains = gains_of(context, summary, asking, entries, division)
     splits = [branch.split for branch in branches]
-    return with_leaves(summary, assemble(summary, asking, splits, gains, division.fork, subtrees))
+    return with_leaves(
+        summary, assemble(summary, asking, splits, gains, division.children, subtrees)
+    )
 
 
 def branches_of(forest: Sequence[Node[Stats]]) -> tuple[Ints, list[Branch[Stats]]]:
@@ -44,19 +45,21 @@ def branches_of(forest: Sequence[Node[Stats]]) -> tuple[Ints, list[Branch[Stats]
     return np.array(list(found), dtype=np.intp), list(found.values())
 
 
-def redivide(ground: Ground, branches: Sequence[Branch[Stats]], entries: Entries) -> Division:
+def redivide(
+    context: GrowthContext, branches: Sequence[Branch[Stats]], entries: Entries
+) -> Division:
     """Divide entries as growth did under these branches."""
 
     def missing_to(branch: Branch[Stats]) -> int:
         route = branch.missing
         was_learned = isinstance(branch.split, Presence) or (
-            ground.rules.places_missing and route.weight
+            context.objective.places_missing and route.weight
         )
         return route.to if was_learned and isinstance(route.to, int) else HEAVIER
 
     surrogates = [branch.missing.surrogates for branch in branches]
     return divide(
-        ground,
+        context,
         entries,
         [branch.split for branch in branches],
         np.array([missing_to(branch) for branch in branches]),
@@ -66,37 +69,40 @@ def redivide(ground: Ground, branches: Sequence[Branch[Stats]], entries: Entries
 
 def children_of(branches: Sequence[Branch[Stats]], division: Division) -> list[Node[Stats]]:
     """The branches' children, in the order of the division's entries."""
-    children = [child for branch in branches for child in branch.children]
-    return [children[i] for i in division.fork.children.argsort().tolist()]
+    listed = [child for branch in branches for child in branch.children]
+    return [listed[i] for i in division.children.places.argsort().tolist()]
 
 
 def gains_of(
-    ground: Ground, summary: Summary, nodes: Ints, entries: Entries, division: Division
+    context: GrowthContext, summary: Summary, nodes: Ints, entries: Entries, division: Division
 ) -> Floats:
     """The gain of each of the summary's `nodes`, on the rows that the search would have scored."""
-    fork, measure = division.fork, ground.rules.measure
-    tally = tally_of(ground, entries, None if summary.mean is None else summary.mean[nodes])
-    entry, child = division.source, fork.children.argsort().take(division.entries.node)
-    if ground.recipe.missing in ("fractional", "surrogate"):
+    starts, measure = division.children.starts, context.objective.measure
+    statistics = context.statistics(entries, summary.totals.centre[nodes])
+    entry, child = division.source, division.children.places.argsort().take(division.entries.node)
+    if context.missing in ("fractional", "surrogate"):
         is_known = division.outcome.take(entry) >= 0
         entry, child = entry[is_known], child[is_known]
-    sums, parent = tally.sums(entry, child, fork.starts[-1]), run_of(sizes_of(fork.starts))
-    sums = sums if tally.unit is None else sums * tally.unit.take(parent, axis=1)
-    occupied = measure.weight(sums) > 0
-    remaining = np.bincount(parent[occupied], measure.cost(sums[:, occupied]), len(nodes))
-    fall = measure.cost(np.add.reduceat(sums, fork.starts[:-1], axis=1)) - remaining
-    gains: Floats = np.maximum(fall, 0) / summary.mass[nodes]
+    sums, n_children = statistics.sums(entry, child, starts[-1]), sizes_of(starts)
+    if statistics.unit is not None:
+        sums *= statistics.unit.repeat(n_children, axis=1)
+    decrease = np.empty(len(nodes))
+    for width in np.unique(n_children).tolist():
+        alike = n_children == width
+        branches = sums[:, starts[:-1][alike] + np.arange(width)[:, None]]
+        decrease[alike] = measure.decrease(branches, measure.weight(branches) > 0)
+    gains: Floats = np.maximum(decrease, 0) / summary.totals.adjusted_weight[nodes]
     return gains
 
 
 def _with_new_levels(
-    ground: Ground, branches: list[Branch[Stats]], entries: Entries
+    context: GrowthContext, branches: list[Branch[Stats]], entries: Entries
 ) -> list[Branch[Stats]]:
-    schema = ground.rows.schema
+    schema = context.rows.schema
     questions = Questions.of([branch.split for branch in branches], schema)
-    stopped = questions.ask(entries.node, entries.row, ground.searched) == STOP
+    stopped = questions.ask(entries.node, entries.row, context.searched) == STOP
     node = entries.node[stopped]
-    code = ground.searched.at(questions.feature[node], entries.row[stopped]).astype(np.intp)
+    code = context.searched.at(questions.feature[node], entries.row[stopped]).astype(np.intp)
     extended = list(branches)
     for place, level in set(zip(node.tolist(), code.tolist(), strict=True)):
         extended[place] = _with_level(extended[place], level, schema[branches[place].split.feature])
@@ -107,7 +113,7 @@ def _with_level(branch: Branch[Stats], code: int, column: Column) -> Branch[Stat
     """With a leaf for one more level, in its declared place. Its statistics come later."""
     split, route = branch.split, branch.missing
     assert isinstance(split, Groups)
-    place = sum(column._codes[group[0]] < code for group in split.groups)
+    place = sum(codes_of(column)[group[0]] < code for group in split.groups)
 
     def moved(child: int) -> int:
         return child + (child >= place)

@@ -1,16 +1,34 @@
-"""Pre-pruning: a split is kept only if it improves the validation score."""
+"""Pre-pruning: a split is kept only if it improves the score on validation rows."""
 
-import numpy as np
+from typing import TypeAlias
 
-from purtree.prediction.losses import Losses
-from purtree.support.arrays import TIE, sum_by
-from purtree.tree.cutting import cut
-from purtree.tree.stats import S
+from purtree.data.tables import Table, Values
+from purtree.growth.preparation import reweighted
+from purtree.prediction.losses import Losses, node_losses, rows_for
+from purtree.prediction.table import cut, node_table
+from purtree.support.arrays import TIE, Floats
+from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
+
+Validation: TypeAlias = tuple[Table, str | Values] | tuple[Table, str | Values, str | Values]
+
+
+def check_validation(validation: object) -> None:
+    if validation is not None and not (isinstance(validation, tuple) and len(validation) in (2, 3)):
+        raise ValueError("validation= must be a tuple (X, y) or (X, y, weights).")
+
+
+def validation_losses(
+    tree: Tree[Stats], validation: Validation, multipliers: Floats | None
+) -> Losses:
+    weights = validation[2] if len(validation) == 3 else None
+    return node_losses(
+        tree, reweighted(rows_for(tree, validation[0], validation[1], weights), multipliers)
+    )
 
 
 def pre_pruned(tree: Tree[S], losses: Losses) -> Tree[S]:
     """Validation never sways which split is best, so cutting afterwards gives the same tree."""
-    as_leaf, parent = losses.as_leaf[0], np.array(tree._outline.parent[1:], dtype=np.intp)
-    if_split = losses.ending[0] + sum_by(parent, as_leaf[1:], len(as_leaf))
-    return cut(tree, (if_split >= as_leaf * (1 - TIE)).tolist())
+    as_leaf = losses.as_leaf[0]
+    if_split = losses.ending[0] + node_table(tree).child_sums(as_leaf)
+    return cut(tree, if_split >= as_leaf * (1 - TIE))

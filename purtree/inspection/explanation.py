@@ -2,18 +2,18 @@
 
 from typing import Literal, TypeAlias, final
 
-import numpy as np
 from attrs import field, frozen
 
 from purtree.data.scalars import as_label
-from purtree.export.wording import answer, condition, evidence, mean_text, percent, shown
-from purtree.prediction.single import Row, Way, ask, blend, check_row, endings, predict_one, walk
-from purtree.support.layout import brief
+from purtree.export.wording import answer, condition, evidence, shown
+from purtree.prediction.single import Row, Way, answer_for, ask, check_row, predict_one, walk
+from purtree.prediction.table import node_table
+from purtree.support.layout import percent
 from purtree.tree.node import Branch
 from purtree.tree.schema import Column, Label, Schema
 from purtree.tree.splits import Presence, Surrogate
 from purtree.tree.stats import Stats
-from purtree.tree.whole import NodePath, Tree, path_of
+from purtree.tree.whole import NodePath, Tree
 
 Reason: TypeAlias = Literal["test", "surrogate", "missing", "unseen", "leaf"]
 
@@ -58,17 +58,21 @@ def explain(tree: Tree[Stats], row: Row) -> Explanation:
     It ends at a leaf that says no, from 3 rows: no ×3.
     So play is no, with probability 100%.
     """
-    check_row(tree, row)
-    steps = tuple(_step(tree, row, *visit) for visit in walk(tree, row))
-    prediction = predict_one(tree, row)
-    chances = tuple(blend(tree, endings(tree, row)).tolist()) if tree.classes else ()
-    return Explanation(steps, prediction, chances, _conclusion(tree, prediction, chances))
+    table = node_table(tree)
+    check_row(table, row)
+    steps = tuple(_step(tree, row, *visit) for visit in walk(table, row))
+    blended = answer_for(table, row)
+    outcome = table.target.conclusion_text(blended, tree.root.stats, shown)
+    chances = tuple(blended[: len(tree.classes)].tolist())
+    return Explanation(
+        steps, predict_one(tree, row), chances, f"So {shown(tree.schema.target.name)} is {outcome}"
+    )
 
 
 def _step(
     tree: Tree[Stats], row: Row, index: int, share: float, way: Way | None, by: Surrogate | None
 ) -> Step:
-    node, path = tree._outline.nodes[index], path_of(tree, index)
+    node, path = node_table(tree).nodes[index], node_table(tree).path(index)
     opening = "" if share == 1 else f"For {percent(share)} of the row: "
     if not isinstance(node, Branch):
         sentence = (
@@ -93,7 +97,7 @@ def _step(
 
 
 def _verdict(tree: Tree[Stats], index: int) -> str:
-    return f"says {answer(tree, index)}, from {evidence(tree, tree._outline.nodes[index].stats)}"
+    return f"says {answer(tree, index)}, from {evidence(tree, node_table(tree).nodes[index].stats)}"
 
 
 def _fact(schema: Schema, row: Row, branch: Branch[Stats], surrogate: Surrogate | None) -> str:
@@ -125,21 +129,3 @@ def _move(column: Column, branch: Branch[Stats], way: Way | None, reason: Reason
     was_taught = branch.missing.weight or column.fill is not None
     habit = "for missing values" if was_taught else "with the most rows"
     return f"takes the branch {habit}, {test(way)}"
-
-
-def _conclusion(tree: Tree[Stats], prediction: Label, chances: tuple[float, ...]) -> str:
-    name = shown(tree.schema.target.name)
-    if not tree.classes:
-        assert isinstance(prediction, float)
-        return f"So {name} is {mean_text(tree, prediction)}."
-    sentence = (
-        f"So {name} is {shown(prediction)}, with probability "
-        f"{percent(chances[tree.classes.index(prediction)])}."
-    )
-    if tree.costs is None:
-        return sentence
-    expected = zip(tree.classes, (np.array(chances) @ np.array(tree.costs)).tolist(), strict=True)
-    return (
-        f"{sentence} That answer has the least expected cost: "
-        f"{', '.join(f'{shown(k)} {brief(cost, 3)}' for k, cost in expected)}."
-    )

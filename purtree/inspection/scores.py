@@ -9,7 +9,8 @@ from attrs import frozen
 from purtree.data.tables import Table, Values
 from purtree.export.wording import shown
 from purtree.prediction.batch import predictions
-from purtree.prediction.losses import row_losses, rows_for
+from purtree.prediction.losses import rows_for
+from purtree.prediction.table import node_table
 from purtree.support import layout
 from purtree.support.arrays import sum_by
 from purtree.tree.schema import Label
@@ -87,9 +88,10 @@ def evaluate(
     b                 0  2
     """
     rows = rows_for(tree, X, y, weights)
-    predicted, weight = predictions(tree, rows.features), float(rows.weights_or_ones().sum())
+    table = node_table(tree)
+    predicted, weight = predictions(table, rows.features), float(rows.weights_or_ones().sum())
     shares = rows.weights_or_ones() / weight
-    loss = float(row_losses(tree, rows.target, predicted) @ shares)
+    loss = float(table.target.losses(rows.target, predicted) @ shares)
     if not tree.classes:
         variance = (
             float(np.square(rows.target - rows.target @ shares) @ shares)

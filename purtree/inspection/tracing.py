@@ -1,22 +1,28 @@
-"""The working at every node."""
+"""`gains` and `trace`: the working at the root, and at every node."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import final, overload
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import define, evolve, field, frozen
 
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
-from purtree.export.wording import answer, evidence, stops
+from purtree.export.wording import answer, evidence, printed_nodes
+from purtree.growth.choosing import Decision
+from purtree.growth.grower import Grower
+from purtree.growth.in_memory import MemoryBatch
+from purtree.growth.preparation import Problem, read_problem
 from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import Level
-from purtree.growth.summary import stopping_rules
-from purtree.growth.training import Training, prepare
-from purtree.inspection.working import Gains, tabulate
+from purtree.growth.recursion import Batch, Children
+from purtree.growth.summary import Summary
+from purtree.inspection.by_hand import with_working
+from purtree.inspection.working import Gains, tables_of
+from purtree.support.arrays import Bools, Ints, sizes_of
 from purtree.support.layout import brief
+from purtree.textbook.examples import Examples
 from purtree.tree.stats import Stats
-from purtree.tree.whole import NodePath, Tree, path_of
+from purtree.tree.whole import NodePath, Tree
 
 _WHY = {
     "pure": "all its rows have the same target",
@@ -51,20 +57,51 @@ class Trace(Sequence[Gains]):
     def __str__(self) -> str:
         tests: list[str] = []
         sections = []
-        for stop, table in zip(stops(self.tree), self.tables, strict=True):
-            tests[max(stop.depth - 1, 0) :] = [stop.test] if stop.depth else []
+        for printed, table in zip(printed_nodes(self.tree), self.tables, strict=True):
+            tests[max(printed.depth - 1, 0) :] = [printed.test] if printed.depth else []
             where = ", ".join(["..."] * (len(tests) > 8) + tests[-8:]) or "All rows"
             lines = [
                 (
-                    f"{where}  [{evidence(self.tree, stop.node.stats)}] "
+                    f"{where}  [{evidence(self.tree, printed.node.stats)}] "
                     f" impurity {brief(table.impurity)}"
                 )
             ]
-            lines += [f"  {line}" for line in str(table).splitlines() if table.rows]
+            lines += [f"  {line}".rstrip() for line in str(table).splitlines() if table.rows]
             if table.stopped:
-                lines.append(f"  A leaf, {answer(self.tree, stop.index)}: {_WHY[table.stopped]}.")
+                lines.append(
+                    f"  A leaf, {answer(self.tree, printed.index)}: {_WHY[table.stopped]}."
+                )
             sections.append("\n".join(lines))
         return "\n\n".join(sections)
+
+
+def gains(
+    X: Table,
+    y: str | Values,
+    recipe: Recipe[Stats],
+    *,
+    weights: str | Values | None = None,
+    categorical: Declared = (),
+    working: bool = False,
+) -> Gains:
+    """Each feature's best split at the root, and what it gains.
+
+    With `working`, it also shows every split that was tried, with each branch's counts and
+    impurity, and H(D|A). That is found by brute force, so it suits small tables.
+
+    >>> import purtree as pt
+    >>> print(gains(pt.datasets.weather(), "play", pt.id3()))
+    feature         gain  split information  gain ratio  split
+    outlook       0.2467              1.577      0.1564  sunny | overcast | rain  ← chosen
+    temperature  0.02922              1.557     0.01877  hot | mild | cool
+    humidity      0.1518                  1      0.1518  high | normal
+    windy        0.04813             0.9852     0.04885  false | true
+    """
+    problem, node = read_problem(X, y, recipe, weights, categorical), np.array([0])
+    root, notes = Grower.of(problem, recipe, None, None).root(), _Notes(problem, recipe, working)
+    batch = root.open(root.summary(), node)
+    notes.searched(node, batch, batch.decide(recipe, winners_only=False))
+    return notes.tables[()]
 
 
 def trace(
@@ -74,38 +111,54 @@ def trace(
     *,
     weights: str | Values | None = None,
     categorical: Declared = (),
+    working: bool = False,
 ) -> Trace:
-    """What `gains` shows, at every node that `grow` makes, and why each leaf stopped."""
-    training = prepare(X, y, recipe, weights=weights, categorical=categorical)
-    tree, by_path = training.regrow(), {table.path: table for table in _tables(training)}
-    return Trace(tuple(by_path[path_of(tree, stop.index)] for stop in stops(tree)), tree)
+    """What `gains` shows, at every node that `grow` makes, and why each leaf stopped.
+
+    >>> import purtree as pt
+    >>> steps = trace(pt.datasets.weather(), "play", pt.id3())
+    >>> steps[1].path, round(steps[1]["humidity"].gain, 3), steps[2].stopped
+    ((0,), 0.971, 'pure')
+    """
+    problem = read_problem(X, y, recipe, weights, categorical)
+    notes = _Notes(problem, recipe, working)
+    tree = Grower.of(problem, recipe, None, None).grow(watcher=notes)
+    return Trace(tuple(notes.tables[path] for path in sorted(notes.tables)), tree)
 
 
-def _tables(training: Training[Stats]) -> Iterator[Gains]:
-    """The steps of growth once more, with every feature searched in full."""
-    recipe, schema = training.recipe, training._ground.rows.schema
-    waiting: list[tuple[Level, list[NodePath]]] = [(training._root(), [()])]
-    while waiting:
-        level, paths = waiting.pop()
-        summary, is_open = level.summary(), np.ones(len(paths), dtype=bool)
-        for rule, stopped in stopping_rules(summary, recipe, len(paths[0])).items():
-            for node in (stopped & is_open).nonzero()[0].tolist():
-                yield Gains((), float(summary.impurity[node]), paths[node], rule, schema)
-            is_open &= ~stopped
-        for nodes in level.batches(is_open.nonzero()[0]):
-            batch = level.open(summary, nodes)
-            survey = batch.survey()
-            yield from (
-                evolve(t, path=paths[n])
-                for t, n in zip(tabulate(survey, recipe), nodes.tolist(), strict=True)
-            )
-            choices = survey.choose(recipe)
-            if choices.splits:
-                fork, below = batch.divide(choices)
-                widths = zip(
-                    nodes[choices.node].tolist(), np.diff(fork.starts).tolist(), strict=True
+@final
+@define
+class _Notes:
+    """A watcher that adds a table for each node of a frontier, whose nodes are at these `paths`."""
+
+    problem: Problem
+    recipe: Recipe[Stats]
+    working: bool
+    paths: list[NodePath] = field(factory=lambda: [()])
+    tables: dict[NodePath, Gains] = field(factory=dict)
+
+    def stopped(self, summary: Summary, stops: dict[str, Bools]) -> None:
+        for rule, is_stopped in stops.items():
+            for node in is_stopped.nonzero()[0].tolist():
+                path, impurity = self.paths[node], float(summary.totals.impurity[node])
+                self.tables.setdefault(
+                    path, Gains((), impurity, path, rule, self.problem.rows.schema)
                 )
-                in_order = [
-                    (*paths[node], child) for node, width in widths for child in range(width)
-                ]
-                waiting.append((below, [in_order[i] for i in fork.children.argsort().tolist()]))
+
+    def searched(self, nodes: Ints, batch: Batch, decision: Decision) -> None:
+        for number, table in enumerate(tables_of(decision, self.problem.rows.schema)):
+            if self.working:
+                table = with_working(table, self._examples(batch, number), self.recipe)
+            path = self.paths[nodes[number]]
+            self.tables[path] = evolve(table, path=path)
+
+    def below(self, nodes: Ints, children: Children) -> "_Notes":
+        widths = zip(nodes.tolist(), sizes_of(children.starts).tolist(), strict=True)
+        paths = [(*self.paths[node], child) for node, width in widths for child in range(width)]
+        return evolve(self, paths=[paths[i] for i in children.places.argsort().tolist()])
+
+    def _examples(self, batch: Batch, node: int) -> Examples:
+        assert isinstance(batch, MemoryBatch)
+        entries = batch.entries.select(np.array([node]))[0]
+        share = np.ones(len(entries)) if entries.share is None else entries.share
+        return Examples(self.problem, batch.context.columns.cuts, entries.row, share)

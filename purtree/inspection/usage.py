@@ -1,14 +1,12 @@
 """Which features a tree leans on, and where rows land in it."""
 
-import numpy as np
-
 from purtree.data.tables import Table
 from purtree.prediction.batch import features_for, undivided_endings
-from purtree.prune.risks import node_masses
+from purtree.prediction.table import node_table
 from purtree.support.arrays import Ints
 from purtree.tree.node import Branch
 from purtree.tree.stats import Stats
-from purtree.tree.whole import Tree, check_tree
+from purtree.tree.whole import Tree
 
 
 def importance(tree: Tree[Stats]) -> dict[str, float]:
@@ -21,13 +19,14 @@ def importance(tree: Tree[Stats]) -> dict[str, float]:
     >>> importance(pt.grow({"x": [1, 2], "same": [7, 7]}, ["a", "b"], pt.cart()))
     {'x': 1.0, 'same': 0.0}
     """
-    check_tree(tree)
+    table = node_table(tree)
+    weights = table.target.adjusted_weights(table.figures).tolist()
     credit = {column.name: 0.0 for column in tree.schema.features}
-    for node, mass in zip(tree._outline.nodes, node_masses(tree).tolist(), strict=True):
+    for node, weight in zip(table.nodes, weights, strict=True):
         if isinstance(node, Branch):
-            credit[node.split.feature] += mass * node.gain
+            credit[node.split.feature] += weight * node.gain
             for surrogate in node.missing.surrogates:
-                credit[surrogate.split.feature] += mass * node.gain * surrogate.adjusted
+                credit[surrogate.split.feature] += weight * node.gain * surrogate.adjusted
     total = sum(credit.values()) or 1.0
     return {name: amount / total for name, amount in credit.items()}
 
@@ -36,13 +35,10 @@ def apply(tree: Tree[Stats], X: Table) -> Ints:
     """The node that answers each row, as its position in `nodes(tree)`.
 
     That is a leaf, except for a row that divides or stops at a branch.
+
+    >>> import purtree as pt
+    >>> apply(pt.grow({"x": [1, 2, 3]}, ["a", "b", "c"], pt.cart()), {"x": [0, 9]}).tolist()
+    [1, 4]
     """
-    endings, outline = undivided_endings(tree, features_for(tree, X)), tree._outline
-    position, waiting = np.empty(len(outline.nodes), dtype=np.intp), [0]
-    for number in range(len(position)):
-        index = waiting.pop()
-        position[index], first = number, outline.first_child[index]
-        waiting += reversed(
-            range(first, first + len(getattr(outline.nodes[index], "children", ())))
-        )
-    return position.take(endings)
+    table = node_table(tree)
+    return table.number.take(undivided_endings(table, features_for(table, X)))

@@ -1,4 +1,4 @@
-"""Every feature's gain at a node."""
+"""The tables that show the working at a node."""
 
 from collections.abc import Iterator, Sequence
 from typing import final, overload
@@ -6,19 +6,35 @@ from typing import final, overload
 import numpy as np
 from attrs import field, frozen
 
-from purtree.data.rows import Declared
-from purtree.data.tables import Table, Values
 from purtree.export.wording import describe_split, shown
-from purtree.growth.recipe import Recipe
-from purtree.growth.survey import Survey
-from purtree.growth.training import prepare
+from purtree.growth.choosing import Decision
 from purtree.support import layout
 from purtree.support.arrays import quotient
 from purtree.support.options import suggestion
-from purtree.tree.schema import Schema
+from purtree.tree.schema import Schema, positions_of
 from purtree.tree.splits import Split
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath
+
+
+@final
+@frozen
+class Candidate:
+    """One split that was tried, with the working of its gain.
+
+    `branches` holds each branch's stats, such as its class counts, and `impurities` each H(Dᵢ).
+    `conditional` is H(D|A) = Σ |Dᵢ|/|D| · H(Dᵢ), which under Gini is Li Hang's Gini(D, A). Rows
+    that lack the value are in the branch `missing_to`, or in none. Then H(D|A) is that of the
+    `known` share of the weight, and the gain is multiplied by that share.
+    """
+
+    split: Split
+    branches: tuple[Stats, ...]
+    impurities: tuple[float, ...]
+    conditional: float
+    gain: float
+    known: float
+    missing_to: int | None
 
 
 @final
@@ -27,6 +43,7 @@ class Gain:
     """A feature's best split, or None if it has none, with the textbook's figures for it.
 
     `charge` is what the selection rule took off the gain before comparing: C4.5's MDL charge.
+    With `working=True`, `candidates` lists every split that was tried, and `best` is this one's.
     """
 
     feature: str
@@ -36,6 +53,8 @@ class Gain:
     split: Split | None
     charge: float
     chosen: bool
+    best: Candidate | None = field(default=None, repr=False)
+    candidates: tuple[Candidate, ...] = field(default=(), repr=False)
 
 
 @final
@@ -52,6 +71,7 @@ class Gains(Sequence[Gain]):
     path: NodePath
     stopped: str | None
     _schema: Schema = field(repr=False)
+    _working: str = field(default="", repr=False)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -66,16 +86,17 @@ class Gains(Sequence[Gain]):
     def __getitem__(self, key: int | str | slice) -> Gain | Sequence[Gain]:
         if not isinstance(key, str):
             return self.rows[key]
-        if not self.rows or key not in self._schema._positions:
+        if not self.rows or key not in positions_of(self._schema):
             raise KeyError(
-                f"There is no feature {key!r}. {suggestion(key, self._schema._positions)}"
+                f"There is no feature {key!r}. {suggestion(key, positions_of(self._schema))}"
             )
-        return self.rows[self._schema._positions[key]]
+        return self.rows[positions_of(self._schema)[key]]
 
     def __str__(self) -> str:
         charged = ["charge"] if any(row.charge for row in self) else []
         header = ["feature", "gain", "split information", "gain ratio", *charged, "split", ""]
-        return layout.table(header, (self._cells(row, bool(charged)) for row in self))
+        table = layout.table(header, (self._cells(row, bool(charged)) for row in self))
+        return table + self._working
 
     def _cells(self, row: Gain, charged: bool) -> list[str | float]:
         split = (
@@ -85,42 +106,17 @@ class Gains(Sequence[Gain]):
         return [shown(row.feature), *figures, split, "← chosen" if row.chosen else ""]
 
 
-def gains(
-    X: Table,
-    y: str | Values,
-    recipe: Recipe[Stats],
-    *,
-    weights: str | Values | None = None,
-    categorical: Declared = (),
-) -> Gains:
-    """Each feature's best split at the root, and what it gains.
-
-    >>> import purtree as pt
-    >>> print(gains(pt.datasets.weather(), "play", pt.id3()))
-    feature         gain  split information  gain ratio  split
-    outlook       0.2467              1.577      0.1564  sunny | overcast | rain  ← chosen
-    temperature  0.02922              1.557     0.01877  hot | mild | cool
-    humidity      0.1518                  1      0.1518  high | normal
-    windy        0.04813             0.9852     0.04885  false | true
-    """
-    root = prepare(X, y, recipe, weights=weights, categorical=categorical)._root()
-    return tabulate(root.open(root.summary(), np.array([0])).survey(), recipe)[0]
-
-
-def tabulate(survey: Survey, recipe: Recipe[Stats]) -> list[Gains]:
+def tables_of(decision: Decision, schema: Schema) -> list[Gains]:
     """The table of each node of a batch."""
-    offered, choices = survey.candidates(recipe), survey.choose(recipe)
-    slots = offered.eligible.ravel().nonzero()[0]
-    splits = dict(zip(slots.tolist(), survey.splits(slots), strict=True))
+    offered, choices, n_nodes = decision.offered, decision.choices, len(decision.offered.weight)
+    pairs = offered.eligible.ravel().nonzero()[0]
+    splits = dict(zip(pairs.tolist(), decision.found.describe(pairs), strict=True))
     chosen = dict(
         zip(choices.node.tolist(), (split.feature for split in choices.splits), strict=True)
     )
-    gain = np.where(np.abs(offered.gain) > offered.tolerance, offered.gain, 0.0)
-    information = offered.split_information * offered.eligible
-    selected = survey.selected(recipe)
-    charge = offered.gain - selected.gain
+    gain, information = offered.gain, offered.split_information * offered.eligible
+    charge = gain - decision.left.gain
     figures = np.stack([gain, information, quotient(gain, information), charge], axis=-1).tolist()
-    n_nodes = len(offered.weight)
 
     def row(feature: int, name: str, node: int) -> Gain:
         gain, information, ratio, charge = figures[feature][node]
@@ -132,7 +128,7 @@ def tabulate(survey: Survey, recipe: Recipe[Stats]) -> list[Gains]:
             return None
         if not offered.eligible[:, node].any():
             return "no_split"
-        return "min_gain" if selected.eligible[:, node].any() else "select"
+        return "min_gain" if decision.left.eligible[:, node].any() else "select"
 
     return [
         Gains(
@@ -140,7 +136,7 @@ def tabulate(survey: Survey, recipe: Recipe[Stats]) -> list[Gains]:
             impurity,
             (),
             stopped(node),
-            survey.layout.schema,
+            schema,
         )
         for node, impurity in enumerate(offered.impurity.tolist())
     ]

@@ -1,10 +1,11 @@
 """Comparing trees and numbers up to rounding."""
 
 import numpy as np
+from attrs import astuple
 from numpy.typing import ArrayLike
 
 from purtree.tree.node import Branch, Node
-from purtree.tree.stats import ClassStats, Stats
+from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, nodes
 
 TOLERANCE = 1e-9
@@ -37,12 +38,7 @@ def same_tree(first: Tree[Stats], second: Tree[Stats]) -> bool:
     """The same questions, and the same statistics up to rounding."""
 
     def figures(node: Node[Stats]) -> list[float]:
-        stats = node.stats
-        own = (
-            stats.counts
-            if isinstance(stats, ClassStats)
-            else (stats.weight, stats.mean, stats.squared_deviation)
-        )
+        own = np.hstack(astuple(node.stats)).tolist()
         return [
             *own,
             node.impurity,

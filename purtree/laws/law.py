@@ -14,6 +14,7 @@ from hypothesis.errors import NoSuchExample
 
 from purtree.laws.outcomes import Example, LawViolation, Report, as_python
 from purtree.support.options import check_choice, check_count
+from purtree.traits import unwrapped
 
 P_contra = TypeVar("P_contra", contravariant=True)
 P = TypeVar("P")
@@ -172,11 +173,6 @@ def check_all(
 def check_function(name: str, part: object, example: str) -> None:
     if not callable(part):
         raise TypeError(f"{name}={part!r:.60} is not a function. Give one, such as {example}.")
-
-
-def unwrapped(part: object) -> object:
-    """The function inside a `partial` or a `curry`."""
-    return getattr(part, "func", part)
 
 
 def name_of(part: object) -> str:

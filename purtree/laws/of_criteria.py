@@ -23,6 +23,7 @@ from purtree.laws.law import (
 from purtree.laws.outcomes import Example, Report
 from purtree.laws.strategies import contingency_tables, distributions
 from purtree.support.arrays import Floats
+from purtree.traits import Trait, has, options_of
 
 _MOST_CLASSES = 12
 
@@ -153,11 +154,11 @@ def gain_is_non_negative(f: ClassCriterion, counts: Floats) -> None:
 
 
 def _is_entropy(f: object) -> bool:
-    return f is criteria.entropy
+    return has(f, Trait.ENTROPY) and options_of(f)["base"] == 2
 
 
 def _is_gini(f: object) -> bool:
-    return f is criteria.gini
+    return has(f, Trait.GINI)
 
 
 @law(_one, cases=_every_size, applies=_is_entropy)

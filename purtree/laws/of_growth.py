@@ -6,10 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import evolve
 
-from purtree import criteria, split
+from purtree import criteria, textbook
 from purtree.growth.fitting import grow
-from purtree.growth.recipe import Recipe, steps_of
-from purtree.growth.training import check_arguments, prepare
+from purtree.growth.recipe import Recipe, check_recipe_type
 from purtree.laws.comparing import at_most, close, questions, same_tree
 from purtree.laws.law import (
     EXAMPLES,
@@ -20,30 +19,20 @@ from purtree.laws.law import (
     law,
 )
 from purtree.laws.outcomes import Report
-from purtree.laws.reference import KNOWN_SPLITTERS, reference_tree
 from purtree.laws.samples import samples_for, strange_rows, with_values_mapped
 from purtree.laws.strategies import CLASSES, Sample
 from purtree.prediction.batch import predict, predict_proba
 from purtree.prediction.single import predict_one
+from purtree.traits import Trait, any_step, every_step, has
 from purtree.tree.node import Branch
 from purtree.tree.stats import ClassStats, Stats
 from purtree.tree.whole import Tree, nodes
 
 _Recipe: TypeAlias = Recipe[Stats]
-_BY_RANK = (split.midpoint, split.observed, split.binned, split.least_side)
-_COUNTING = (
-    split.least_side,
-    split.two_branches,
-    split.mdl_charge,
-    split.many_level_exception,
-    split.slack,
-)
 
 
-def _uses(recipe: _Recipe, parts: Sequence[object]) -> bool:
-    return any(
-        step in parts for step in (*steps_of(recipe.split_numeric), *steps_of(recipe.select))
-    )
+def _uses(recipe: _Recipe, trait: Trait) -> bool:
+    return any_step(recipe.split_numeric, trait) or any_step(recipe.select, trait)
 
 
 def _weights(tree: Tree[Stats]) -> list[float]:
@@ -90,19 +79,14 @@ def limits_are_respected(recipe: _Recipe, sample: Sample) -> None:
             expect(all(at_most(least, child.stats.weight) for child in node.children), "min_leaf")
 
 
-@law(
-    samples_for(),
-    applies=lambda r: (
-        r.split_categorical in KNOWN_SPLITTERS and r.missing not in ("surrogate", "impute")
-    ),
-)
+@law(samples_for(), applies=lambda recipe: recipe.missing != "surrogate")
 def equals_the_reference_grower(recipe: _Recipe, sample: Sample) -> None:
-    """The tree is the one that the textbook's recursion finds by brute force.
+    """The tree is the one that `textbook.grow` finds by brute force.
 
-    The built-in splitters for categories, without surrogates or imputation: what it implements.
+    No surrogates, which the textbook grower lacks.
     """
-    reference = reference_tree(prepare(sample.X, sample.y, recipe, weights=sample.weights))
-    expect(same_tree(sample.grow(recipe), reference), f"The reference gives\n{reference}")
+    reference = textbook.grow(sample.X, sample.y, recipe, weights=sample.weights)
+    expect(same_tree(sample.grow(recipe), reference), f"The textbook grower gives\n{reference}")
 
 
 @law(samples_for())
@@ -116,8 +100,7 @@ def row_order_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
 @law(
     samples_for(),
     applies=lambda r: (
-        r.missing not in ("surrogate", "impute")
-        and all(s in _BY_RANK for s in steps_of(r.split_numeric))
+        r.missing not in ("surrogate", "impute") and every_step(r.split_numeric, Trait.BY_RANK)
     ),
 )
 def only_a_features_order_matters(recipe: _Recipe, sample: Sample) -> None:
@@ -194,7 +177,7 @@ def threads_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
 
 def _counts_no_rows(recipe: _Recipe) -> bool:
     by_rows = recipe.min_split > 2 or recipe.min_leaf > 1 or recipe.missing == "surrogate"
-    return not by_rows and not _uses(recipe, (split.least_side, split.many_level_exception))
+    return not by_rows and not _uses(recipe, Trait.COUNTS_ROWS)
 
 
 @law(
@@ -218,7 +201,7 @@ def weights_are_frequencies(recipe: _Recipe, sample: Sample) -> None:
 
 @law(
     samples_for(),
-    applies=lambda recipe: not recipe.min_leaf_weight and not _uses(recipe, _COUNTING),
+    applies=lambda recipe: not recipe.min_leaf_weight and not _uses(recipe, Trait.COUNTS_WEIGHT),
 )
 def the_scale_of_the_weights_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
     """A common factor in the weights changes no split.
@@ -247,11 +230,10 @@ def _is_full_cart(recipe: _Recipe) -> bool:
         and recipe.min_leaf == 1
         and not any(limits)
     )
-    is_exact = (
-        recipe.split_numeric in (split.midpoint, split.observed)
-        and recipe.split_categorical in KNOWN_SPLITTERS
+    is_exact = has(recipe.split_numeric, Trait.SEPARATES_ALL) and has(
+        recipe.split_categorical, Trait.SEPARATES_ALL
     )
-    return is_unlimited and is_exact and recipe.select is split.highest_gain
+    return is_unlimited and is_exact and has(recipe.select, Trait.HIGHEST_GAIN)
 
 
 @law(samples_for(missing=False), applies=_is_full_cart)
@@ -304,7 +286,7 @@ LAWS: tuple[Law[Any], ...] = (
 
 def recipe_laws(recipe: Recipe[Stats]) -> tuple[Law[Recipe[Stats]], ...]:
     """The laws of growth and prediction whose scope includes this recipe."""
-    check_arguments(recipe, None)
+    check_recipe_type(recipe)
     return applicable(LAWS, recipe)
 
 

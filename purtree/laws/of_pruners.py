@@ -11,16 +11,7 @@ from attrs import evolve
 
 from purtree import prune
 from purtree.laws.comparing import at_most, close
-from purtree.laws.law import (
-    EXAMPLES,
-    Law,
-    applicable,
-    check_all,
-    check_function,
-    expect,
-    law,
-    unwrapped,
-)
+from purtree.laws.law import EXAMPLES, Law, applicable, check_all, check_function, expect, law
 from purtree.laws.outcomes import Report
 from purtree.laws.pruner_trials import (
     AnyPruner,
@@ -34,6 +25,7 @@ from purtree.laws.pruner_trials import (
 from purtree.laws.strategies import Sample
 from purtree.prediction.losses import node_losses, rows_for
 from purtree.prune.risks import Risk
+from purtree.traits import Trait, has, options_of
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, fold
@@ -46,10 +38,6 @@ _law = partial(law, setting=setting)
 
 def _option(pruner: AnyPruner, name: str, default: object) -> Any:
     return getattr(pruner, "keywords", {}).get(name, default)
-
-
-def _is_pessimistic(pruner: AnyPruner) -> bool:
-    return unwrapped(pruner) in (prune.pessimistic, prune.error_based)
 
 
 def _is_rooted_in(small: Node[Stats], large: Node[Stats]) -> bool:
@@ -75,7 +63,9 @@ def input_unchanged(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
 
 @_law(
     samples_for,
-    applies=lambda pruner: not (_is_pessimistic(pruner) and _option(pruner, "raising", True)),
+    applies=lambda pruner: (
+        not (has(pruner, Trait.RAISES_SUBTREES) and options_of(pruner)["raising"])
+    ),
 )
 def gives_a_rooted_subtree(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
     """The result is the same tree with some branches turned into leaves.
@@ -88,7 +78,7 @@ def gives_a_rooted_subtree(pruner: _Pruner, sample: Sample, multiway: bool) -> N
     expect(is_subtree and evolve(pruned, root=tree.root) == tree, f"It gave\n{pruned}")
 
 
-@_law(samples_for, applies=lambda pruner: unwrapped(pruner) is not prune.cross_validated)
+@_law(samples_for, applies=lambda pruner: not has(pruner, Trait.CROSS_VALIDATES))
 def idempotent(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
     """Pruning the result again changes nothing.
 

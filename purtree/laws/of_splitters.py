@@ -8,9 +8,8 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from hypothesis import strategies as st
 
-from purtree import criteria, split
+from purtree import criteria, split, textbook
 from purtree.growth.recipe import Recipe
-from purtree.growth.training import prepare
 from purtree.laws.comparing import close, questions, same_tree
 from purtree.laws.law import (
     EXAMPLES,
@@ -21,13 +20,13 @@ from purtree.laws.law import (
     expect,
     given,
     law,
-    unwrapped,
 )
 from purtree.laws.outcomes import Example, Report
-from purtree.laws.reference import KNOWN_SPLITTERS, reference_tree
 from purtree.laws.strategies import Sample, tables
 from purtree.recipes import cart
+from purtree.split.level_table import level_sums
 from purtree.support.arrays import Bools
+from purtree.traits import Trait, has, unwrapped
 from purtree.tree.node import Branch
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import ClassStats
@@ -118,7 +117,8 @@ def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
     def one_at_a_time(table: split.LevelTable) -> split.Grouping:
         group = cast("split.CategorySplitter", splitter)
         n_nodes, n_levels = table.weights.shape
-        groupings = [group(table._take(np.array([node]), n_levels)) for node in range(n_nodes)]
+        singles = (level_sums(table).take(np.array([node]), n_levels) for node in range(n_nodes))
+        groupings = [group(single.table(ordered=table.ordered)) for single in singles]
         return split.Grouping(
             np.array([g.branches[0] for g in groupings]), unseen=groupings[0].unseen
         )
@@ -128,14 +128,14 @@ def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
     expect(questions(together) == questions(alone), f"Together\n{together}\nand alone\n{alone}")
 
 
-@law(_samples, applies=lambda splitter: splitter in KNOWN_SPLITTERS or _is_for_numbers(splitter))
+@law(_samples, applies=lambda s: has(s, Trait.FOR_LEVELS) or _is_for_numbers(s))
 def equals_brute_force(splitter: Splitter, sample: Sample) -> None:
     """The split is the best that trying every candidate finds.
 
     The built-in splitters for categories, and any for numbers: their candidates are known.
     """
     recipe = _recipe(splitter, sample, 1)
-    reference = reference_tree(prepare(sample.X, sample.y, recipe, weights=sample.weights))
+    reference = textbook.grow(sample.X, sample.y, recipe, weights=sample.weights)
     expect(same_tree(sample.grow(recipe), reference), f"Brute force gives\n{reference}")
 
 

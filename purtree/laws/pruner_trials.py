@@ -1,13 +1,10 @@
 """The trees that a pruner is tried on, and the other arguments that it is handed."""
 
-import inspect
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from attrs import evolve
 from hypothesis import strategies as st
-from toolz import curry
 
 from purtree import split
 from purtree.growth.training import Training, prepare
@@ -16,6 +13,7 @@ from purtree.laws.outcomes import Example
 from purtree.laws.samples import strange_rows
 from purtree.laws.strategies import Sample, tables
 from purtree.recipes import cart, cart_regression
+from purtree.traits import signature_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
@@ -26,9 +24,7 @@ _ALPHA = 0.5
 
 def takes(pruner: AnyPruner) -> Literal["nothing", "alpha", "rows", "training"]:
     """What it needs after the tree. Options keep their defaults."""
-    if isinstance(pruner, curry):
-        pruner = partial(pruner.func, *pruner.args, **pruner.keywords)
-    parameters = list(inspect.signature(pruner).parameters.values())[1:]
+    parameters = list(signature_of(pruner).parameters.values())[1:]
     positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     required = [p.name for p in positional if p.default is p.empty or p.name == "training"]
     if required == ["alpha"]:

@@ -12,11 +12,12 @@ from toolz import curry
 from purtree import criteria, split
 from purtree.data.categorical import Categorical
 from purtree.growth.fitting import grow
-from purtree.growth.recipe import MissingPolicy, Recipe
+from purtree.growth.recipe import Recipe
 from purtree.recipes import c45, cart, cart_regression, id3
 from purtree.support.arrays import Floats
 from purtree.support.options import check_choice
 from purtree.tree.schema import Label
+from purtree.tree.splits import MissingPolicy
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 

@@ -1,19 +1,24 @@
 """How each node of a tree would do on labelled rows."""
 
-from typing import final
+from collections.abc import Callable
+from functools import reduce
+from typing import TypeAlias, final
 
 import numpy as np
 from attrs import frozen
 
 from purtree.data.errors import DataError
-from purtree.data.rows import Rows, scoring_rows
+from purtree.data.rows import Rows, Targets, scoring_rows
 from purtree.data.tables import Table, Values
-from purtree.prediction.batch import node_predictions
-from purtree.prediction.routing import flat, travel
-from purtree.support.arrays import Floats, Ints
+from purtree.prediction.routing import Visits, gathered, travel
+from purtree.prediction.table import node_table
+from purtree.support.arrays import Bools, Floats, Ints, sum_by
 from purtree.support.options import suggestion
 from purtree.tree.stats import Stats
-from purtree.tree.whole import Tree, check_tree
+from purtree.tree.whole import Tree
+
+# Maps the targets of rows, and the nodes that they are at, to figures `[figure, row]`.
+RowFigures: TypeAlias = Callable[[Targets, Ints], Floats]
 
 
 @final
@@ -21,17 +26,19 @@ from purtree.tree.whole import Tree, check_tree
 class Losses:
     """Weighted sums `[figure, node]`, in which a divided row counts by its share.
 
-    The figures are the loss and its square, then for regression the residual and 1.
     `as_leaf` is over all rows that reach the node, and `ending` over those that end at it.
     """
 
     as_leaf: Floats
     ending: Floats
 
+    def __add__(self, other: "Losses") -> "Losses":
+        return Losses(self.as_leaf + other.as_leaf, self.ending + other.ending)
+
 
 def rows_for(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None) -> Rows:
-    check_tree(tree)
-    rows = scoring_rows(X, y, weights, tree.schema, flat(tree).tested)
+    table = node_table(tree)
+    rows = scoring_rows(X, y, weights, tree.schema, table.tested, table.target.read_new)
     if tree.classes and rows.classes.min() >= len(tree.classes):
         label = rows.schema.target.levels[rows.classes[0]]
         raise DataError(
@@ -41,28 +48,23 @@ def rows_for(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values
     return rows
 
 
-def node_losses(tree: Tree[Stats], rows: Rows) -> Losses:
-    predicted, row_weights = node_predictions(tree), rows.weights_or_ones()
-    as_leaf, ending = np.zeros((2, 2 if tree.classes else 4, len(predicted)))
-    for visits, ends in travel(tree, rows.features):
-        truth, answer = rows.target.take(visits.row), predicted.take(visits.node)
-        loss = row_losses(tree, truth, answer)
+def node_losses(tree: Tree[Stats], rows: Rows, figures: RowFigures | None = None) -> Losses:
+    """By default there is one figure: the loss of the node's prediction."""
+    table, row_weights = node_table(tree), rows.weights_or_ones()
+
+    def plain_loss(truth: Targets, node: Ints) -> Floats:
+        return table.target.losses(truth, table.predictions.take(node, axis=0))[None]
+
+    def sums(visits: Visits, ends: Bools) -> Losses:
         weight = row_weights.take(visits.row) * visits.shares()
-        # Squares are only used for standard errors, which may be infinite.
-        with np.errstate(over="ignore"):
-            figures = [weight * loss, weight * loss * loss]
-            figures += [] if tree.classes else [weight * (truth - answer), weight]
-            for number, figure in enumerate(figures):
-                np.add.at(as_leaf[number], visits.node, figure)
-                np.add.at(ending[number], visits.node[ends], figure[ends])
-    return Losses(as_leaf, ending)
+        truth = rows.target.take(visits.row, axis=0)
+        with np.errstate(over="ignore"):  # a squared loss, for a standard error, may be infinite
+            weighted = (figures or plain_loss)(truth, visits.node) * weight
+        return Losses(
+            np.array([sum_by(visits.node, figure, len(table)) for figure in weighted]),
+            np.array([sum_by(visits.node[ends], f[ends], len(table)) for f in weighted]),
+        )
 
-
-def row_losses(tree: Tree[Stats], truth: Ints | Floats, predicted: Ints | Floats) -> Floats:
-    """The squared error, or the cost of each mistake: 1 for a class that the tree never saw."""
-    if not tree.classes:
-        return np.square(truth - predicted, dtype=np.float64)
-    if tree.costs is None:
-        return np.not_equal(truth, predicted).astype(np.float64)
-    costs = np.vstack([tree.costs, np.ones(len(tree.classes))])
-    return costs[np.minimum(truth.astype(np.intp), len(tree.classes)), predicted.astype(np.intp)]
+    return reduce(
+        Losses.__add__, (sums(*batch) for batch in gathered(travel(table.routes, rows.features)))
+    )

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from purtree.data.features import Matrix
 from purtree.support.arrays import Bools, Floats, Ints, starts_of
-from purtree.tree.schema import Schema
+from purtree.tree.schema import Schema, codes_of, positions_of
 from purtree.tree.splits import Groups, MissingRoute, Split, Threshold
 
 # Outcomes that are not a child.
@@ -31,7 +31,7 @@ class Questions:
 
     @staticmethod
     def of(splits: Sequence[Split], schema: Schema) -> "Questions":
-        position = schema._positions
+        position = positions_of(schema)
         feature = np.array([position[split.feature] for split in splits], dtype=np.intp)
         # Every value is at most ∞, so `Presence` is a threshold whose missing route is child 1.
         threshold = np.array([s.value if type(s) is Threshold else math.inf for s in splits])
@@ -47,7 +47,7 @@ class Questions:
                 stride += max(len(column.levels) for column in schema.features)
             is_grouped[question] = True
             unseen[question] = unseen_outcome(split)
-            code_of, base = schema[split.feature]._codes, question * stride
+            code_of, base = codes_of(schema[split.feature]), question * stride
             for outcome, group in enumerate(split.groups):
                 keys += [base + code_of[level] for level in group]
                 outcomes += [outcome] * len(group)
@@ -77,7 +77,7 @@ class Questions:
 
 @final
 @frozen(eq=False)
-class Detours:
+class MissingRoutes:
     """The missing routes of many nodes. Each node's surrogates are a run of `questions`."""
 
     fallback: Ints
@@ -87,11 +87,10 @@ class Detours:
     child: Ints
 
     @staticmethod
-    def of(routes: Sequence[MissingRoute], schema: Schema) -> "Detours":
-        named: dict[int | str, int] = {"blend": BLEND, "stop": STOP}
+    def of(routes: Sequence[MissingRoute], schema: Schema) -> "MissingRoutes":
         surrogates = [surrogate for route in routes for surrogate in route.surrogates]
-        return Detours(
-            np.array([named.get(route.to, route.to) for route in routes], dtype=np.intp),
+        return MissingRoutes(
+            np.array(list(map(fallback_of, routes)), dtype=np.intp),
             starts_of(np.array([len(route.surrogates) for route in routes], dtype=np.intp)),
             Questions.of([surrogate.split for surrogate in surrogates], schema),
             starts_of(np.array([len(s.children) for s in surrogates], dtype=np.intp)),
@@ -114,8 +113,10 @@ class Detours:
 
 
 def unseen_outcome(split: Groups) -> int:
+    """The outcome for a level that the split does not list: a child, MISSING or STOP."""
     return {"missing": MISSING, "stop": STOP, "last": len(split.groups) - 1}[split.unseen]
 
 
-def features_of(split: Split, route: MissingRoute) -> list[str]:
-    return [split.feature, *(surrogate.split.feature for surrogate in route.surrogates)]
+def fallback_of(route: MissingRoute) -> int:
+    """Where a missing value goes if no surrogate applies: a child, BLEND or STOP."""
+    return BLEND if route.to == "blend" else STOP if route.to == "stop" else route.to

@@ -8,10 +8,8 @@ import numpy as np
 
 from purtree.data.errors import DataError
 from purtree.data.features import absent_column, encode_value
-from purtree.prediction.answers import decide, node_answers
-from purtree.prediction.batch import node_predictions
 from purtree.prediction.questions import MISSING, STOP, unseen_outcome
-from purtree.prediction.routing import flat
+from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Floats
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Label, Schema
@@ -36,7 +34,7 @@ def predict_one(tree: Tree[Stats], row: Row) -> Label:
     'high'
     """
     check_tree(tree)
-    tested, steps, labels = derived(tree, _plain_steps)
+    tested, steps, leaf_labels = derived(tree, _plain_steps)
     if type(row) is dict and row.keys() >= tested:
         # The usual case, floats against thresholds, needs no encoding.
         index = 0
@@ -45,30 +43,27 @@ def predict_one(tree: Tree[Stats], row: Row) -> Label:
             if not isinstance(value, float) or value != value:
                 break
             index = step[3] if value > step[1] else step[2]
-        if tree._outline.is_leaf[index]:
-            return labels[index]
-    check_row(tree, row)
-    ends = endings(tree, row)
-    if len(ends) == 1:
-        return labels[next(iter(ends))]
-    blended = blend(tree, ends)
-    return tree.classes[int(decide(blended, tree.costs))] if tree.classes else float(blended[0])
+        if index in leaf_labels:
+            return leaf_labels[index]
+    table = node_table(tree)
+    check_row(table, row)
+    labels: list[Label] = table.target.labels(
+        table.target.decide(answer_for(table, row)[None])
+    ).tolist()
+    return labels[0]
 
 
-def endings(tree: Tree[Stats], row: Row) -> dict[int, float]:
-    """The row's share at each node of the outline where it ends."""
-    return {node: share for node, share, way, _ in walk(tree, row) if way in (None, "stop")}
-
-
-def blend(tree: Tree[Stats], ends: dict[int, float]) -> Floats:
-    blended: Floats = np.array(list(ends.values())) @ node_answers(tree)[list(ends)]
+def answer_for(table: NodeTable, row: Row) -> Floats:
+    """The answers of the nodes at which the row ends, blended by its share at each."""
+    ends = {node: share for node, share, way, _ in walk(table, row) if way in (None, "stop")}
+    blended: Floats = np.array(list(ends.values())) @ table.answers[list(ends)]
     return blended
 
 
 def _plain_steps(
     tree: Tree[Stats],
-) -> tuple[frozenset[str], list[tuple[str, float, int, int] | None], list[Label]]:
-    """The columns tested, and for each node: its plain threshold and children, and its answer."""
+) -> tuple[frozenset[str], list[tuple[str, float, int, int] | None], dict[int, Label]]:
+    """The columns tested, each node's plain threshold and children, and each leaf's label."""
 
     def step(node: Node[Stats], first_child: int) -> tuple[str, float, int, int] | None:
         if not isinstance(node, Branch) or not isinstance(split := node.split, Threshold):
@@ -76,46 +71,40 @@ def _plain_steps(
         is_plain = not tree.schema[split.feature].is_temporal
         return (split.feature, split.value, first_child, first_child + 1) if is_plain else None
 
-    steps = list(map(step, tree._outline.nodes, tree._outline.first_child))
-    return frozenset(flat(tree).tested), steps, node_labels(tree)
+    table = node_table(tree)
+    steps = list(map(step, table.nodes, table.first_child.tolist()))
+    labels = {leaf: table.labels[leaf] for leaf in table.is_leaf.nonzero()[0].tolist()}
+    return frozenset(table.tested), steps, labels
 
 
-def check_row(tree: Tree[Stats], row: Row) -> None:
-    check_tree(tree)
+def check_row(table: NodeTable, row: Row) -> None:
     if not hasattr(row, "keys") or getattr(row, "ndim", 1) != 1:
         raise DataError(
             f"The row is a {type(row).__name__}. Give one row, as a mapping from names to values."
         )
-    tested = flat(tree).tested
-    for name in tested:
+    for name in table.tested:
         if name not in row:
-            raise absent_column(name, [str(key) for key in row.keys()], tested)  # noqa: SIM118
+            raise absent_column(name, [str(key) for key in row.keys()], table.tested)  # noqa: SIM118
 
 
-def node_labels(tree: Tree[Stats]) -> list[Label]:
-    """What each node of the outline predicts."""
-    predicted = node_predictions(tree).tolist()
-    return [tree.classes[int(code)] for code in predicted] if tree.classes else list(predicted)
-
-
-def walk(tree: Tree[Stats], row: Row) -> Iterator[tuple[int, float, Way | None, Surrogate | None]]:
-    """Each node that the row reaches, in preorder: its place in the outline, the row's share
-    there, the way on (None at a leaf), and the surrogate that chose it."""
-    outline, share_of_parent = tree._outline, flat(tree).junctions.share_of_parent
+def walk(table: NodeTable, row: Row) -> Iterator[tuple[int, float, Way | None, Surrogate | None]]:
+    """Each node that the row reaches, in preorder: its index, the row's share there, the way on
+    (None at a leaf), and the surrogate that chose it."""
+    share_of_parent = table.routes.share_of_parent
     waiting = [(0, 1.0)]
     while waiting:
         index, share = waiting.pop()
-        node, first = outline.nodes[index], outline.first_child[index]
+        node = table.nodes[index]
         if not isinstance(node, Branch):
             yield index, share, None, None
             continue
-        way, surrogate = _way_on(node, row, tree.schema)
+        way, surrogate = _way_on(node, row, table.schema)
         yield index, share, way, surrogate
+        children = table.children(index)
         if way == "blend":
-            children = reversed(range(first, first + len(node.children)))
-            waiting += [(child, share * float(share_of_parent[child])) for child in children]
+            waiting += [(child, share * float(share_of_parent[child])) for child in children[::-1]]
         elif way != "stop":
-            waiting.append((first + way, share))
+            waiting.append((children[way], share))
 
 
 def _way_on(node: Branch[Stats], row: Row, schema: Schema) -> tuple[Way, Surrogate | None]:

@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from purtree.prediction.table import cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support.arrays import TIE, Floats, first_best
 from purtree.support.options import check_count
-from purtree.tree.cutting import cut
-from purtree.tree.node import Branch
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
@@ -16,33 +15,34 @@ def to_leaves(tree: Tree[S], n: int, risk: Risk = "impurity") -> Tree[S]:
 
     A tree that is small enough already is returned as it is. Unlike `path`, this can reach any
     size, so the results for different n need not be nested.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow(pt.datasets.penguins(), "species", pt.cart())
+    >>> tree.n_leaves, to_leaves(tree, 4).n_leaves
+    (15, 4)
     """
     check_count("n", n, 1)
-    risks, outline = node_risks(tree, risk), tree._outline
+    risks, table = node_risks(tree, risk), node_table(tree)
     if tree.n_leaves <= n:
         return tree
     # least[node][k] is the node's least risk with exactly k leaves; partial[node][j] is the same
     # for its first j + 1 children together.
     least: dict[int, Floats] = {}
     partial: dict[int, list[Floats]] = {}
-    for index in reversed(range(len(risks))):
-        node = outline.nodes[index]
-        first = outline.first_child[index]
-        room = n - outline.depth[index]
-        if room < 1:
-            continue
+    for index in reversed(range(table.depth.searchsorted(n))):
+        children, room = table.children(index), n - table.depth[index]
         least[index] = np.array([np.inf, risks[index]])
-        if isinstance(node, Branch) and len(node.children) <= room:
-            partial[index] = [least[first]]
-            for child in range(first + 1, first + len(node.children)):
+        if 0 < len(children) <= room:
+            partial[index] = [least[children[0]]]
+            for child in children[1:]:
                 partial[index].append(_together(partial[index][-1], least[child])[: room + 1])
             least[index] = np.append(least[index], partial[index][-1][2:])
 
-    to_leaf = [True] * len(risks)
+    to_leaf = np.ones(len(table), dtype=bool)
     waiting = [(0, int(first_best(-least[0], TIE * abs(risks[0]))))]
     for index, leaves in waiting:
         if leaves > 1:
-            to_leaf[index], first = False, outline.first_child[index]
+            to_leaf[index], first = False, table.children(index)[0]
             for j in reversed(range(1, len(partial[index]))):
                 own = _best_share(partial[index][j - 1], least[first + j], leaves)
                 waiting.append((first + j, own))

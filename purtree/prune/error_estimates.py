@@ -3,20 +3,22 @@
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
-from typing import cast, final
+from typing import Any, cast, final
 
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.growth.ground import Entries, Ground
+from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.refit import branches_of, children_of, redivide, refit
-from purtree.growth.training import Training, check_training
-from purtree.prediction.answers import counts_of, decide
+from purtree.growth.training import Training, grower_of
+from purtree.prediction.table import cut, node_table
+from purtree.prune.bottom_up import prune_bottom_up
 from purtree.prune.risks import node_risks
-from purtree.support.arrays import TIE, Floats, quotient
+from purtree.support.arrays import TIE, Floats, Ints, quotient
 from purtree.support.options import check_amount
 from purtree.support.trampoline import Recursion, run
-from purtree.tree.cutting import cut
+from purtree.targets.target import Target
+from purtree.traits import Trait, declares
 from purtree.tree.node import Branch, Leaf, Node, as_leaf, preorder, with_children
 from purtree.tree.stats import ClassStats, S, Stats
 from purtree.tree.whole import Tree, check_tree
@@ -26,15 +28,19 @@ _BENEFIT_OF_DOUBT = 0.1 + _FORGIVEN  # in errors, given to the simpler tree
 
 
 def collapse(tree: Tree[S]) -> Tree[S]:
-    """Make a leaf of each subtree that saves no training errors (under 0.001, for classes)."""
-    errors, outline = node_risks(tree, "error"), tree._outline
-    below = (errors * outline.is_leaf).tolist()
-    for index in reversed(range(1, len(below))):
-        below[outline.parent[index]] += below[index]
+    """Make a leaf of each subtree that saves no training errors (under 0.001, for classes).
+
+    >>> import purtree as pt
+    >>> tree = pt.grow({"x": [1, 1, 2, 2, 2]}, list("aaaab"), pt.cart())
+    >>> tree.n_leaves, collapse(tree).n_leaves
+    (2, 1)
+    """
+    errors, table = node_risks(tree, "error"), node_table(tree)
     forgiven = 1e-3 * _Estimate.of(tree, 0.25).typical_cost if tree.classes else TIE * errors
-    return cut(tree, (np.array(below) >= errors - forgiven).tolist())
+    return cut(tree, table.subtree_sums(errors * table.is_leaf) >= errors - forgiven)
 
 
+@declares(Trait.NEEDS_CLASSES | Trait.NEEDS_NO_ROWS | Trait.RAISES_SUBTREES)
 def pessimistic(
     tree: Tree[ClassStats],
     training: Training[ClassStats] | None = None,
@@ -46,6 +52,11 @@ def pessimistic(
 
     With `raising`, a branch may also be replaced by its heaviest child, given all its rows. That
     takes the rows, so without `training` nothing is raised. Weights are read as counts.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow(pt.datasets.penguins(), "species", pt.cart())
+    >>> [pessimistic(tree, confidence=level).n_leaves for level in (0.25, 0.001)]
+    [9, 6]
     """
     check_tree(tree)
     if not tree.classes:
@@ -57,12 +68,14 @@ def pessimistic(
         raise ValueError("confidence=0 is out of range: give a number above 0, up to 0.5.")
     estimate = _Estimate.of(tree, confidence)
     if training is None or not raising:
-        return _without_raising(tree, estimate)
-    check_training(tree, training)
-    ((root, _),) = run(_pruned(training._ground, estimate, [tree.root], training._root().entries))
+        as_leaf = np.array(estimate.as_leaves(node_table(tree).nodes))
+        return prune_bottom_up(tree, as_leaf, lambda leaf, below: leaf <= below + _BENEFIT_OF_DOUBT)
+    grower = grower_of(tree, training)
+    ((root, _),) = run(_pruned(grower.context, estimate, [tree.root], grower.root().entries))
     return evolve(tree, root=cast("Node[ClassStats]", root))
 
 
+@declares(Trait.NEEDS_CLASSES | Trait.NEEDS_NO_ROWS | Trait.RAISES_SUBTREES)
 def error_based(
     tree: Tree[ClassStats],
     training: Training[ClassStats] | None = None,
@@ -70,7 +83,13 @@ def error_based(
     confidence: float = 0.25,
     raising: bool = True,
 ) -> Tree[ClassStats]:
-    """J48's pruning: `collapse`, then `pessimistic`."""
+    """J48's pruning: `collapse`, then `pessimistic`.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow(pt.datasets.penguins(), "species", pt.cart())
+    >>> tree.n_leaves, error_based(tree).n_leaves
+    (15, 9)
+    """
     return pessimistic(collapse(tree), training, confidence=confidence, raising=raising)
 
 
@@ -99,23 +118,27 @@ class _Estimate:
     wrongly giving the leaf's answer. The result is in units of the typical mistake.
     """
 
-    tree: Tree[Stats]
+    target: Target[Any]
     confidence: float
     cost_by_answer: Floats
     typical_cost: float
 
     @staticmethod
     def of(tree: Tree[Stats], confidence: float) -> "_Estimate":
+        table = node_table(tree)
         if tree.costs is None:
-            return _Estimate(tree, confidence, np.ones(len(tree.classes)), 1.0)
-        prior = counts_of([tree.root.stats])[0] / tree.root.stats.weight
+            return _Estimate(table.target, confidence, np.ones(len(tree.classes)), 1.0)
+        prior = table.figures[0] / table.weight[0]
         by_answer = quotient(prior @ np.array(tree.costs), 1 - prior)
-        return _Estimate(tree, confidence, by_answer, float(prior @ by_answer) or 1.0)
+        return _Estimate(table.target, confidence, by_answer, float(prior @ by_answer) or 1.0)
 
     def as_leaves(self, nodes: Sequence[Node[Stats]]) -> list[float]:
-        counts, costs = counts_of([node.stats for node in nodes]), self.tree.costs
+        counts, costs = self.target.figures([node.stats for node in nodes]), self.target.costs
         weight = counts.sum(axis=1)
-        leaf, answer = np.arange(len(nodes)), decide(counts / weight[:, None], costs)
+        leaf, answer = (
+            np.arange(len(nodes)),
+            cast("Ints", self.target.decide(counts / weight[:, None])),
+        )
         errors = weight - counts[leaf, answer]
         seen = errors if costs is None else (counts @ np.array(costs))[leaf, answer]
         extra = extra_errors(weight, errors, self.confidence) * self.cost_by_answer[answer]
@@ -128,19 +151,8 @@ class _Estimate:
         return [sum(next(estimates) for _ in group) for group in leaves]
 
 
-def _without_raising(tree: Tree[S], estimate: _Estimate) -> Tree[S]:
-    outline = tree._outline
-    if_leaf, below = estimate.as_leaves(outline.nodes), [0.0] * len(outline.nodes)
-    to_leaf = list(outline.is_leaf)
-    for index in reversed(range(len(below))):
-        to_leaf[index] |= if_leaf[index] <= below[index] + _BENEFIT_OF_DOUBT
-        if index:
-            below[outline.parent[index]] += if_leaf[index] if to_leaf[index] else below[index]
-    return cut(tree, to_leaf)
-
-
 def _pruned(
-    ground: Ground, estimate: _Estimate, forest: list[Node[Stats]], entries: Entries
+    context: GrowthContext, estimate: _Estimate, forest: list[Node[Stats]], entries: Entries
 ) -> Recursion[list[tuple[Node[Stats], float]]]:
     """The subtrees of one depth, pruned with raising, and their estimated errors."""
     results: list[tuple[Node[Stats], float]]
@@ -149,15 +161,15 @@ def _pruned(
     if not branches:
         return results
     entries = entries.select(asking)[0]
-    division = redivide(ground, branches, entries)
-    below = yield _pruned(ground, estimate, children_of(branches, division), division.entries)
-    in_order = iter([below[child] for child in division.fork.children.tolist()])
+    division = redivide(context, branches, entries)
+    below = yield _pruned(context, estimate, children_of(branches, division), division.entries)
+    in_order = iter([below[child] for child in division.children.places.tolist()])
     kept: list[tuple[Branch[Stats], float]] = []
     for branch in branches:
         children, errors = zip(*(next(in_order) for _ in branch.children), strict=True)
         kept.append((with_children(branch, children), sum(errors)))
 
-    raised = _raised(ground, estimate, [branch for branch, _ in kept], entries)
+    raised = _raised(context, estimate, [branch for branch, _ in kept], entries)
     again = []
     for number, (place, subtree) in enumerate(zip(asking.tolist(), kept, strict=True)):
         if_leaf = results[place][1]
@@ -168,20 +180,20 @@ def _pruned(
                 again.append(number)
     if again:
         rows = entries.select(np.array(again))[0]
-        repruned = yield _pruned(ground, estimate, [raised[number][0] for number in again], rows)
+        repruned = yield _pruned(context, estimate, [raised[number][0] for number in again], rows)
         for number, outcome in zip(again, repruned, strict=True):
             results[asking[number]] = outcome
     return results
 
 
 def _raised(
-    ground: Ground, estimate: _Estimate, branches: list[Branch[Stats]], entries: Entries
+    context: GrowthContext, estimate: _Estimate, branches: list[Branch[Stats]], entries: Entries
 ) -> dict[int, tuple[Node[Stats], float]]:
     """Each branch's heaviest child, unless that is a leaf, given all the branch's rows."""
     numbers, heaviest = branches_of([_last_heaviest(branch) for branch in branches])
     if not heaviest:
         return {}
-    forest = run(refit(ground, heaviest, entries.select(numbers)[0]))
+    forest = run(refit(context, heaviest, entries.select(numbers)[0]))
     return dict(
         zip(numbers.tolist(), zip(forest, estimate.as_subtrees(forest), strict=True), strict=True)
     )

@@ -11,16 +11,19 @@ from attrs import evolve, frozen
 from purtree.data.errors import DataError
 from purtree.data.rows import Rows
 from purtree.data.tables import Values, read_cells
-from purtree.growth.recursion import Span
-from purtree.growth.training import Training, check_training
+from purtree.growth.grower import Grower
+from purtree.growth.training import Training, grower_of
 from purtree.prediction.losses import Losses, node_losses
+from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk
-from purtree.prune.shrinking import best_strength, strengths_for, with_shrunk_losses
+from purtree.prune.shrinking import best_strength, shrunk_losses, strengths_for
 from purtree.prune.weakest_link import Links, cost_complexity
 from purtree.support import layout
 from purtree.support.arrays import TIE, Floats, Ints, sum_by
 from purtree.support.options import check_amount, check_choice, check_count
+from purtree.support.progress import ProgressRange
 from purtree.support.threads import Workers
+from purtree.traits import Trait, declares
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
@@ -60,6 +63,7 @@ class CrossValidation:
         return layout.table(header, zip(*columns, strict=True))
 
 
+@declares(Trait.CROSS_VALIDATES)
 def cross_validated(
     tree: Tree[S],
     training: Training[S],
@@ -70,7 +74,13 @@ def cross_validated(
     seed: int = 0,
     shrink: bool = False,
 ) -> Tree[S]:
-    """The step that `cross_validation` chooses, and if `shrink` is set, its shrinkage too."""
+    """The step that `cross_validation` chooses, and if `shrink` is set, its shrinkage too.
+
+    >>> import purtree as pt
+    >>> training = pt.prepare(pt.datasets.penguins(), "species", pt.cart())
+    >>> cross_validated(training.regrow(), training).n_leaves
+    8
+    """
     table = cross_validation(tree, training, folds=folds, rule=rule, risk=risk, seed=seed)
     pruned = cost_complexity(tree, table.alphas[table.chosen], risk)
     return evolve(pruned, shrinkage=table.shrinkage) if shrink else pruned
@@ -93,18 +103,24 @@ def cross_validation(
 
     The folds' trees are grown by the recipe, so the figures are those of the tree as it was
     grown: they know nothing of edits by hand.
+
+    >>> import purtree as pt
+    >>> training = pt.prepare(pt.datasets.penguins(), "species", pt.cart())
+    >>> table = cross_validation(training.regrow(), training)
+    >>> table.n_leaves[table.chosen], table.cv_risks[table.chosen]
+    (8, 11.0)
     """
     check_rule(rule)
     alphas, risks, n_leaves = Links.of(tree, risk).steps()
-    check_training(tree, training)
-    rows, weight = training._ground.rows, tree.root.stats.weight
+    grower = grower_of(tree, training)
+    rows, weight = grower.context.rows, tree.root.stats.weight
     fold, strengths = _folds(rows, folds, seed), strengths_for(tree, len(rows))
     sums = np.zeros((2 + len(strengths), len(alphas)))
     if len(rows) > 1:
         score = partial(
             held_out_sums, alphas=np.array(alphas) / weight, risk=risk, strengths=strengths
         )
-        sums = _over_folds(training, fold, score)
+        sums = _over_folds(grower, fold, score)
     errors = standard_errors(sums, weight)
     chosen = choose_step(sums[0], errors, rule)
     figures = tuple(sums[0].tolist()), tuple(errors.tolist())
@@ -121,7 +137,7 @@ def held_out_sums(
     Each step is tried at the geometric mean of its range, scaled by this tree's weight.
     """
     typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf) * tree.root.stats.weight
-    losses = with_shrunk_losses(tree, node_losses(tree, rows), strengths)
+    losses = node_losses(tree, rows, shrunk_losses(tree, strengths))
     return sums_by_alpha(tree, losses, typical, risk)
 
 
@@ -157,7 +173,7 @@ def sums_by_alpha(tree: Tree[Stats], losses: Losses, alphas: Floats, risk: Risk)
     count over two stretches of the list.
     """
     becomes_leaf = (alphas * (1 + TIE)).searchsorted(Links.of(tree, risk).alpha)
-    vanishes = np.append(len(alphas), becomes_leaf[tree._outline.parent[1:]])
+    vanishes = np.append(len(alphas), becomes_leaf[node_table(tree).parent[1:]])
     ever_leaf, n_steps = becomes_leaf < vanishes, len(alphas) + 1
     with np.errstate(invalid="ignore"):
         changes = [
@@ -171,26 +187,26 @@ def sums_by_alpha(tree: Tree[Stats], losses: Losses, alphas: Floats, risk: Risk)
 
 
 def _over_folds(
-    training: Training[Stats], fold: Ints, score: Callable[[Tree[Stats], Rows], Floats]
+    grower: Grower[Stats], fold: Ints, score: Callable[[Tree[Stats], Rows], Floats]
 ) -> Floats:
     """Grow a tree without each fold, and add up its scores on that fold."""
-    rows, n_folds = training._ground.rows, int(fold.max()) + 1
+    rows, n_folds = grower.context.rows, int(fold.max()) + 1
     is_large = len(rows) * len(rows.schema.features) > _CELLS_FOR_THREADS
-    threads = min(training._ground.workers.count, n_folds) if is_large else 1
-    each_fold = training._on_threads(max(training._ground.workers.count // threads, 1))
+    threads = min(grower.context.workers.count, n_folds) if is_large else 1
+    each_fold = grower.on_threads(max(grower.context.workers.count // threads, 1))
     abandoned, reporting, done = threading.Event(), threading.Lock(), [0.0] * n_folds
 
     def report(number: int, share: float) -> None:
         if abandoned.is_set():  # Ctrl-C reaches only the main thread
             raise InterruptedError
-        if training._span:
+        if grower.progress:
             with reporting:
                 done[number] = share
-                training._span.advance(sum(done) / n_folds)
+                grower.progress.advance(sum(done) / n_folds)
 
     def one_fold(number: int) -> Floats:
-        tree = each_fold._grown(
-            (fold != number).nonzero()[0], Span(lambda share: report(number, share))
+        tree = each_fold.grow(
+            (fold != number).nonzero()[0], ProgressRange(lambda share: report(number, share))
         )
         return score(tree, rows.take((fold == number).nonzero()[0]))
 

@@ -4,9 +4,9 @@ from typing import Literal
 
 from purtree.data.tables import Table, Values
 from purtree.prediction.losses import node_losses, rows_for
-from purtree.support.arrays import TIE
+from purtree.prune.bottom_up import prune_bottom_up
+from purtree.support.arrays import TIE, Bools, Floats
 from purtree.support.options import check_choice
-from purtree.tree.cutting import cut
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
@@ -23,16 +23,16 @@ def reduced_error(
 
     The loss is the cost of the mistakes, or the squared error. Where the two do equally well,
     Quinlan prunes; `ties="keep"` does not, as in Zhou's textbook.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow({"x": [1, 2, 3]}, list("aab"), pt.cart())
+    >>> reduced_error(tree, {"x": [1, 3]}, ["a", "a"]).n_leaves
+    1
     """
     check_choice("ties", ties, ("prune", "keep"))
-    losses, outline = node_losses(tree, rows_for(tree, X, y, weights)), tree._outline
-    as_leaf, as_subtree = losses.as_leaf[0].tolist(), losses.ending[0].tolist()
-    to_leaf = [False] * len(as_leaf)
-    for index in reversed(range(len(as_leaf))):
-        leaf, subtree = as_leaf[index], as_subtree[index]
-        to_leaf[index] = (
-            leaf <= subtree * (1 + TIE) if ties == "prune" else leaf < subtree * (1 - TIE)
-        )
-        if index:
-            as_subtree[outline.parent[index]] += leaf if to_leaf[index] else subtree
-    return cut(tree, to_leaf)
+    losses = node_losses(tree, rows_for(tree, X, y, weights))
+
+    def prefers_leaf(leaf: Floats, subtree: Floats) -> Bools:
+        return leaf <= subtree * (1 + TIE) if ties == "prune" else leaf < subtree * (1 - TIE)
+
+    return prune_bottom_up(tree, losses.as_leaf[0], prefers_leaf, losses.ending[0])

@@ -4,8 +4,10 @@ from collections.abc import Callable
 
 from toolz import curry
 
-from purtree.growth.recipe import Pruner, by_value
+from purtree.growth.recipe import Pruner
 from purtree.growth.training import Training
+from purtree.support.by_value import snapshot
+from purtree.traits import Trait, declares
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
@@ -19,9 +21,10 @@ def lift(prune: Callable[[Tree[S]], Tree[S]]) -> Pruner[S]:
     >>> pt.fit(pt.datasets.penguins(), "species", recipe).n_leaves
     3
     """
-    return curry(_ignoring_training, prune=by_value(prune))
+    return curry(_ignoring_training, prune=snapshot(prune))
 
 
+@declares(Trait.NEEDS_NO_ROWS)
 def _ignoring_training(
     tree: Tree[S], training: Training[S], *, prune: Callable[[Tree[S]], Tree[S]]
 ) -> Tree[S]:

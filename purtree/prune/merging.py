@@ -1,19 +1,23 @@
 """Merging leaves that give the same answer."""
 
-from purtree.prediction.batch import node_predictions
-from purtree.tree.cutting import cut
+import numpy as np
+
+from purtree.prediction.table import cut, node_table
 from purtree.tree.stats import S
-from purtree.tree.whole import Tree, check_tree
+from purtree.tree.whole import Tree
 
 
 def merge_leaves(tree: Tree[S]) -> Tree[S]:
     """Replace each subtree whose leaves all predict the same by one leaf.
 
     The merged leaves' probabilities, which may have differed, are pooled.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow({"x": [1, 1, 2, 2, 2]}, list("aaaab"), pt.cart())
+    >>> tree.n_leaves, merge_leaves(tree).n_leaves
+    (2, 1)
     """
-    check_tree(tree)
-    predicted, parent = node_predictions(tree).tolist(), tree._outline.parent
-    agrees = [True] * len(parent)
-    for index in reversed(range(1, len(parent))):
-        agrees[parent[index]] &= agrees[index] and predicted[index] == predicted[parent[index]]
-    return cut(tree, agrees)
+    table = node_table(tree)
+    predicted = table.predictions.reshape(len(table), -1)
+    dissents = np.any(predicted != predicted[table.parent], axis=1).astype(np.float64)
+    return cut(tree, table.subtree_sums(table.child_sums(dissents)) == 0)

@@ -5,9 +5,10 @@ import math
 import numpy as np
 from attrs import evolve
 
-from purtree.prediction.answers import node_answers, shifts
-from purtree.prediction.losses import Losses
-from purtree.support.arrays import Floats
+from purtree.data.rows import Targets
+from purtree.prediction.losses import RowFigures
+from purtree.prediction.table import node_table
+from purtree.support.arrays import Floats, Ints
 from purtree.support.options import check_amount
 from purtree.tree.stats import RegressionStats, Stats
 from purtree.tree.whole import Tree, check_tree
@@ -38,20 +39,20 @@ def strengths_for(tree: Tree[Stats], n_rows: float) -> Floats:
     return np.empty(0) if tree.classes else _STRENGTHS * (tree.root.stats.weight / n_rows)
 
 
-def with_shrunk_losses(tree: Tree[Stats], losses: Losses, strengths: Floats) -> Losses:
-    """The loss and its square, then the loss under each strength, from the same sums."""
-    if not len(strengths):
-        return Losses(losses.as_leaf[:2], losses.ending[:2])
-    shift = shifts(tree, node_answers(tree)[:, 0], strengths)
+def shrunk_losses(tree: Tree[Stats], strengths: Floats) -> RowFigures:
+    """For each row: the loss, its square, and the loss at each strength."""
+    table = node_table(tree)
+    target, shrunk_answers = table.target, map(table.shrunk_answers, strengths.tolist())
+    predictions = [table.predictions, *map(target.decide, shrunk_answers)]
 
-    def extended(sums: Floats) -> Floats:
-        loss, _, residual, weight = sums
-        return np.vstack([sums[:2], loss - 2 * shift * residual + shift * (shift * weight)])
+    def figures(truth: Targets, node: Ints) -> Floats:
+        loss, *shrunk = (target.losses(truth, p.take(node, axis=0)) for p in predictions)
+        return np.array([loss, loss * loss, *shrunk])
 
-    return Losses(extended(losses.as_leaf), extended(losses.ending))
+    return figures
 
 
 def best_strength(sums: Floats, strengths: Floats) -> float:
-    """From one step's sums of `with_shrunk_losses`."""
+    """From one step's sums of `shrunk_losses`."""
     is_better = len(strengths) and sums[2:].min() < sums[0] * (1 - _LEAST_BENEFIT)
     return float(strengths[sums[2:].argmin()]) if is_better else 0.0

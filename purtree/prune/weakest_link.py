@@ -7,12 +7,11 @@ from typing import Generic, final
 import numpy as np
 from attrs import field, frozen
 
+from purtree.prediction.table import cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support import layout
 from purtree.support.arrays import TIE, Floats, sum_by
-from purtree.support.bulk import collector_paused
 from purtree.support.options import check_amount
-from purtree.tree.cutting import cut
 from purtree.tree.stats import S, S_co, Stats
 from purtree.tree.whole import Tree
 
@@ -45,12 +44,17 @@ class Path(Generic[S_co]):
 
 
 def cost_complexity(tree: Tree[S], alpha: float, risk: Risk = "impurity") -> Tree[S]:
-    """The smallest of the subtrees that have the least `cost` at this α.
+    """The smallest of the subtrees that have the least `cost`, C_α = Σ Nₜ Hₜ + α |T|.
 
     α is in units of weight times impurity: scikit-learn's `ccp_alpha` is α over the root's weight.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow(pt.datasets.penguins(), "species", pt.cart())
+    >>> [cost_complexity(tree, alpha).n_leaves for alpha in (0, 2, 20)]
+    [15, 8, 3]
     """
     check_amount("alpha", alpha)
-    return cut(tree, (Links.of(tree, risk).alpha <= alpha * (1 + TIE)).tolist())
+    return cut(tree, Links.of(tree, risk).alpha <= alpha * (1 + TIE))
 
 
 def path(tree: Tree[S], risk: Risk = "impurity") -> Path[S]:
@@ -69,7 +73,7 @@ def path(tree: Tree[S], risk: Risk = "impurity") -> Path[S]:
 @final
 @frozen(eq=False)
 class Links:
-    """Arrays over the outline. Each node stops being a branch at its `alpha`: 0 for a leaf."""
+    """Arrays over the node table. Each node stops being a branch at its `alpha`: 0 for a leaf."""
 
     alpha: Floats
     saving: Floats  # of its own split, in risk
@@ -78,20 +82,16 @@ class Links:
 
     @staticmethod
     def of(tree: Tree[Stats], risk: Risk) -> "Links":
-        risks, outline = node_risks(tree, risk), tree._outline
-        parent, is_leaf = np.array(outline.parent[1:], dtype=np.intp), np.array(outline.is_leaf)
-        saving = np.where(is_leaf, 0.0, risks - sum_by(parent, risks[1:], len(risks)))
+        risks, table = node_risks(tree, risk), node_table(tree)
+        is_leaf, parent = table.is_leaf, table.parent.tolist()
+        saving = np.where(is_leaf, 0.0, risks - table.child_sums(risks))
         saving[np.abs(saving) <= _ROUNDING * np.abs(risks)] = 0
-        added = np.maximum(sum_by(parent, None, len(risks)) - 1, 0)
+        added = np.maximum(table.n_children - 1.0, 0)
         branches = (~is_leaf).nonzero()[0].tolist()
-        with collector_paused():
-            alpha = _own_alphas(outline.parent, branches, saving.tolist(), added.tolist())
-        for index in branches[1:]:
-            if (above := alpha[outline.parent[index]]) < alpha[index]:
-                alpha[index] = above
-        return Links(
-            _with_ties_merged(np.array(alpha)), saving, added, math.fsum(risks[is_leaf].tolist())
-        )
+        alpha = np.array(_own_alphas(parent, branches, saving.tolist(), added.tolist()))
+        for layer in table.layers():  # no branch outlasts its parent
+            alpha[layer] = np.minimum(alpha[layer], alpha[table.parent[layer]])
+        return Links(_with_ties_merged(alpha), saving, added, math.fsum(risks[is_leaf].tolist()))
 
     def steps(self) -> tuple[tuple[float, ...], tuple[float, ...], tuple[int, ...]]:
         """The path's alphas, risks and leaf counts."""

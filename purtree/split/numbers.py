@@ -8,8 +8,9 @@ import numpy as np
 from attrs import field, frozen
 from numpy.typing import ArrayLike
 
-from purtree.support.arrays import TIE, Floats
+from purtree.support.arrays import TIE, Floats, sum_by
 from purtree.support.options import check_count
+from purtree.traits import Trait, declares
 
 _LARGEST = np.finfo(np.float64).max
 
@@ -33,6 +34,12 @@ class ValueTable:
     @cached_property
     def _table(self) -> tuple[Floats, Floats]:
         return self._tabulate()
+
+
+def value_table(name: str, values: Floats, weights: Floats) -> ValueTable:
+    known = ~np.isnan(values)
+    distinct, place = np.unique(values[known], return_inverse=True)
+    return ValueTable(name, lambda: (distinct + 0.0, sum_by(place, weights[known], len(distinct))))
 
 
 def _tidied(thresholds: ArrayLike | None) -> Floats | None:
@@ -66,18 +73,38 @@ class NumberSplitter(Protocol):
     def __call__(self, column: ValueTable, /) -> Cuts: ...
 
 
+@declares(Trait.FOR_NUMBERS | Trait.BY_RANK | Trait.SEPARATES_ALL)
 def midpoint(column: ValueTable) -> Cuts:
-    """Cut halfway between two neighbouring values of the node (CART)."""
+    """Cut halfway between two neighbouring values of the node (CART).
+
+    >>> import purtree as pt
+    >>> pt.grow({"x": [1, 4]}, ["a", "b"], pt.cart(split_numeric=midpoint)).root.split.value
+    2.5
+    """
     return Cuts()
 
 
+@declares(Trait.FOR_NUMBERS | Trait.BY_RANK | Trait.SEPARATES_ALL)
 def observed(column: ValueTable) -> Cuts:
-    """Cut at the largest training value that is not above that midpoint (C4.5)."""
+    """Cut at the largest training value that is not above that midpoint (C4.5).
+
+    >>> import purtree as pt
+    >>> pt.grow({"x": [1, 4]}, ["a", "b"], pt.cart(split_numeric=observed)).root.split.value
+    1.0
+    """
     return Cuts(column.values)
 
 
+@declares(Trait.FOR_NUMBERS | Trait.BY_RANK)
 def binned(column: ValueTable, *, bins: int = 256) -> Cuts:
-    """Cut only between quantile bins. With no more values than bins, this is `midpoint`."""
+    """Cut only between quantile bins. With no more values than bins, this is `midpoint`.
+
+    >>> import purtree as pt
+    >>> from functools import partial
+    >>> halves = pt.cart(split_numeric=partial(binned, bins=2))
+    >>> pt.grow({"x": [1, 2, 3, 4]}, list("abbb"), halves).root.split.value
+    2.5
+    """
     check_count("bins", bins, 2)
     values = column.values
     if len(values) <= bins:
@@ -86,6 +113,19 @@ def binned(column: ValueTable, *, bins: int = 256) -> Cuts:
     last_in_bin = share_so_far.searchsorted(np.arange(1, bins) / bins - TIE)
     last_in_bin = np.minimum(last_in_bin, len(values) - 2)
     return Cuts(halfway(values[last_in_bin], values[last_in_bin + 1]))
+
+
+def ask_for_cuts(splitter: NumberSplitter, column: ValueTable) -> Cuts:
+    try:
+        cuts = splitter(column)
+    except AttributeError as error:
+        raise ValueError(
+            f"split_numeric={splitter!r} failed on a ValueTable: {error}. Give a splitter for "
+            "numbers, such as split.midpoint."
+        ) from error
+    if not isinstance(cuts, Cuts):
+        raise ValueError(f"split_numeric gave {cuts!r:.80}. Return split.Cuts(thresholds).")
+    return cuts
 
 
 def halfway(low: Floats, high: Floats) -> Floats:
@@ -103,8 +143,14 @@ def halfway(low: Floats, high: Floats) -> Floats:
     return np.where((low <= short) & (short < high) & np.isfinite(short), short, middle) + 0.0
 
 
-def nearest_permitted(thresholds: Floats, low: Floats, high: Floats) -> Floats:
-    """One of the thresholds in [low, high), chosen by the bins that the two values lie in."""
-    edge_above = thresholds.take(thresholds.searchsorted([low, high]), mode="clip")
-    middle = halfway(edge_above[0], edge_above[1])
-    return thresholds.take(thresholds.searchsorted(middle, "right") - 1)
+def thresholds_between(low: Floats, high: Floats, permitted: Floats | None, step: int) -> Floats:
+    """Where to cut between neighbouring values: halfway, or at a `permitted` threshold.
+
+    A threshold on times is rounded down to a multiple of their `step`.
+    """
+    if permitted is None:
+        threshold = halfway(low, high)
+    else:
+        edge_above = permitted.take(permitted.searchsorted([low, high]), mode="clip")
+        threshold = permitted.take(permitted.searchsorted(halfway(*edge_above), "right") - 1)
+    return threshold - threshold % step if step else threshold

@@ -5,7 +5,8 @@ from typing import Protocol, final
 import numpy as np
 from attrs import evolve, field, frozen
 
-from purtree.support.arrays import Bools, Floats, Ints, quotient
+from purtree.support.arrays import TIE, Bools, Floats, Ints, quotient
+from purtree.traits import Trait, declares
 
 
 @final
@@ -25,13 +26,14 @@ class Candidates:
     impurity: Floats
     tolerance: Floats
     n_levels: Ints
-    # What release 8's rules read and write.
-    _n_cuts: Floats = field(repr=False)
-    _second_branch: Floats = field(repr=False)
-    _table_rows: int = field(repr=False)
-    _in_bits: bool = field(repr=False)
-    _averaged: Bools | bool = field(default=True, repr=False)
-    _average_slack: float = field(default=0.0, repr=False)
+    n_cuts: Floats = field(repr=False)  # how many cuts of a number were tried
+    second_branch: Floats = field(repr=False)  # the weight of the second heaviest branch
+    table_rows: int = field(repr=False)  # the rows of the whole table
+    in_bits: float = field(repr=False)  # a gain of 1 in bits, or 0 if the criterion is not entropy
+    # What one rule may leave for a later one.
+    averaged: Bools | bool = field(default=True, repr=False)  # which count in the average gain
+    average_slack: float = field(default=0.0, repr=False)  # how far below it a gain may be
+    least_tolerance: float = field(default=0.0, repr=False)  # within which any two scores tie
 
     @property
     def gain_ratio(self) -> Floats:
@@ -41,10 +43,16 @@ class Candidates:
         """Only the eligible candidates that are wanted."""
         return evolve(self, eligible=self.eligible & wanted)
 
-    def keep_highest(self, score: Floats) -> "Candidates":
-        """Only the eligible candidates whose score ties with their node's highest."""
+    def keep_highest(self, score: Floats, *, tolerance: Floats | None = None) -> "Candidates":
+        """Only the eligible candidates whose score ties with their node's highest.
+
+        Scores tie within `tolerance[node]`: by default, 1e-10 of the size of that highest score.
+        """
         highest = np.where(self.eligible, score, -np.inf).max(axis=0)
-        return self.keep(score >= highest - self.tolerance)
+        if tolerance is None:
+            size = np.where(np.isfinite(highest), np.abs(highest), 0.0)
+            tolerance = np.maximum(TIE * size, self.least_tolerance)
+        return self.keep(score >= highest - tolerance)
 
 
 class Selection(Protocol):
@@ -53,25 +61,64 @@ class Selection(Protocol):
     def __call__(self, candidates: Candidates, /) -> Candidates: ...
 
 
+@declares(Trait.FAVOURS_GAIN | Trait.HIGHEST_GAIN)
 def highest_gain(candidates: Candidates) -> Candidates:
-    """The greatest fall in impurity (ID3 and CART)."""
-    return candidates.keep_highest(candidates.gain)
+    """The greatest gain, g = H(D) − H(D|A), as in ID3 and CART.
+
+    >>> import purtree as pt
+    >>> table = {"id": list("pqrs"), "c": list("kkll")}
+    >>> pt.grow(table, list("aabb"), pt.id3(select=highest_gain)).root.split.feature
+    'id'
+    """
+    return candidates.keep_highest(candidates.gain, tolerance=candidates.tolerance)
 
 
 def highest_gain_ratio(candidates: Candidates) -> Candidates:
-    """The greatest gain for its split information, which holds back many-level features."""
-    return candidates.keep_highest(candidates.gain_ratio)
+    """The greatest gain ratio, g / H_A(D), which holds back features with many levels (C4.5).
+
+    >>> import purtree as pt
+    >>> table = {"id": list("pqrs"), "c": list("kkll")}
+    >>> pt.grow(table, list("aabb"), pt.id3(select=highest_gain_ratio)).root.split.feature
+    'c'
+    """
+    return candidates.keep_highest(candidates.gain_ratio, tolerance=candidates.tolerance)
 
 
 def above_average_gain(candidates: Candidates) -> Candidates:
-    """Gains of at least the average, so that a tiny split information alone cannot win."""
-    averaged = candidates.eligible & candidates._averaged
+    """Gains of at least the average, so that a tiny split information alone cannot win.
+
+    >>> import purtree as pt
+    >>> table = {"weak": list("kllk"), "strong": list("kkll")}
+    >>> pt.grow(table, list("aabb"), pt.id3(select=above_average_gain)).root.split.feature
+    'strong'
+    """
+    averaged = candidates.eligible & candidates.averaged
     count = averaged.sum(axis=0)
     average = quotient((candidates.gain * averaged).sum(axis=0), count)
-    forgiven = np.maximum(candidates.tolerance, candidates._average_slack)
+    forgiven = np.maximum(candidates.tolerance, candidates.average_slack)
     return candidates.keep((count > 0) & (candidates.gain >= average - forgiven))
 
 
+@declares(Trait.FAVOURS_GAIN)
 def positive_gain(candidates: Candidates) -> Candidates:
-    """Gains above zero: ID3 and C4.5 stop where no split gains anything."""
+    """Gains above zero: ID3 and C4.5 stop where no split gains anything.
+
+    >>> import purtree as pt
+    >>> xor = {"p": [0, 0, 1, 1], "q": [0, 1, 0, 1]}
+    >>> pt.grow(xor, list("abba"), pt.cart(select=positive_gain)).n_leaves
+    1
+    """
     return candidates.keep(candidates.gain > candidates.tolerance)
+
+
+def ask_for_selection(select: Selection, offered: Candidates) -> Candidates:
+    """What a selection rule leaves, checked."""
+    left = select(offered)
+    if not isinstance(left, Candidates) or left.eligible.shape != offered.eligible.shape:
+        raise ValueError(f"select gave {left!r:.80}. Return candidates.keep(wanted).")
+    return left
+
+
+def without_noise(gain: Floats, tolerance: Floats | float) -> Floats:
+    """Gains that are zero but for rounding, as zero."""
+    return np.where(np.abs(gain) > tolerance, gain, 0.0)

@@ -16,15 +16,6 @@ Bools: TypeAlias = NDArray[np.bool_]
 TIE = 1e-10
 
 
-def keep_freed_memory() -> None:
-    """Spare a fit of a few thousand rows the page faults that would be a third of its time.
-
-    glibc gives freed memory back to the system unless it has seen a larger block freed before.
-    This array is never written, so it takes none.
-    """
-    np.empty(1 << 24, dtype=np.uint8)
-
-
 def starts_of(sizes: Ints) -> Ints:
     """The starts of runs of these sizes.
 
@@ -86,6 +77,12 @@ def sum_by(group: Ints, values: Floats | Ints | None, n_groups: int) -> Floats:
     if values is not None and group.ndim > 1:
         values = np.tile(values.astype(np.float64, copy=False), len(group))
     return np.bincount(group.ravel(), values, n_groups).astype(np.float64, copy=False)
+
+
+def shares_of(values: Floats, starts: Ints | None = None) -> Floats:
+    """Each value as a share of its run's total; by default, of all."""
+    starts = np.array([0, len(values)]) if starts is None else starts
+    return values / np.add.reduceat(values, starts[:-1]).repeat(sizes_of(starts))
 
 
 def stable_order(keys: Ints, n_keys: int) -> Ints:

@@ -1,9 +1,7 @@
 """Making many small frozen objects quickly."""
 
-import gc
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import repeat
 from typing import TypeVar
 
@@ -19,21 +17,7 @@ def many(cls: type[T], *columns: Sequence[object]) -> list[T]:
     """
     if len(columns[0]) < _FEW:
         return list(map(cls, *columns))
-    with collector_paused():
-        made = list(map(object.__new__, repeat(cls, len(columns[0]))))
-        for name, column in zip(vars(cls)["__match_args__"], columns, strict=True):
-            deque(map(vars(cls)[name].__set__, made, column), maxlen=0)
+    made = list(map(object.__new__, repeat(cls, len(columns[0]))))
+    for name, column in zip(vars(cls)["__match_args__"], columns, strict=True):
+        deque(map(vars(cls)[name].__set__, made, column), maxlen=0)
     return made
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Trees hold no cycles, yet making many nodes sets off one full collection after another."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()

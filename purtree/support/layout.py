@@ -22,6 +22,14 @@ def brief(number: float, digits: int = 4) -> str:
     return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number:.{digits}g}"
 
 
+def percent(share: float) -> str:
+    """Never 0% or 100% unless it is exactly that."""
+    for digits in range(2, 17):
+        if (text := f"{100 * share:.{digits}g}") != "1e+02" and float(text) != 100:
+            return f"{text}%"
+    return "100%"
+
+
 def counted(number: float, noun: str, plural: str = "") -> str:
     return f"{brief(number)} {noun if number == 1 else plural or noun + 's'}"
 

@@ -1,5 +1,6 @@
 """What a tree knows of its table's columns."""
 
+from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from typing import Literal, TypeAlias, final
@@ -53,11 +54,6 @@ class Column:
             return moment.date()
         return moment.replace(tzinfo=UTC) if self.kind == "utc_timestamp" else moment
 
-    @property
-    def _step(self) -> int:
-        """What every value, fill and threshold is a multiple of: a day, a microsecond, or 0."""
-        return DAY if self.kind == "date" else int(self.is_temporal)
-
     @cached_property
     def _codes(self) -> dict[Label, int]:
         return {level: code for code, level in enumerate(self.levels)}
@@ -77,3 +73,23 @@ class Schema:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {column.name: position for position, column in enumerate(self.features)}
+
+
+def positions_of(schema: Schema) -> Mapping[str, int]:
+    """Each feature's position, by its name."""
+    return schema._positions
+
+
+def codes_of(column: Column) -> Mapping[Label, int]:
+    """Each level's position."""
+    return column._codes
+
+
+def step_of(column: Column) -> int:
+    """What every value, fill and threshold is a multiple of: a day, a microsecond, or 0."""
+    return DAY if column.kind == "date" else int(column.is_temporal)
+
+
+def count_levels(column: Column) -> int:
+    """0 for a number, and at least 1 for a category, even one with nothing but missing values."""
+    return max(len(column.levels), int(column.is_categorical))

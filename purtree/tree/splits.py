@@ -7,6 +7,7 @@ from attrs import frozen
 from purtree.tree.schema import Label
 
 Unseen: TypeAlias = Literal["missing", "stop", "last"]
+MissingPolicy: TypeAlias = Literal["fractional", "learned", "surrogate", "impute", "drop"]
 
 
 @final

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar, final
 
-import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
-from purtree.support.arrays import run_of, starts_of
-from purtree.tree.node import Branch, Leaf, Node, preorder
+from purtree.tree.node import Branch, Leaf, Node, preorder, with_children
 from purtree.tree.schema import Label, Schema
 from purtree.tree.stats import S, S_co
 
@@ -43,12 +41,12 @@ class Tree(Generic[S_co]):
 
     @property
     def n_leaves(self) -> int:
-        return self._outline.is_leaf.count(True)
+        return sum(self._leaves_by_depth)
 
     @property
     def depth(self) -> int:
         """The most questions that a row is asked: 0 for a lone leaf."""
-        return self._outline.depth[-1]
+        return len(self._leaves_by_depth) - 1
 
     def __str__(self) -> str:
         from purtree.export.text import to_text
@@ -65,40 +63,17 @@ class Tree(Generic[S_co]):
         printer.text(str(self) if self.n_leaves <= 200 else f"<Tree of {self.n_leaves} leaves>")
 
     @cached_property
-    def _outline(self) -> "Outline[S_co]":
-        return Outline.of(self.root)
+    def _leaves_by_depth(self) -> list[int]:
+        counts, layer = [], [self.root]
+        while layer:
+            branches = [node for node in layer if isinstance(node, Branch)]
+            counts.append(len(layer) - len(branches))
+            layer = [child for branch in branches for child in branch.children]
+        return counts
 
     @cached_property
     def _derived(self) -> dict[object, Any]:
         return {}
-
-
-@final
-@frozen(eq=False)
-class Outline(Generic[S_co]):
-    """The nodes level by level, so that a parent precedes its children, which are adjacent."""
-
-    nodes: list[Node[S_co]]
-    parent: list[int]
-    first_child: list[int]
-    depth: list[int]
-    is_leaf: list[bool]
-
-    @staticmethod
-    def of(root: Node[S]) -> "Outline[S]":
-        listed, level, widths = list[Node[S]](), [root], []
-        while level:
-            listed += level
-            widths.append(len(level))
-            level = [child for node in level if type(node) is Branch for child in node.children]
-        n_children = np.array([len(n.children) if type(n) is Branch else 0 for n in listed])
-        return Outline(
-            listed,
-            [-1, *run_of(n_children).tolist()],
-            (starts_of(n_children)[:-1] + 1).tolist(),
-            run_of(np.array(widths)).tolist(),
-            (n_children == 0).tolist(),
-        )
 
 
 def derived(tree: Tree[S], derive: Callable[[Tree[S]], R]) -> R:
@@ -110,17 +85,14 @@ def derived(tree: Tree[S], derive: Callable[[Tree[S]], R]) -> R:
     return found
 
 
-def path_of(tree: Tree[S], index: int) -> NodePath:
-    """The child taken at each step from the root to a node of the outline."""
-    outline, steps = tree._outline, []
-    while index:
-        steps.append(index - outline.first_child[outline.parent[index]])
-        index = outline.parent[index]
-    return tuple(steps[::-1])
-
-
 def nodes(tree: Tree[S] | Node[S]) -> Iterator[Node[S]]:
-    """Every node of a tree or a subtree, each before its children (preorder)."""
+    """Every node of a tree or a subtree, each before its children (preorder).
+
+    >>> import purtree as pt
+    >>> tree = pt.grow(pt.datasets.weather(), "play", pt.id3())
+    >>> [node.stats.weight for node in nodes(tree)]
+    [14.0, 5.0, 3.0, 2.0, 4.0, 5.0, 3.0, 2.0]
+    """
     return preorder(tree.root if isinstance(tree, Tree) else tree)
 
 
@@ -143,6 +115,30 @@ def fold(
         else:
             results.append(branch(node, tuple([results.pop() for _ in node.children])))
     return results[0]
+
+
+def transform(tree: Tree[S], f: Callable[[Node[S]], Node[S]]) -> Tree[S]:
+    """Rebuild a tree from the leaves up: `f` gets each node, over its new children.
+
+    The tree's other fields are kept, and so is every subtree that `f` leaves alone. The result is
+    not checked; `validate` does that.
+
+    >>> import purtree as pt
+    >>> def unless_small(node):
+    ...     return pt.Leaf(node.stats, node.impurity) if node.stats.weight < 10 else node
+    >>> transform(pt.grow(pt.datasets.weather(), "play", pt.id3()), unless_small).n_leaves
+    3
+    """
+    check_tree(tree)
+
+    def checked(node: Node[S]) -> Node[S]:
+        new = f(node)
+        if not isinstance(new, Leaf | Branch):
+            raise TypeError(f"The function gave {new!r:.60} for a node. Return a Leaf or a Branch.")
+        return new
+
+    root = fold(tree, checked, lambda branch, children: checked(with_children(branch, children)))
+    return evolve(tree, root=root)
 
 
 def check_tree(tree: object) -> None:

@@ -1,5 +1,5 @@
 # toolz ships no types. These lines cover what purtree and its examples call.
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic, TypeVar, overload
 
 _A = TypeVar("_A")
@@ -17,4 +17,14 @@ class curry(Generic[_R_co]):
 def compose_left(first: Callable[[_A], _B], /, *rest: Callable[[_B], _B]) -> Callable[[_A], _B]: ...
 @overload
 def compose_left(*steps: Callable[..., Any]) -> Callable[..., Any]: ...
+@overload
+def pipe(
+    value: object,
+    first: Callable[..., object],
+    second: Callable[..., object],
+    last: Callable[..., _B],
+    /,
+) -> _B: ...
+@overload
 def pipe(value: _A, /, *steps: Callable[[_A], _A]) -> _A: ...
+def unique(items: Iterable[_A], /) -> Iterator[_A]: ...

@@ -38,7 +38,7 @@ def test_validation_rows_are_weighted_by_class_too():
 @pytest.mark.parametrize("max_depth", [None, 3])
 def test_progress_rises_through_several_batches(monkeypatch, penguins, max_depth):
     monkeypatch.setattr(
-        in_memory.MemoryLevel, "batches", lambda self, nodes: list(nodes.reshape(-1, 1))
+        in_memory.MemoryFrontier, "batches", lambda self, nodes: list(nodes.reshape(-1, 1))
     )
     shares = []
     tree = pt.grow(penguins, "species", pt.cart(max_depth=max_depth), progress=shares.append)

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree.growth import blocks, in_memory
+from purtree.engine import blocks, bounds, category_search, context, scoring, screening, separable
+from purtree.growth import in_memory
 from purtree.laws.comparing import questions, same_tree
-from purtree.split import bounds, category_search, scoring, screening, separable
 
 SPLITTERS = [pt.split.midpoint, pt.split.observed, pt.split.binned]
 MAX = np.finfo(float).max
@@ -153,10 +153,10 @@ def test_blocks_batches_and_threads_do_not_change_the_tree(monkeypatch, make, n_
     whole = grow(threads=1)
     monkeypatch.setattr(blocks, "_CELLS_AT_ONCE", 500)
     monkeypatch.setattr(scoring, "_CELLS_AT_ONCE", 500)
-    monkeypatch.setattr(in_memory, "_CELLS_FOR_THREADS", 0)
+    monkeypatch.setattr(context, "_CELLS_FOR_THREADS", 0)
     assert grow(threads=3) == whole
     monkeypatch.setattr(
-        in_memory.MemoryLevel,
+        in_memory.MemoryFrontier,
         "batches",
         lambda self, nodes: [b for b in np.array_split(nodes, 2) if len(b)],
     )
@@ -233,7 +233,7 @@ def test_screening_and_padding_levels_change_no_split(monkeypatch, make, options
     paddings = watched(monkeypatch, category_search, "_sizes_together")
 
     def shortcuts_taken():
-        screened = any(len(kept) < len(cells.node) for (_, cells), kept in screenings)
+        screened = any(len(kept) < len(cells.node) for (_, cells, *_), kept in screenings)
         padded = any(len(sizes) > 1 for _, together in paddings for sizes in together)
         screenings.clear()
         paddings.clear()
@@ -297,7 +297,7 @@ def test_declared_levels_that_never_occur_change_nothing():
 @pytest.mark.parametrize("criterion", [pt.criteria.gini, pt.criteria.entropy])
 def test_the_shortcut_for_many_classes_equals_counting_each(monkeypatch, criterion):
     table, y = messy(400, 40)
-    calls = watched(monkeypatch, separable, "costs")
+    calls = watched(monkeypatch, separable, "risks")
     plain = pt.grow(table, y, pt.cart(criterion=lambda p: criterion(p), max_depth=6))
     assert not calls
     assert same_tree(pt.grow(table, y, pt.cart(criterion=criterion, max_depth=6)), plain)

@@ -9,9 +9,10 @@ from attrs import evolve
 import purtree as pt
 from purtree import laws
 from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
-from purtree.growth import in_memory, summary, survey, training
+from purtree.engine import category_search, scan
+from purtree.growth import in_memory, preparation
 from purtree.laws import of_criteria, of_growth, of_pruners, of_regression, of_splitters
-from purtree.split import category_search, scan
+from purtree.targets.classes import ClassTarget
 
 TICKS = itertools.count()
 
@@ -98,13 +99,25 @@ def patched(owner, name, tamper):
     return apply
 
 
-def miscounted(counts, *_):
-    return [tuple(count + 1e-6 for count in node) for node in counts]
+MISCOUNTED = patched(
+    ClassTarget,
+    "stats",
+    lambda stats, *_: [pt.ClassStats(tuple(c + 1e-6 for c in s.counts)) for s in stats],
+)
+
+
+def with_halved_gains(decision, *_):
+    return evolve(decision, choices=evolve(decision.choices, gain=decision.choices.gain / 2))
+
+
+def with_threads_in_the_impurity(summary, context, _):
+    impurity = summary.totals.impurity + context.workers.count
+    return evolve(summary, totals=evolve(summary.totals, impurity=impurity))
 
 
 def on_rows(tamper):
     """A fault in how training rows are read."""
-    return patched(training, "training_rows", lambda rows, *_, **__: tamper(rows))
+    return patched(preparation, "training_rows", lambda rows, *_, **__: tamper(rows))
 
 
 def in_float32(rows):
@@ -125,7 +138,7 @@ DROPS_A_LEVEL = patched(
 )
 SPLITTERS = {
     "parts_cover_the_known_rows": (pt.split.subsets, DROPS_A_LEVEL),
-    "statistics_are_true": (pt.split.midpoint, patched(summary, "_as_tuples", miscounted)),
+    "statistics_are_true": (pt.split.midpoint, MISCOUNTED),
     "repeatable": (lambda column: pt.split.Cuts(column.values + next(TICKS) % 7 / 100), None),
     "same_on_a_batch": (by_the_batchs_majority, None),
     "equals_brute_force": (
@@ -138,10 +151,10 @@ SPLITTERS = {
     ),
 }
 RECIPES = {
-    "children_sum_to_the_parent": (pt.cart(), patched(summary, "_as_tuples", miscounted)),
+    "children_sum_to_the_parent": (pt.cart(), MISCOUNTED),
     "limits_are_respected": (
         pt.cart(min_gain=0.1),
-        patched(survey.Survey, "choose", lambda c, *_: evolve(c, gain=c.gain / 2)),
+        patched(in_memory, "decide", with_halved_gains),
     ),
     "equals_the_reference_grower": (
         pt.cart(),
@@ -169,11 +182,7 @@ RECIPES = {
     "the_scale_of_the_target_does_not_matter": (pt.cart_regression(select=gain_epsilon), None),
     "threads_do_not_matter": (
         pt.cart(),
-        patched(
-            in_memory,
-            "summarise",
-            lambda s, ground, _: evolve(s, impurity=s.impurity + ground.workers.count),
-        ),
+        patched(in_memory, "summarise", with_threads_in_the_impurity),
     ),
     "weights_are_frequencies": (pt.cart(min_leaf=2), None),
     "the_scale_of_the_weights_does_not_matter": (pt.c45(), None),

@@ -128,7 +128,8 @@ def test_a_raised_split_gains_a_leaf_for_a_new_level_and_keeps_its_routes():
     table = {"c": list("lllmmmmk"), "z": [1, 1, 1, 2, 2, 2, 2, 1]}
     training = pt.prepare(table, list("aaabbbbc"), pt.id3(missing="surrogate"))
     without_k = training.regrow(range(7)).root
-    (root,) = run(refit(training._ground, [without_k], training._root().entries))
+    grower = training._grower
+    (root,) = run(refit(grower.context, [without_k], grower.root().entries))
     assert root.split.groups == (("k",), ("l",), ("m",))
     assert [child.stats.counts for child in root.children] == [(0, 0, 1), (3, 0, 0), (0, 4, 0)]
     assert (root.missing.to, root.missing.surrogates[0].children) == (2, (1, 2))

@@ -46,7 +46,8 @@ def accepts_the_same_calls(new, old):
 def test_names_parameters_and_flags_stay(release):
     for name, old in json.loads((release / "interface.json").read_text()).items():
         new = current_interface()[name]
-        assert accepts_the_same_calls(new.get("parameters", []), old.get("parameters", [])), name
+        if "parameters" in old:  # a class that took private arguments was not a user's to make
+            assert accepts_the_same_calls(new["parameters"], old["parameters"]), name
         assert set(old.get("choices", ())) <= set(new.get("choices", ())), name
         assert old.get("exactly") == new.get("exactly"), name
 

@@ -7,13 +7,13 @@ from typing import final
 from attrs import frozen
 
 from purtree.export.svg.canvas import wrapped
-from purtree.export.wording import Stop, answer, deviation, evidence, percent, stops, verbatim
-from purtree.prediction.batch import node_predictions
+from purtree.export.wording import PrintedNode, answer, evidence, printed_nodes, size, verbatim
+from purtree.prediction.table import node_table
 from purtree.support.layout import brief, counted, exact
 from purtree.tree.node import Branch
 from purtree.tree.schema import Column
 from purtree.tree.splits import Presence, Threshold
-from purtree.tree.stats import ClassStats, Stats
+from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
 _ROOM = 210
@@ -25,7 +25,7 @@ _MOST_ENDS, _MOST_FIRST_BRANCHES, _DEEPEST, _DEEPEST_HIGHLIGHT = 32, 200, 6, 30
 class Caption:
     """The words of one node that is shown. `answer` and `details` are for ends only."""
 
-    stop: Stop
+    printed: PrintedNode
     condition: list[str]
     note: list[str]
     takes_missing: bool
@@ -37,10 +37,10 @@ class Caption:
 
 def fitting_depth(tree: Tree[Stats]) -> int:
     """The greatest depth at which the picture stays readable."""
-    outline = tree._outline
-    at_depth = Counter(outline.depth)
-    leaves_at = Counter(
-        depth for depth, is_leaf in zip(outline.depth, outline.is_leaf, strict=True) if is_leaf
+    table = node_table(tree)
+    at_depth, leaves_at = (
+        Counter(table.depth.tolist()),
+        Counter(table.depth[table.is_leaf].tolist()),
     )
     depth = int(at_depth[1] <= _MOST_FIRST_BRANCHES)
     while (
@@ -53,50 +53,50 @@ def fitting_depth(tree: Tree[Stats]) -> int:
 
 def captions(tree: Tree[Stats], max_depth: int, highlighted: set[int]) -> list[Caption]:
     """In preorder. A highlighted path is followed below the fold."""
-    outline = tree._outline
-    leaves = [int(is_leaf) for is_leaf in outline.is_leaf]
-    for index in reversed(range(1, len(leaves))):
-        leaves[outline.parent[index]] += leaves[index]
+    table = node_table(tree)
+    leaves, depth = table.subtree_sums(table.is_leaf), table.depth.tolist()
 
     def is_open(index: int) -> bool:
-        return outline.depth[index] < max(max_depth, _DEEPEST_HIGHLIGHT * (index in highlighted))
+        return bool(depth[index] < max(max_depth, _DEEPEST_HIGHLIGHT * (index in highlighted)))
 
-    def caption(stop: Stop) -> Caption:
-        is_branch = isinstance(stop.node, Branch)
-        is_end = not is_branch or not is_open(stop.index)
-        hidden = leaves[stop.index] if is_branch and is_end else 0
-        label, parent = answer(tree, stop.index, verbatim), stop.parent
+    def caption(printed: PrintedNode) -> Caption:
+        is_branch = isinstance(printed.node, Branch)
+        is_end = not is_branch or not is_open(printed.index)
+        hidden = int(leaves[printed.index]) if is_branch and is_end else 0
+        label, parent = answer(tree, printed.index, verbatim), printed.parent
         details = [
-            _details(tree, stop),
+            table.target.certainty_text(
+                printed.node.stats, table.answers[printed.index], size(printed.node.stats)
+            ),
             *[f"{counted(hidden, 'leaf', 'leaves')} folded"] * bool(hidden),
         ]
         return Caption(
-            stop,
-            wrapped(_condition(tree, stop), _ROOM, 5),
-            wrapped(note, _ROOM, 2) if (note := _missing_note(stop)) else [],
+            printed,
+            wrapped(_condition(tree, printed), _ROOM, 5),
+            wrapped(note, _ROOM, 2) if (note := _missing_note(printed)) else [],
             parent is not None
-            and parent.missing.to == stop.child
+            and parent.missing.to == printed.child
             and not isinstance(parent.split, Presence),
             wrapped(label, _ROOM, 3) * is_end,
             details * is_end,
             hidden,
             (
-                f"{stop.test or verbatim(tree.schema.target.name)}\n"
-                f"{label}\n{evidence(tree, stop.node.stats, verbatim)}"
+                f"{printed.test or verbatim(tree.schema.target.name)}\n"
+                f"{label}\n{evidence(tree, printed.node.stats, verbatim)}"
             ),
         )
 
-    return list(map(caption, stops(tree, verbatim, is_open)))
+    return list(map(caption, printed_nodes(tree, verbatim, is_open)))
 
 
-def _condition(tree: Tree[Stats], stop: Stop) -> str:
-    if stop.parent is None:
-        return counted(stop.node.stats.weight, "row")
-    split = stop.parent.split
-    name = "".join(wrapped(stop.feature, _ROOM, 3))  # so that it cannot crowd out the test
+def _condition(tree: Tree[Stats], printed: PrintedNode) -> str:
+    if printed.parent is None:
+        return size(printed.node.stats)
+    split = printed.parent.split
+    name = "".join(wrapped(printed.feature, _ROOM, 3))  # so that it cannot crowd out the test
     if isinstance(split, Threshold):
-        return f"{name} {_bound(split.value, tree.schema[split.feature], above=stop.child == 1)}"
-    words = stop.condition
+        return f"{name} {_bound(split.value, tree.schema[split.feature], above=printed.child == 1)}"
+    words = printed.condition
     return f"{name} {'≠' + words[2:] if words.startswith('!=') else words}"
 
 
@@ -109,16 +109,8 @@ def _bound(threshold: float, column: Column, *, above: bool) -> str:
     return f"{'>' if above else '≤'} {value}"
 
 
-def _missing_note(stop: Stop) -> str:
-    route = stop.parent and stop.parent.missing
-    if route and route.weight and route.surrogates and route.to == stop.child:
+def _missing_note(printed: PrintedNode) -> str:
+    route = printed.parent and printed.parent.missing
+    if route and route.weight and route.surrogates and route.to == printed.child:
         return f"if missing, ask {verbatim(route.surrogates[0].split.feature)} first"
-    return stop.missing_note.strip("()")
-
-
-def _details(tree: Tree[Stats], stop: Stop) -> str:
-    stats = stop.node.stats
-    rows = counted(stats.weight, "row")
-    if isinstance(stats, ClassStats):
-        return f"{percent(stats.shares[int(node_predictions(tree)[stop.index])])} of {rows}"
-    return f"{rows}, sd {brief(deviation(stats), 3)}"
+    return printed.missing_note.strip("()")

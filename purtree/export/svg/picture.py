@@ -1,7 +1,10 @@
 """Drawing the placed nodes, and the legend."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TypeAlias
+
+import numpy as np
 
 from purtree.export.svg import canvas
 from purtree.export.svg.canvas import (
@@ -17,13 +20,13 @@ from purtree.export.svg.canvas import (
 )
 from purtree.export.svg.captions import Caption, captions, fitting_depth
 from purtree.export.svg.placing import BADGE, BAR, GUTTER, MIX_WIDTH, PAD, Place, end_height, places
-from purtree.export.wording import mean_text, verbatim
-from purtree.prediction.answers import node_answers
+from purtree.export.wording import verbatim
 from purtree.prediction.single import Row, check_row, walk
+from purtree.prediction.table import node_table
 from purtree.support.layout import counted
 from purtree.support.options import check_count
 from purtree.tree.stats import Stats
-from purtree.tree.whole import Tree, check_tree
+from purtree.tree.whole import Tree
 
 _MARGIN, _LEAST_WIDTH, _HAIRLINE = 16, 440, 4
 
@@ -37,19 +40,19 @@ def to_svg(tree: Tree[Stats], *, max_depth: int | None = None, highlight: Row | 
     The tree is folded below `max_depth`; by default, where it would pass 32 ends or 6 levels.
     `highlight` is a row whose path is to stand out. Hovering shows a node's exact condition.
     """
-    check_tree(tree)
+    table = node_table(tree)
     if max_depth is not None:
         check_count("max_depth", max_depth, 0)
     if highlight is not None:
-        check_row(tree, highlight)
-    lit = set() if highlight is None else {index for index, *_ in walk(tree, highlight)}
+        check_row(table, highlight)
+    lit = set() if highlight is None else {index for index, *_ in walk(table, highlight)}
     shown = captions(tree, fitting_depth(tree) if max_depth is None else max_depth, lit)
-    width = max(places(shown, tree._outline.parent, _MARGIN, 0)[1] + _MARGIN, _LEAST_WIDTH)
+    width = max(places(shown, table.parent.tolist(), _MARGIN, 0)[1] + _MARGIN, _LEAST_WIDTH)
     paint, key = _colours(tree, shown)
     legend, top = _legend(tree, key, width)
-    placed, _, bottom = places(shown, tree._outline.parent, _MARGIN, top)
+    placed, _, bottom = places(shown, table.parent.tolist(), _MARGIN, top)
     body = [
-        _node(tree, place, paint, dim=bool(lit) and place.caption.stop.index not in lit)
+        _node(tree, place, paint, dim=bool(lit) and place.caption.printed.index not in lit)
         for place in placed
     ]
     footer, bottom = _footer(tree, shown, bottom, width)
@@ -74,7 +77,8 @@ def to_svg(tree: Tree[Stats], *, max_depth: int | None = None, highlight: Row | 
 
 def _colours(tree: Tree[Stats], shown: list[Caption]) -> tuple[_Paint, list[tuple[str, str]]]:
     """How to paint a node, and the legend's colours with their names."""
-    answers = node_answers(tree)
+    table = node_table(tree)
+    answers = table.answers
     if tree.classes:
         key = [
             (canvas.class_colour(k), verbatim(c))
@@ -93,10 +97,11 @@ def _colours(tree: Tree[Stats], shown: list[Caption]) -> tuple[_Paint, list[tupl
             return [(canvas.class_colour(k), share) for k, share in enumerate(shares) if share]
 
         return by_class, key
-    means = answers[[caption.stop.index for caption in shown], 0]
+    means = answers[[caption.printed.index for caption in shown], 0]
     low, spread = float(means.min()), float(means.max() - means.min())
     steps = [0, 0.25, 0.5, 0.75, 1] if spread else [0]
-    key = [(canvas.ramp_colour(step), mean_text(tree, low + step * spread, 3)) for step in steps]
+    words = partial(table.target.answer_text, root=tree.root.stats, show=verbatim, digits=3)
+    key = [(canvas.ramp_colour(step), words(np.array([low + step * spread]))) for step in steps]
     return lambda index: [(canvas.ramp_colour((answers[index, 0] - low) / (spread or 1)), 1.0)], key
 
 
@@ -120,7 +125,7 @@ def _legend(tree: Tree[Stats], key: list[tuple[str, str]], width: float) -> tupl
 def _footer(
     tree: Tree[Stats], shown: list[Caption], top: float, width: float
 ) -> tuple[list[str], float]:
-    routes = [caption.stop.parent.missing for caption in shown if caption.stop.parent]
+    routes = [caption.printed.parent.missing for caption in shown if caption.printed.parent]
     hidden = [caption.hidden_leaves for caption in shown if caption.hidden_leaves]
     parts, y = [], top
     if any(caption.takes_missing for caption in shown):
@@ -152,7 +157,7 @@ def _footer(
 
 
 def _node(tree: Tree[Stats], place: Place, paint: _Paint, *, dim: bool) -> str:
-    caption, colours = place.caption, paint(place.caption.stop.index)
+    caption, colours = place.caption, paint(place.caption.printed.index)
     parts = [element("title", canvas.escaped(caption.tooltip))]
     if place.thickness < _HAIRLINE:  # a thin ribbon would fade where it runs steeply
         main_colour = max(colours, key=lambda colour: colour[1])[0]
@@ -216,7 +221,7 @@ def _ribbon(place: Place, start: float, stop: float) -> str:
     """The stripe from `start` to `stop` of the way down a node's ribbon."""
     upper, lower = (number(place.top + share * place.thickness) for share in (start, stop))
     level, bar = number(place.start), number(place.x)
-    if not place.caption.stop.depth:
+    if not place.caption.printed.depth:
         return f"M{level} {upper}H{bar}V{lower}H{level}Z"
     from_upper, from_lower = (
         number(place.source + share * place.source_thickness) for share in (start, stop)

@@ -34,9 +34,9 @@ def places(
     captions: list[Caption], parent_of: list[int], left: float, top: float
 ) -> tuple[list[Place], float, float]:
     """The places in preorder, and the right and bottom edges of them all."""
-    shown = {caption.stop.index: caption for caption in captions}
-    scale = _ROOT_THICKNESS / captions[0].stop.node.stats.weight
-    true = {index: scale * caption.stop.node.stats.weight for index, caption in shown.items()}
+    shown = {caption.printed.index: caption for caption in captions}
+    scale = _ROOT_THICKNESS / captions[0].printed.node.stats.weight
+    true = {index: scale * caption.printed.node.stats.weight for index, caption in shown.items()}
     drawn = {index: max(thickness, _THINNEST) for index, thickness in true.items()}
     children: dict[int, list[int]] = {index: [] for index in shown}
     for index in list(shown)[1:]:
@@ -50,7 +50,7 @@ def places(
     band_top, source, placed = {0: top}, {0: 0.0}, []
     for index, caption in shown.items():
         y = band_top[index] + bands[index].middle - drawn[index] / 2
-        start, run = starts[caption.stop.depth], runs[caption.stop.depth]
+        start, run = starts[caption.printed.depth], runs[caption.printed.depth]
         placed.append(
             Place(caption, start, start + run, y, drawn[index], source[index], true[index])
         )
@@ -83,10 +83,10 @@ def _band(caption: Caption, thickness: float, inner: list[_Band]) -> _Band:
 
 def _run_lengths(captions: list[Caption]) -> list[float]:
     """At each depth, the room for the widest condition."""
-    runs = [0.0] * (max(c.stop.depth for c in captions) + 1)
+    runs = [0.0] * (max(c.printed.depth for c in captions) + 1)
     for c in captions:
         widest = max(map(text_width, c.condition + c.note)) + BADGE * c.takes_missing + PAD
-        runs[c.stop.depth] = max(runs[c.stop.depth], widest)
+        runs[c.printed.depth] = max(runs[c.printed.depth], widest)
     return runs
 
 

@@ -1,0 +1,67 @@
+"""Ruling out whole stretches of cuts at once.
+
+Under a concave, non-negative criterion, a side's risk never falls when rows join it. Any cut in a
+stretch has at least the rows before the stretch on its left, and those after it on its right, so
+their two risks bound what it can leave. A stretch whose bound cannot beat the node's best cut so
+far, on any column, need not be scored.
+"""
+
+import numpy as np
+
+from purtree.engine.results import BestSoFar
+from purtree.engine.scoring import Scorer
+from purtree.support.arrays import Bools, Floats, Ints, ranges, sizes_of, starts_of
+from purtree.targets.measure import Measure
+
+_LEAST_ENTRIES, _LEAST_RUN, _MOST_CLASSES = 5000, 200, 8
+
+
+def typical_run(starts: Ints) -> float:
+    """The size of the run that the average entry lies in."""
+    sizes = sizes_of(starts)
+    return float(sizes @ sizes) / int(starts[-1])
+
+
+def apply(measure: Measure, n_classes: int, starts: Ints) -> bool:
+    """Whether the bounds are both true and worth their time."""
+    is_large = starts[-1] > _LEAST_ENTRIES and typical_run(starts) >= _LEAST_RUN
+    return bool(is_large) and n_classes <= _MOST_CLASSES and measure.rises_with_rows()
+
+
+def contenders(
+    scorer: Scorer,
+    starts: Ints,
+    admissible: Bools,
+    unit: Floats,
+    node: Ints,
+    best_so_far: BestSoFar,
+    tolerance: Floats,
+) -> Ints:
+    """The positions that may yet win in their node. `unit`, `node` and `tolerance` are `[run]`.
+
+    The ends of the stretches are cuts too, so they raise the best so far first.
+    """
+    length = max(int(typical_run(starts) ** 0.5 / 2), 8)
+    n_stretches = (sizes_of(starts) + length - 1) // length
+    stretch_starts = starts_of(n_stretches)
+    first = np.arange(stretch_starts[-1]) * length
+    first += (starts[:-1] - stretch_starts[:-1] * length).repeat(n_stretches)
+    is_inner = np.ones(len(first), dtype=bool)
+    is_inner[stretch_starts[:-1]] = False
+    inner = is_inner.nonzero()[0]
+
+    # The risks of the two sides at the start of each stretch; both count as 0 where a run starts.
+    left, right = np.zeros((2, len(first) + 1))
+    left[inner], right[inner] = scorer.at_cuts(
+        scorer.measure.risk, first.take(inner), stretch_starts - np.arange(len(starts))
+    )
+    whole = scorer.measure.risk(scorer.total)
+    reached = np.where(admissible.take(first), (left + right)[:-1], np.inf)
+    decrease = (whole - np.minimum.reduceat(reached, stretch_starts[:-1])) * unit
+    best_so_far.raise_to(node, decrease - tolerance)  # the run may settle for a tie with that cut
+
+    most = whole - best_so_far.needed(node, tolerance) / unit
+    open_ = (left[:-1] + right[1:] <= most.repeat(n_stretches)).nonzero()[0]
+    return ranges(
+        first.take(open_), np.append(first, starts[-1]).take(open_ + 1) - first.take(open_)
+    )

@@ -1,0 +1,105 @@
+"""The statistics of each level of some categorical columns in each node."""
+
+from typing import final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.engine.fixed_point import OneHotStatistics, RowStatistics
+from purtree.support.arrays import Floats, Ints, ranges, sizes_of, starts_of, sum_by
+
+
+@final
+@frozen(eq=False)
+class LevelCells:
+    """One run of cells for each `pair`: the levels present, in order.
+
+    `sums` is `[statistic, cell]`, and `missing` is `[statistic, run]`.
+    """
+
+    level: Ints
+    sums: Floats
+    rows: Floats
+    starts: Ints
+    node: Ints
+    pair: Ints
+    missing: Floats
+    missing_rows: Floats
+
+    def take(self, runs: Ints) -> "LevelCells":
+        sizes = sizes_of(self.starts).take(runs)
+        cell = ranges(self.starts.take(runs), sizes)
+        return LevelCells(
+            self.level.take(cell),
+            self.sums.take(cell, axis=1),
+            self.rows.take(cell),
+            starts_of(sizes),
+            self.node.take(runs),
+            self.pair.take(runs),
+            self.missing.take(runs, axis=1),
+            self.missing_rows.take(runs),
+        )
+
+
+def tabulate(
+    statistics: RowStatistics,
+    entry: Ints,
+    key: Ints,
+    n_codes: int,
+    node: Ints,
+    pair: Ints,
+    n_levels: Ints,
+) -> LevelCells:
+    """Add up entries by `key[column, entry]`, which is the run × `n_codes` + the entry's code.
+
+    A code is a level's position, or for a missing value the run's `n_levels`.
+    """
+    n_runs = len(node)
+    keys, cell = _places(key, n_runs * n_codes, statistics.n_statistics)
+    sums = statistics.sums(entry, cell, len(keys))
+    if isinstance(statistics, OneHotStatistics) and statistics.weights is None:
+        rows = sums.sum(axis=0)
+    else:
+        rows = sum_by(
+            cell, None if statistics.rows is None else statistics.rows.take(entry), len(keys)
+        )
+    occupied = rows.nonzero()[0]
+    sums, rows = sums.take(occupied, axis=1), rows.take(occupied)
+    run_of_cell, code = np.divmod(keys.take(occupied), n_codes)
+    if statistics.unit is not None:
+        sums *= statistics.unit.take(node.take(run_of_cell), axis=1)
+
+    is_missing = code == n_levels.take(run_of_cell)
+    missing, missing_rows = np.zeros((len(sums), n_runs)), np.zeros(n_runs)
+    missing[:, run_of_cell[is_missing]] = sums[:, is_missing]
+    missing_rows[run_of_cell[is_missing]] = rows[is_missing]
+    known = (~is_missing).nonzero()[0]
+    starts = run_of_cell.take(known).searchsorted(np.arange(n_runs + 1))
+    return LevelCells(
+        code.take(known),
+        sums.take(known, axis=1),
+        rows.take(known),
+        starts,
+        node,
+        pair,
+        missing,
+        missing_rows,
+    )
+
+
+def _places(keys: Ints, n_keys: int, n_statistics: int) -> tuple[Ints, Ints]:
+    """A rising list that holds all the keys, and the place of each in it.
+
+    That is every possible key if those are few. Else they are marked or, if very sparse, sorted.
+    """
+    if n_keys * n_statistics <= 2 * keys.size:
+        return np.arange(n_keys), keys
+    if n_keys > 16 * keys.size:
+        distinct, place = np.unique(keys.ravel(), return_inverse=True)
+        return distinct, place.reshape(keys.shape)
+    occurs = np.zeros(n_keys, dtype=bool)
+    occurs[keys] = True
+    distinct = occurs.nonzero()[0]
+    place = np.empty(n_keys, dtype=np.intp)
+    place[distinct] = np.arange(len(distinct))
+    return distinct, place.take(keys)

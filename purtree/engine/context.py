@@ -1,0 +1,151 @@
+"""What stays the same while a tree grows, and the rows at its nodes."""
+
+from functools import cached_property
+from typing import Any, cast, final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.data.features import Matrix
+from purtree.data.rows import Rows
+from purtree.engine.fixed_point import DenseStatistics, OneHotStatistics, RowStatistics
+from purtree.engine.index import NumericIndex
+from purtree.split.categories import CategorySplitter
+from purtree.split.numbers import Cuts, thresholds_between
+from purtree.split.objective import Objective
+from purtree.support.arrays import Floats, Ints, ranges, run_of, sizes_of, starts_of
+from purtree.support.bulk import many
+from purtree.support.threads import ALONE, Workers
+from purtree.targets.target import Target
+from purtree.tree.schema import Schema, count_levels, step_of
+from purtree.tree.splits import MissingPolicy, Presence, Split, Threshold
+
+_CELLS_FOR_THREADS = 1 << 17
+
+
+@final
+@frozen(eq=False)
+class SearchColumns:
+    """The features as the search and the selection see them."""
+
+    schema: Schema
+    cuts: dict[int, Cuts]  # by feature, for numbers
+    table_rows: int
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.schema.features)
+
+    @cached_property
+    def n_levels(self) -> Ints:
+        """`[feature]`: 0 for a number."""
+        return np.array(list(map(count_levels, self.schema.features)))
+
+    def splits_between(self, feature: Ints, low: Floats, high: Floats) -> list[Split]:
+        """The cuts between neighbouring values. A missing `high` parts missing from present."""
+        is_cut = ~np.isnan(high)
+        threshold = np.zeros(len(feature))
+        rounding = np.where(is_cut, self._rounding.take(feature), -2)
+        for f in set(rounding.tolist()) - {-2}:
+            alike = rounding == f
+            permitted = self.cuts[f].thresholds if f >= 0 else None
+            step = step_of(self.schema.features[f]) if f >= 0 else 0
+            threshold[alike] = thresholds_between(low[alike], high[alike], permitted, step)
+        names = [self.names[f] for f in feature.tolist()]
+        splits: list[Split] = list(many(Threshold, names, threshold.tolist()))
+        for number in (~is_cut).nonzero()[0].tolist():
+            splits[number] = Presence(names[number])
+        return splits
+
+    @cached_property
+    def _rounding(self) -> Ints:
+        """Each feature's own number, or -1 for all those that are cut at plain midpoints."""
+        rounding = np.full(len(self.names), -1)
+        for f, cuts in self.cuts.items():
+            if cuts.thresholds is not None or self.schema.features[f].is_temporal:
+                rounding[f] = f
+        return rounding
+
+
+@final
+@frozen(eq=False)
+class GrowthContext:
+    """`searched` is the features as the search sees them: filled in, under "impute"."""
+
+    rows: Rows
+    searched: Matrix
+    target: Target[Any]
+    objective: Objective
+    missing: MissingPolicy
+    splitter: CategorySplitter
+    columns: SearchColumns
+    index: NumericIndex
+    codes: dict[int, Ints]  # by feature, for categories
+    workers: Workers
+
+    def workers_for(self, entries: "Entries") -> Workers:
+        is_large = len(entries) * len(self.columns.names) > _CELLS_FOR_THREADS
+        return self.workers if is_large else ALONE
+
+    def statistics(self, entries: "Entries", centre: Floats) -> RowStatistics:
+        """What the search adds up, given each node's centre."""
+        y, weights = self.rows.target.take(entries.row, axis=0), entries.weights(self.rows)
+        if self.objective.measure.one_hot:
+            n_classes = len(self.rows.schema.target.levels)
+            return OneHotStatistics.of(cast("Ints", y), n_classes, weights, entries.starts)
+        statistics = self.objective.measure.statistics(y, centre.repeat(entries.sizes, axis=0))
+        return DenseStatistics.of(statistics, weights, entries.starts)
+
+    def splits_between(
+        self, entries: "Entries", feature: Ints, below: Ints, above: Ints
+    ) -> list[Split]:
+        """The cuts between pairs of entries."""
+        low, high = (self.searched.at(feature, entries.row.take(at)) for at in (below, above))
+        return self.columns.splits_between(feature, low, high)
+
+
+@final
+@frozen(eq=False)
+class Entries:
+    """Rows grouped by node. A row that lacked a value can be a `share` of itself in several."""
+
+    row: Ints
+    share: Floats | None
+    starts: Ints
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return sizes_of(self.starts)
+
+    @cached_property
+    def node(self) -> Ints:
+        return run_of(self.sizes)
+
+    def weights(self, rows: Rows) -> Floats | None:
+        """None if every entry weighs 1."""
+        if rows.weights is None:
+            return self.share
+        whole = rows.weights.take(self.row)
+        return whole if self.share is None else whole * self.share
+
+    def node_weights(self, rows: Rows) -> Floats:
+        weights = self.weights(rows)
+        if weights is None:
+            return self.sizes.astype(np.float64)
+        return np.add.reduceat(weights, self.starts[:-1])
+
+    def select(self, nodes: Ints) -> tuple["Entries", Ints | slice]:
+        """The entries of some nodes, given in rising order, and their places among these."""
+        if len(nodes) == self.n_nodes:
+            return self, slice(None)
+        sizes = self.sizes.take(nodes)
+        kept = ranges(self.starts.take(nodes), sizes)
+        share = None if self.share is None else self.share.take(kept)
+        return Entries(self.row.take(kept), share, starts_of(sizes)), kept

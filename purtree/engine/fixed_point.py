@@ -1,0 +1,139 @@
+"""Row statistics as whole numbers, so that every sum of them is exact.
+
+Each node counts in its own unit, a power of two, chosen so that its total is near 2⁵². Sums then
+do not depend on the order of the rows, no rounding leaks from one node into the next, and a
+class that is absent from a side has a share of exactly zero. A running total across nodes may
+wrap around, which leaves its differences intact.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias, final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.support.arrays import Bools, Floats, Ints, run_of, sizes_of, sum_by
+
+# Maps rising positions in an ordering of entries to the sums before them, `[statistic, position]`.
+Running: TypeAlias = Callable[[Ints], Ints]
+
+FULL_COUNT = 2.0**52  # a node's total is from half of this many units up to all
+_FEW_CLASSES = 8
+
+
+@final
+@frozen(eq=False)
+class OneHotStatistics:
+    """Each entry's class and whole weight (None for 1), and each node's `unit[1, node]`."""
+
+    labels: Ints
+    n_statistics: int
+    weights: Ints | None = None
+    unit: Floats | None = None
+    rows: Ints | None = None  # the rows that each entry counts as, if not one
+
+    @staticmethod
+    def of(
+        labels: Ints, n_classes: int, weights: Floats | None, starts: Ints
+    ) -> "OneHotStatistics":
+        if weights is None:
+            return OneHotStatistics(labels, n_classes)
+        whole, unit = to_whole(weights[None], starts)
+        return OneHotStatistics(labels, n_classes, np.maximum(whole[0], weights > 0), unit)
+
+    def sums(self, entry: Ints, group: Ints, n_groups: int) -> Floats:
+        """Whole sums `[class, group]`. A group must lie within one node."""
+        cell = self.labels.take(entry) * np.intp(n_groups) + group
+        weights = None if self.weights is None else self.weights.take(entry).astype(np.float64)
+        return sum_by(cell, weights, self.n_statistics * n_groups).reshape(
+            self.n_statistics, n_groups
+        )
+
+    def running(self, entry: Ints, labels: Ints, overall: Ints | None) -> Running:
+        """From the entries' labels, and their running weight if that is not their position."""
+        weights = None if self.weights is None else self.weights.take(entry)
+        if self.n_statistics > _FEW_CLASSES:
+            return lambda positions: _sums_before(labels, weights, self.n_statistics, positions)
+        later_classes = labels == np.arange(1, self.n_statistics, dtype=labels.dtype)[:, None]
+        totals = accumulated(later_classes if weights is None else later_classes * weights)
+
+        def before(positions: Ints) -> Ints:
+            sums = np.empty((self.n_statistics, len(positions)), dtype=np.int64)
+            totals.take(positions, axis=1, out=sums[1:], mode="clip")
+            whole = positions if overall is None else overall.take(positions)
+            np.subtract(whole, sums[1] if len(sums) == 2 else sums[1:].sum(axis=0), out=sums[0])
+            return sums
+
+        return before
+
+
+@final
+@frozen(eq=False)
+class DenseStatistics:
+    """Each entry's whole `values[statistic, entry]`, and their `unit[statistic, node]`."""
+
+    values: Ints
+    unit: Floats
+    weights: Ints | None  # in the first statistic's unit; None if each is 1
+    rows: Ints | None = None
+
+    @staticmethod
+    def of(statistics: Floats, weights: Floats | None, starts: Ints) -> "DenseStatistics":
+        """From `statistics[statistic, entry]` at weight 1, of which the first is that 1."""
+        if weights is None:
+            whole, unit = to_whole(statistics[1:], starts)
+            ones = np.ones((1, starts[-1]), dtype=np.int64)
+            units = np.vstack([np.ones(len(starts) - 1), unit])
+            return DenseStatistics(np.vstack([ones, whole]), units, None)
+        whole, unit = to_whole(statistics * weights, starts)
+        np.maximum(whole[0], 1, out=whole[0])
+        return DenseStatistics(whole, unit, whole[0])
+
+    @property
+    def n_statistics(self) -> int:
+        return len(self.values)
+
+    def sums(self, entry: Ints, group: Ints, n_groups: int) -> Floats:
+        """Whole sums `[statistic, group]`. A group must lie within one node."""
+        return np.array([sum_by(group, row.take(entry), n_groups) for row in self.values])
+
+    def running(self, entry: Ints) -> Running:
+        totals = accumulated(self.values.take(entry, axis=1))
+        return lambda positions: totals.take(positions, axis=1)
+
+
+RowStatistics: TypeAlias = OneHotStatistics | DenseStatistics
+
+
+def to_whole(values: Floats, starts: Ints) -> tuple[Ints, Floats]:
+    """`values[statistic, entry]` in whole units of each node, and `unit[statistic, node]`."""
+    unit = unit_for(np.add.reduceat(np.abs(values), starts[:-1], axis=1))
+    return np.rint(values / unit.repeat(sizes_of(starts), axis=1)).astype(np.int64), unit
+
+
+def unit_for(totals: Floats) -> Floats:
+    unit: Floats = np.ldexp(1.0, np.maximum(np.frexp(totals)[1] - 52, -1074))
+    return unit
+
+
+def accumulated(values: Ints | Bools) -> Ints:
+    """Along the last axis, the sum before each position, and then the total."""
+    totals = np.empty((*values.shape[:-1], values.shape[-1] + 1), dtype=np.int64)
+    totals[..., 0] = 0
+    totals[..., 1:] = values
+    for row in totals.reshape(-1, totals.shape[-1]):  # in two dimensions, numpy keeps the lock
+        row.cumsum(out=row)
+    return totals
+
+
+def _sums_before(labels: Ints, weights: Ints | None, n_classes: int, positions: Ints) -> Ints:
+    """Running sums for many classes, in memory that grows with the positions asked for."""
+    end = positions[-1]
+    cell = np.multiply(labels[:end], len(positions), dtype=np.intp)
+    cell += run_of(sizes_of(np.concatenate(((0,), positions))))
+    if weights is None:
+        sums = np.bincount(cell, minlength=n_classes * len(positions))
+    else:
+        sums = np.zeros(n_classes * len(positions), dtype=np.int64)
+        np.add.at(sums, cell, weights[:end])
+    return sums.reshape(n_classes, -1).cumsum(axis=1)

@@ -1,0 +1,109 @@
+"""The columns made ready for the search, once: numbers sorted, and levels as narrow codes."""
+
+from functools import partial
+from typing import final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.data.features import Matrix
+from purtree.engine.runs import MISSING_RANK
+from purtree.split.numbers import Cuts, NumberSplitter, ValueTable, ask_for_cuts
+from purtree.support.arrays import Floats, Ints, batches
+from purtree.support.threads import Workers
+from purtree.tree.schema import Schema, count_levels
+
+_CELLS_AT_ONCE = 1 << 17
+_MOST_KEY = 2.0**32 - 1
+
+
+@final
+@frozen(eq=False)
+class NumericIndex:
+    """For each numeric column: its place among the features, and where it may be cut.
+
+    Rows of equal `rank[column, row]` cannot be cut apart. Only columns that are `tied` have one.
+    """
+
+    feature: Ints
+    cuts: list[Cuts]
+    rank: Ints
+    tied: list[bool]
+
+
+def sort_columns(
+    schema: Schema,
+    features: Matrix,
+    weights: Floats | None,
+    splitter: NumberSplitter,
+    workers: Workers,
+) -> tuple[NumericIndex, Ints]:
+    """The index, and the rows in each column's order, `[column, position]`, missing ones last."""
+    numeric = [f for f, column in enumerate(schema.features) if not column.is_categorical]
+    order = np.empty((len(numeric), features.n_rows), dtype=np.int32)
+    # Pages that are never written take no memory, so columns without ties cost nothing here.
+    rank = np.empty_like(order)
+
+    def sort(block: slice) -> list[tuple[Cuts, bool]]:
+        by_value, values = _sorted(np.array([features.column(f) for f in numeric[block]]))
+        order[block] = by_value
+        has_ties = np.asarray(~(values[:, 1:] > values[:, :-1]).all(axis=1)).tolist()
+        described = []
+        for column, rising, row, tied in zip(
+            range(len(order))[block], values, by_value, has_ties, strict=True
+        ):
+            name = schema.features[numeric[column]].name
+            cuts = ask_for_cuts(
+                splitter, ValueTable(name, partial(_tabulate, rising, row, weights))
+            )
+            tied = tied or cuts.thresholds is not None
+            if tied:
+                rank[column][row] = _ranks(rising, cuts)
+            described.append((cuts, tied))
+        return described
+
+    blocks = batches(np.full(len(numeric), features.n_rows), _CELLS_AT_ONCE)
+    described = [item for block in workers.map(sort, blocks) for item in block]
+    cuts, tied = [c for c, _ in described], [t for _, t in described]
+    return NumericIndex(np.array(numeric, dtype=np.intp), cuts, rank, tied), order
+
+
+def level_codes(schema: Schema, features: Matrix) -> dict[int, Ints]:
+    """For each categorical feature, every row's level, or one past the last if it is missing."""
+    n_levels = {f: count_levels(c) for f, c in enumerate(schema.features) if c.is_categorical}
+    return {
+        f: np.fmin(features.column(f), n).astype(np.min_scalar_type(n)) for f, n in n_levels.items()
+    }
+
+
+def _sorted(values: Floats) -> tuple[Ints, Floats]:
+    """Each column's order, missing values last, and its values in that order.
+
+    Two radix passes over a 32-bit key give nearly the right order. numpy's stable sort then makes
+    it exact whatever the key was, and on nearly sorted values takes about one pass.
+    """
+    least, most = (f.reduce(values, axis=1, keepdims=True) for f in (np.fmin, np.fmax))
+    with np.errstate(all="ignore"):
+        key = np.fmin((values - least) * (_MOST_KEY / (most - least)), _MOST_KEY).astype(np.uint32)
+    first = np.arange(0, values.size, values.shape[1])[:, None]
+    cell = key.astype(np.uint16).argsort(kind="stable") + first
+    for finer in (key >> 16).astype(np.uint16), values:
+        cell = cell.take(finer.take(cell).argsort(kind="stable") + first)
+    return cell - first, values.take(cell)
+
+
+def _tabulate(rising: Floats, row: Ints, weights: Floats | None) -> tuple[Floats, Floats]:
+    known = rising[: rising.searchsorted(np.nan)]
+    firsts = np.append(True, known[1:] != known[:-1])[: len(known)].nonzero()[0]
+    row_weights = np.ones(len(known)) if weights is None else weights[row[: len(known)]]
+    return known[firsts] + 0.0, np.add.reduceat(row_weights, firsts)
+
+
+def _ranks(rising: Floats, cuts: Cuts) -> Ints:
+    if cuts.thresholds is None:
+        ranks = np.zeros(len(rising), dtype=np.intp)
+        (rising[1:] != rising[:-1]).cumsum(out=ranks[1:])
+    else:
+        ranks = cuts.thresholds.searchsorted(rising)
+    ranks[rising.searchsorted(np.nan) :] = MISSING_RANK
+    return ranks

@@ -1,0 +1,141 @@
+"""What a search is given, and what it returns."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Generic, TypeVar, final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.criteria.classes import entropy
+from purtree.engine.fixed_point import FULL_COUNT, RowStatistics
+from purtree.split.objective import Objective
+from purtree.support.arrays import TIE, Floats, Ints, stable_order, starts_of
+from purtree.targets.measure import Totals
+
+T = TypeVar("T")
+
+
+@final
+@frozen(eq=False)
+class NodeBatch:
+    """Some nodes to search. The arrays are `[node]`."""
+
+    weight: Floats
+    adjusted_weight: Floats
+    impurity: Floats
+    objective: Objective
+
+    @staticmethod
+    def of(totals: Totals, nodes: Ints, objective: Objective) -> "NodeBatch":
+        weights = totals.weight.take(nodes), totals.adjusted_weight.take(nodes)
+        return NodeBatch(*weights, totals.impurity.take(nodes), objective)
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    @cached_property
+    def tolerance(self) -> Floats:
+        """Within which gains tie."""
+        tolerance: Floats = TIE * np.abs(self.impurity)
+        return tolerance
+
+    def key_scale(self, statistics: RowStatistics) -> Floats:
+        sizes = self.weight[None] if statistics.unit is None else statistics.unit * FULL_COUNT
+        return self.objective.measure.key_scale(sizes, self.weight)
+
+
+class BestSoFar:
+    """Each node's greatest decrease in risk yet, which the searches of its columns share.
+
+    Where only the highest gain matters, they skip what cannot come near it. It only ever rises,
+    and the winners are the same in whatever order the threads raise it.
+    """
+
+    def __init__(self, batch: NodeBatch) -> None:
+        self._decrease = np.full(len(batch), -np.inf)
+
+    def raise_to(self, node: Ints, decrease: Floats) -> None:
+        np.maximum.at(self._decrease, node, decrease)
+
+    def needed(self, node: Ints, tolerance: Floats) -> Floats:
+        """The least decrease that might still win.
+
+        A winner can be behind the best by one tolerance for each choice in which a tie is let
+        through: of the cut or the groups, of the side for missing rows, between that and parting
+        missing from present, and of the feature.
+        """
+        least: Floats = self._decrease.take(node) - 4 * tolerance
+        return least
+
+
+@final
+@frozen(eq=False)
+class BestSplits(Generic[T]):
+    """The best split of some pairs. Few are ever chosen, so `describe(items)` makes them later."""
+
+    pair: Ints
+    gain: Floats
+    describe: Callable[[Ints], list[T]]
+    missing_to: Ints | int = -1  # the child that rows without a value joined, if any
+    shapes: Floats | None = None  # see `shapes_of`
+
+
+def shapes_of(branch_weight: Floats, node_weight: Floats, n_cuts: Ints | int = 0) -> Floats:
+    """What selection rules read beside the gain, from `branch_weight[branch, item]`.
+
+    The rows are the split information, the weight of the second heaviest branch, and `n_cuts`.
+    """
+    shapes = np.empty((3, len(node_weight)))
+    outside = np.maximum(node_weight - branch_weight.sum(axis=0), 0)  # counts as one more branch
+    shapes[0] = entropy(np.vstack([branch_weight, outside]) / node_weight)
+    is_binary = len(branch_weight) == 2
+    shapes[1] = branch_weight.min(axis=0) if is_binary else np.sort(branch_weight, axis=0)[-2]
+    shapes[2] = n_cuts
+    return shapes
+
+
+@final
+@frozen(eq=False)
+class SearchResult(Generic[T]):
+    """Arrays `[feature, node]`. The gain is −∞ where a feature has no split."""
+
+    gain: Floats
+    missing_to: Ints
+    shapes: Floats  # [figure, feature, node]
+    _parts: Sequence[BestSplits[T]]
+    _part: Ints  # [pair]
+    _item: Ints  # [pair]
+
+    @staticmethod
+    def of(parts: Sequence[BestSplits[T]], n_features: int, n_nodes: int) -> "SearchResult[T]":
+        """Where two parts hold the same pair, the later one has the better split."""
+        n_pairs = n_features * n_nodes
+        gain, shapes = np.full(n_pairs, -np.inf), np.zeros((3, n_pairs))
+        missing_to, part_of, item_of = np.full((3, n_pairs), -1, dtype=np.int32)
+        for number, part in enumerate(parts):
+            gain[part.pair], missing_to[part.pair] = part.gain, part.missing_to
+            part_of[part.pair], item_of[part.pair] = number, np.arange(len(part.pair))
+            if part.shapes is not None:
+                shapes[:, part.pair] = part.shapes
+        grid = n_features, n_nodes
+        return SearchResult(
+            gain.reshape(grid),
+            missing_to.reshape(grid),
+            shapes.reshape(3, *grid),
+            parts,
+            part_of,
+            item_of,
+        )
+
+    def describe(self, pair: Ints) -> list[T]:
+        """The splits of some pairs that have one."""
+        part_of, item = self._part.take(pair), self._item.take(pair)
+        by_part = stable_order(part_of, len(self._parts))
+        starts = starts_of(np.bincount(part_of, minlength=len(self._parts))).tolist()
+        described: list[T] = []
+        for part, (first, stop) in zip(self._parts, pairwise(starts), strict=True):
+            if first < stop:
+                described += part.describe(item.take(by_part[first:stop]))
+        return list(map(described.__getitem__, by_part.argsort().tolist()))

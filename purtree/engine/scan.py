@@ -1,0 +1,233 @@
+"""The best cut in each of many sorted runs of entries, all at once.
+
+A cut at position p sends the entries of its run before p to the left.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, final
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree.engine import bounds, separable, variance
+from purtree.engine.fixed_point import DenseStatistics, OneHotStatistics, RowStatistics, accumulated
+from purtree.engine.results import BestSoFar
+from purtree.engine.runs import SortedRuns
+from purtree.engine.scoring import Scorer
+from purtree.split.objective import Objective
+from purtree.support.arrays import Bools, Floats, Ints, first_least_in_runs, ranges, sizes_of
+from purtree.targets.measure import Measure
+from purtree.traits import Trait
+
+
+@final
+@frozen(eq=False)
+class BestCuts:
+    """One item for each `run` that has an admissible cut."""
+
+    run: Ints
+    position: Ints
+    decrease: Floats
+    runs: SortedRuns
+    scorer: Scorer | None  # unless a shortcut did without one
+    _admissible: Bools
+    _weight_before: Ints | None
+    _weight_unit: Floats
+
+    @property
+    def pair(self) -> Ints:
+        return self.runs.pair.take(self.run)
+
+    @property
+    def node(self) -> Ints:
+        return self.runs.node.take(self.run)
+
+    def take(self, items: Bools) -> "BestCuts":
+        return evolve(
+            self, run=self.run[items], position=self.position[items], decrease=self.decrease[items]
+        )
+
+    def neighbours(self) -> tuple[Ints, Ints]:
+        """The entries on either side of each cut."""
+        return self.runs.entry.take(self.position - 1), self.runs.entry.take(self.position)
+
+    def rank_below(self) -> Ints:
+        assert self.runs.rank is not None
+        return self.runs.rank.take(self.position - 1)
+
+    def side_weights(self) -> Floats:
+        """`[side, item]`"""
+        starts = self.runs.starts
+        edges = np.array([starts.take(self.run), self.position, starts.take(self.run + 1)])
+        before = edges if self._weight_before is None else self._weight_before.take(edges)
+        weights: Floats = (before[1:] - before[:-1]) * self._weight_unit.take(self.run)
+        return weights
+
+    def n_cuts(self) -> Ints:
+        """How many cuts were admissible."""
+        return np.add.reduceat(self._admissible, self.runs.starts[:-1], dtype=np.intp)[self.run]
+
+
+class _Scores(NamedTuple):
+    """The cuts worth scoring, in runs, with the risk `before` each run and `after` each cut."""
+
+    cuts: Ints
+    cut_starts: Ints
+    before: Floats
+    after: Floats
+    unit: Floats  # of each run's risks
+    scorer: Scorer | None = None
+
+
+def best_cuts(
+    statistics: RowStatistics,
+    runs: SortedRuns,
+    objective: Objective,
+    tolerance: Floats,
+    least_side: Callable[[Floats, int], Floats] | None = None,
+    best_so_far: BestSoFar | None = None,
+) -> BestCuts:
+    """Each run's first admissible cut within `tolerance[node]` of its greatest decrease in risk.
+
+    With `best_so_far`, which this raises, only a node's best run is sure to get its true best cut.
+    """
+    unit, weights = statistics.unit, statistics.weights
+    weight_unit = np.ones(len(runs.node)) if unit is None else unit[0].take(runs.node)
+    weight_before = None if weights is None else accumulated(weights.take(runs.entry))
+    admissible = _admissible(statistics, runs, objective, least_side, weight_before, weight_unit)
+    tolerance, measure = tolerance.take(runs.node), objective.measure
+    if isinstance(statistics, OneHotStatistics):
+        scores = _score_one_hot(
+            statistics,
+            measure,
+            runs,
+            admissible,
+            weight_before,
+            weight_unit,
+            tolerance,
+            best_so_far,
+        )
+    else:
+        scores = _score_dense(statistics, measure, runs, admissible, weight_before)
+
+    run = sizes_of(scores.cut_starts).nonzero()[0]
+    risk_unit = scores.unit.take(run)
+    best = first_least_in_runs(
+        scores.after, scores.cut_starts.take(run), tolerance.take(run) / risk_unit
+    )
+    decrease = (scores.before.take(run) - scores.after.take(best)) * risk_unit
+    if best_so_far is not None:
+        best_so_far.raise_to(runs.node.take(run), decrease)
+    position = scores.cuts.take(best)
+    return BestCuts(
+        run, position, decrease, runs, scores.scorer, admissible, weight_before, weight_unit
+    )
+
+
+def _score_one_hot(
+    statistics: OneHotStatistics,
+    measure: Measure,
+    runs: SortedRuns,
+    admissible: Bools,
+    weight_before: Ints | None,
+    unit: Floats,
+    tolerance: Floats,
+    best_so_far: BestSoFar | None,
+) -> _Scores:
+    labels, starts = statistics.labels.take(runs.entry), runs.starts
+    worthwhile = admissible
+    if measure.has(Trait.CONCAVE) and statistics.rows is None:
+        worthwhile = _class_boundaries(labels, admissible)
+
+    def scorer() -> Scorer:
+        return Scorer.of(
+            measure, statistics.running(runs.entry, labels, weight_before), starts, None
+        )
+
+    if best_so_far is not None and bounds.apply(measure, statistics.n_statistics, starts):
+        bounding = scorer()
+        cuts = bounds.contenders(
+            bounding, starts, admissible, unit, runs.node, best_so_far, tolerance
+        )
+        return _scored(bounding, cuts.compress(worthwhile.take(cuts)), starts, unit)
+    cuts = worthwhile.nonzero()[0]
+    if separable.applies(statistics, measure, len(labels), len(cuts)):
+        cut_starts = cuts.searchsorted(starts)
+        risks = separable.risks(measure, labels, starts, cuts, sizes_of(cut_starts))
+        return _Scores(cuts, cut_starts, *risks, unit)
+    return _scored(scorer(), cuts, starts, unit)
+
+
+def _score_dense(
+    statistics: DenseStatistics,
+    measure: Measure,
+    runs: SortedRuns,
+    admissible: Bools,
+    weight_before: Ints | None,
+) -> _Scores:
+    cuts, starts = admissible.nonzero()[0], runs.starts
+    if measure.has(Trait.VARIANCE):
+        cut_starts = cuts.searchsorted(starts)
+        risks = variance.risks(
+            statistics, runs.entry, starts, weight_before, cuts, sizes_of(cut_starts)
+        )
+        return _Scores(cuts, cut_starts, *risks, variance.risk_unit(statistics).take(runs.node))
+    unit = statistics.unit.take(runs.node, axis=1)
+    scorer = Scorer.of(measure, statistics.running(runs.entry), starts, unit)
+    return _scored(scorer, cuts, starts, np.ones(len(runs.node)))
+
+
+def _scored(scorer: Scorer, cuts: Ints, starts: Ints, unit: Floats) -> _Scores:
+    cut_starts = cuts.searchsorted(starts)
+    after = scorer.at_cuts(scorer.measure.after, cuts, cut_starts)
+    return _Scores(cuts, cut_starts, scorer.measure.before(scorer.total), after, unit, scorer)
+
+
+def _admissible(
+    statistics: RowStatistics,
+    runs: SortedRuns,
+    objective: Objective,
+    least_side: Callable[[Floats, int], Floats] | None,
+    weight_before: Ints | None,
+    weight_unit: Floats,
+) -> Bools:
+    """Whether each position, the end included, parts two values and leaves both sides enough."""
+    starts, admissible = runs.starts, runs.may_cut()
+    rows_before = None if statistics.rows is None else accumulated(statistics.rows.take(runs.entry))
+    if objective.min_leaf > 1 or rows_before is not None:
+        _require(admissible, starts, rows_before, np.full(len(runs.node), objective.min_leaf))
+    if objective.min_leaf_weight or least_side:
+        weight = sizes_of(starts if weight_before is None else weight_before.take(starts))
+        least = np.full(len(runs.node), objective.least_weight)
+        if least_side:
+            side = least_side(weight * weight_unit, statistics.n_statistics)
+            n_rows = sizes_of(starts if rows_before is None else rows_before.take(starts))
+            least = np.where(n_rows < 2 * side, np.inf, np.maximum(least, side))
+        least = np.minimum(least, weight * weight_unit) / weight_unit
+        _require(admissible, starts, weight_before, np.ceil(least).astype(np.int64))
+    return admissible
+
+
+def _require(admissible: Bools, starts: Ints, before: Ints | None, least: Ints) -> None:
+    """Strike out cuts with less than `least[run]` on a side. `before=None` counts entries."""
+    sizes = sizes_of(starts)
+    if before is None:
+        margin = np.clip(least, 0, sizes)
+        admissible[ranges(starts[:-1], margin)] = False
+        admissible[ranges(starts[1:] - margin + 1, margin)] = False
+    else:
+        left = before[:-1] - before.take(starts[:-1]).repeat(sizes)
+        most = sizes_of(before.take(starts)) - least
+        admissible[:-1] &= (left >= least.repeat(sizes)) & (left <= most.repeat(sizes))
+
+
+def _class_boundaries(labels: Ints, admissible: Bools) -> Bools:
+    """Drop each cut that has rows of one class, and admissible cuts, on both sides of it.
+
+    From one neighbour to the other only that class moves, and along such a line the remaining
+    risk under a concave criterion is concave too, so it is least at an end (Fayyad and Irani).
+    """
+    is_inner = (labels[1:] == labels[:-1]) & admissible[:-2] & admissible[2:]
+    boundaries = admissible.copy()
+    boundaries[1:-1] &= ~is_inner
+    return boundaries

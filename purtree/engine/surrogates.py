@@ -1,0 +1,193 @@
+"""Surrogate splits, as rpart finds them.
+
+The best surrogate on a feature is the split that best predicts the primary split's outcome. That
+is a small classification problem, so it runs on the same search, under misclassification.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+from typing import TypeAlias, cast
+
+import numpy as np
+from attrs import evolve
+
+from purtree.criteria.classes import misclassification
+from purtree.engine import blocks
+from purtree.engine.context import Entries, GrowthContext
+from purtree.engine.fixed_point import FULL_COUNT, OneHotStatistics
+from purtree.engine.results import BestSplits, SearchResult
+from purtree.engine.runs import MISSING_RANK, SortedRuns
+from purtree.engine.scan import best_cuts
+from purtree.split.categories import groups_of
+from purtree.split.objective import Objective
+from purtree.support.arrays import (
+    TIE,
+    Bools,
+    Floats,
+    Ints,
+    quotient,
+    run_of,
+    sizes_of,
+    starts_of,
+    sum_by,
+)
+from purtree.targets.classes import ClassMeasure
+from purtree.tree.schema import Schema, positions_of
+from purtree.tree.splits import Groups, Split, Surrogate, Threshold
+
+_MOST_SURROGATES = 5
+
+# A split, and the child that each of its outcomes leads to.
+_StandIn: TypeAlias = tuple[Threshold | Groups, tuple[int, ...]]
+
+
+def find_surrogates(
+    context: GrowthContext,
+    entries: Entries,
+    order: Ints,
+    primary: Ints,
+    nodes: Ints,
+    splits: Sequence[Split],
+) -> list[tuple[Surrogate, ...]]:
+    """The surrogates for these nodes' splits, best first. `primary` is each entry's outcome."""
+    outcomes = _outcomes(context, entries, primary)
+    assert outcomes.unit is not None
+    found = _search(context, entries, order, outcomes)
+    by_branch = (
+        outcomes.sums(np.arange(len(entries)), entries.node, entries.n_nodes) * outcomes.unit
+    )
+    known = by_branch.sum(axis=0)[nodes]
+    majority = by_branch.max(axis=0)[nodes] / known
+    agreement, choice = np.maximum(found.gain[:, nodes], 0) / known, np.arange(len(nodes))
+    agreement[[positions_of(context.rows.schema)[split.feature] for split in splits], choice] = 0
+    adjusted = quotient(agreement - majority, 1 - majority)
+
+    ranked = np.rint(-agreement / TIE).argsort(axis=0, kind="stable")[:_MOST_SURROGATES]
+    choice, rank = (adjusted[ranked, choice] > TIE).T.nonzero()
+    feature = ranked[rank, choice]
+    surrogates = [
+        Surrogate(*stand_in, *figures)
+        for stand_in, *figures in zip(
+            found.describe(feature * entries.n_nodes + nodes[choice]),
+            agreement[feature, choice].tolist(),
+            adjusted[feature, choice].tolist(),
+            strict=True,
+        )
+    ]
+    starts = starts_of(np.bincount(choice, minlength=len(nodes))).tolist()
+    return [tuple(surrogates[first:stop]) for first, stop in pairwise(starts)]
+
+
+def _outcomes(context: GrowthContext, entries: Entries, primary: Ints) -> OneHotStatistics:
+    """The outcomes as classes. An entry without one weighs nothing, but marks a place to cut."""
+    is_known, weights = primary >= 0, entries.weights(context.rows)
+    n_branches = int(primary.max()) + 1
+    labels = np.maximum(primary, 0).astype(np.min_scalar_type(n_branches))
+    known_weights = np.where(is_known, 1.0 if weights is None else weights, 0.0)
+    outcomes = OneHotStatistics.of(labels, n_branches, known_weights, entries.starts)
+    return evolve(outcomes, rows=is_known.astype(np.int8))
+
+
+def _search(
+    context: GrowthContext, entries: Entries, order: Ints, outcomes: OneHotStatistics
+) -> SearchResult[_StandIn]:
+    """Each pair's best stand-in. Its "gain" is the weight that it sends the primary's way."""
+    sizing, columns = (context, entries, outcomes.n_statistics), context.rows.schema.features
+
+    def numeric(block: blocks.Block) -> BestSplits[_StandIn]:
+        return _best_cuts(
+            context, entries, outcomes, blocks.sorted_block(context, entries, order, block)
+        )
+
+    def ordinal(feature: int) -> BestSplits[_StandIn]:
+        values = context.searched.column(feature).take(entries.row)
+        rank, node = np.fmin(values, MISSING_RANK).astype(np.intp), np.arange(entries.n_nodes)
+        entry = np.lexsort((rank, entries.node))
+        runs = SortedRuns(entry, entries.starts, node, feature * len(node) + node, rank[entry])
+        return _best_cuts(context, entries, outcomes, runs)
+
+    nominal = partial(_best_groups, context, entries, outcomes)
+    searches = [partial(nominal, block) for block in blocks.categorical_blocks(*sizing, "nominal")]
+    searches += [partial(numeric, block) for block in blocks.numeric_blocks(*sizing)]
+    searches += [
+        partial(ordinal, f) for f, column in enumerate(columns) if column.kind == "ordinal"
+    ]
+    return SearchResult.of(
+        context.workers_for(entries).call(searches), len(columns), entries.n_nodes
+    )
+
+
+def _best_cuts(
+    context: GrowthContext, entries: Entries, outcomes: OneHotStatistics, runs: SortedRuns
+) -> BestSplits[_StandIn]:
+    """Each side of a cut follows its majority, and must have two rows."""
+    assert outcomes.unit is not None
+    unit, runs = outcomes.unit[0], runs.known(runs.n_missing())
+    objective = Objective(ClassMeasure(misclassification, outcomes.n_statistics), min_leaf=2)
+    with np.errstate(invalid="ignore"):  # a run may weigh nothing, and then has no cut
+        best = best_cuts(outcomes, runs, objective, TIE * FULL_COUNT * unit)
+    assert best.scorer is not None
+    sides = best.scorer.at_cuts(
+        lambda sums: sums, best.position, best.position.searchsorted(runs.starts)
+    )
+    children, feature = sides.argmax(axis=0).T, best.pair // entries.n_nodes
+    below, above = best.neighbours()
+
+    def describe(items: Ints) -> list[_StandIn]:
+        cuts = context.splits_between(entries, feature[items], below[items], above[items])
+        splits = [
+            _as_groups_if_ordinal(cast("Threshold", cut), context.rows.schema) for cut in cuts
+        ]
+        return list(zip(splits, map(tuple, children[items].tolist()), strict=True))
+
+    return BestSplits(best.pair, sides.max(axis=0).sum(axis=0) * unit.take(best.node), describe)
+
+
+def _as_groups_if_ordinal(cut: Threshold, schema: Schema) -> Threshold | Groups:
+    levels, n_below = schema[cut.feature].levels, cut.value // 1 + 1
+    return Groups(cut.feature, (levels[: int(n_below)], levels[int(n_below) :])) if levels else cut
+
+
+def _best_groups(
+    context: GrowthContext, entries: Entries, outcomes: OneHotStatistics, block: blocks.Block
+) -> BestSplits[_StandIn]:
+    """Each level follows its majority. Fewer than two dissenting rows rule the feature out."""
+    cells = blocks.tabulated_block(context, entries, outcomes, block)
+    rows, n_runs = cells.sums, len(cells.pair)
+    if entries.weights(context.rows) is not None:
+        unweighted = evolve(outcomes, weights=outcomes.rows, unit=None)
+        rows = blocks.tabulated_block(context, entries, unweighted, block).sums
+    run, cell = run_of(sizes_of(cells.starts)), np.arange(len(cells.level))
+    overall = np.array([sum_by(run, weight, n_runs) for weight in cells.sums])
+    leads = _leaders(overall[:, run], _leaders(cells.sums, np.ones(cells.sums.shape, dtype=bool)))
+    mean_targets = _mean_targets(context, entries, outcomes)[:, cells.node[run]]
+    branch = np.where(leads, mean_targets, -np.inf).argmax(axis=0)
+    dissenting = sum_by(run, cells.rows - rows[branch, cell], n_runs)
+
+    def stand_in(item: int) -> _StandIn:
+        own = slice(cells.starts[item], cells.starts[item + 1])
+        column = context.rows.schema.features[cells.pair[item] // entries.n_nodes]
+        used = sorted(set(branch[own].tolist()))
+        return groups_of(
+            column, cells.level[own], np.searchsorted(used, branch[own]), "missing"
+        ), tuple(used)
+
+    agreed = sum_by(run, cells.sums[branch, cell], n_runs) * (dissenting >= 2)
+    return BestSplits(cells.pair, agreed, lambda items: list(map(stand_in, items.tolist())))
+
+
+def _mean_targets(context: GrowthContext, entries: Entries, outcomes: OneHotStatistics) -> Floats:
+    """`[branch, node]`. A double tie goes to rpart's right child, where this is higher."""
+    assert outcomes.weights is not None
+    cell = outcomes.labels * np.intp(entries.n_nodes) + entries.node
+    n_cells, weights = outcomes.n_statistics * entries.n_nodes, outcomes.weights.astype(np.float64)
+    target = context.rows.target.take(entries.row, axis=0).reshape(len(entries), -1)[:, 0]
+    means = quotient(sum_by(cell, weights * target, n_cells), sum_by(cell, weights, n_cells))
+    return means.reshape(-1, entries.n_nodes)
+
+
+def _leaders(weights: Floats, among: Bools) -> Bools:
+    """Of the branches `among`, those that tie for the greatest weight."""
+    greatest: Floats = (weights * among).max(axis=0)
+    return among & (weights >= greatest * (1 - TIE))

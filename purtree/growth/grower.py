@@ -1,0 +1,80 @@
+"""Training rows, read and sorted once, from which any number of trees can grow."""
+
+from typing import Generic, cast, final
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree.engine.context import Entries, GrowthContext, SearchColumns
+from purtree.engine.index import level_codes, sort_columns
+from purtree.growth.in_memory import MemoryFrontier
+from purtree.growth.preparation import Problem
+from purtree.growth.recipe import Recipe
+from purtree.growth.recursion import Watcher, grow_frontier
+from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
+from purtree.support.arrays import Floats, Ints
+from purtree.support.progress import ProgressRange
+from purtree.support.threads import Workers
+from purtree.support.trampoline import Recursion, run
+from purtree.tree.node import Node
+from purtree.tree.stats import S, S_co, Stats
+from purtree.tree.whole import Tree
+
+
+@final
+@frozen(eq=False)
+class Grower(Generic[S_co]):
+    recipe: Recipe[S_co]
+    context: GrowthContext
+    order: Ints  # [numeric column, position]: the rows by rising value
+    multipliers: Floats | None
+    validation: Validation | None
+    progress: ProgressRange | None = None  # of whatever a pruner grows
+
+    @staticmethod
+    def of(
+        problem: Problem, recipe: Recipe[S], validation: Validation | None, threads: int | None
+    ) -> "Grower[S]":
+        check_validation(validation)
+        rows, searched, workers = problem.rows, problem.searched, Workers.of(threads)
+        index, order = sort_columns(
+            rows.schema, searched, rows.weights, recipe.split_numeric, workers
+        )
+        cuts = dict(zip(index.feature.tolist(), index.cuts, strict=True))
+        context = GrowthContext(
+            rows,
+            searched,
+            problem.target,
+            problem.objective,
+            recipe.missing,
+            recipe.split_categorical,
+            SearchColumns(rows.schema, cuts, len(rows)),
+            index,
+            level_codes(rows.schema, searched),
+            workers,
+        )
+        return Grower(recipe, context, order, problem.multipliers, validation)
+
+    def root(self, rows: Ints | None = None) -> MemoryFrontier:
+        """The frontier of one node, which holds these rows, or else all."""
+        row = np.arange(len(self.context.rows)) if rows is None else rows
+        entries = Entries(row, None, np.array([0, len(row)]))
+        return MemoryFrontier(self.context, entries, self.order, rows, np.zeros(1, dtype=np.intp))
+
+    def grow(
+        self,
+        rows: Ints | None = None,
+        progress: ProgressRange | None = None,
+        watcher: Watcher | None = None,
+    ) -> Tree[S_co]:
+        return self.completed(grow_frontier(self.root(rows), self.recipe, 0, progress, watcher))
+
+    def completed(self, growth: Recursion[list[Node[Stats]]]) -> Tree[S_co]:
+        (root,) = run(growth)
+        tree = cast("Tree[S_co]", Tree(root, self.context.rows.schema, self.context.target.costs))
+        if self.validation is None:
+            return tree
+        return pre_pruned(tree, validation_losses(tree, self.validation, self.multipliers))
+
+    def on_threads(self, threads: int) -> "Grower[S_co]":
+        return evolve(self, context=evolve(self.context, workers=Workers(threads)))

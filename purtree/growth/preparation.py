@@ -1,0 +1,183 @@
+"""What a recipe does to the training rows before growth: weighting, dropping and filling."""
+
+from typing import Any, final
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree.data.errors import DataError
+from purtree.data.features import Matrix, encode_value
+from purtree.data.rows import Declared, Rows, Targets, training_rows
+from purtree.data.tables import Table, Values
+from purtree.growth.recipe import ClassWeight, Costs, Recipe, check_recipe_type
+from purtree.split.objective import Objective
+from purtree.support.arrays import TIE, Floats, first_best, quotient, sum_by
+from purtree.support.options import suggestion
+from purtree.targets import kind_for
+from purtree.targets.target import Target
+from purtree.tree.schema import Column, Label, Schema, codes_of, step_of
+from purtree.tree.stats import Stats
+from purtree.tree.whole import CostMatrix
+
+# The least fraction of a row: far below rounding, yet safe from underflow in a deep tree.
+LEAST_SHARE = 1e-25
+
+
+@final
+@frozen(eq=False)
+class Problem:
+    """The rows that a tree is to fit, as the recipe has them weighted, dropped and filled."""
+
+    rows: Rows
+    searched: Matrix  # the features, with the fills in place of missing values under "impute"
+    target: Target[Any]
+    objective: Objective
+    multipliers: Floats | None  # of each class's weights
+
+
+def read_problem(
+    X: Table,
+    y: str | Values,
+    recipe: Recipe[Stats],
+    weights: str | Values | None,
+    categorical: Declared,
+) -> Problem:
+    check_recipe_type(recipe)
+    rows = training_rows(X, y, weights, categorical, kind_for(recipe.task).read)
+    if recipe.missing == "drop":
+        rows = complete_rows(rows)
+    multipliers = class_multipliers(
+        recipe.class_weight, rows.schema.target, rows.target, rows.weights
+    )
+    rows = reweighted(rows, multipliers)
+    if recipe.missing == "impute":
+        rows = with_fills(rows)
+    searched = filled(rows) if recipe.missing == "impute" else rows.features
+    target = target_for(recipe, rows.schema.target)
+    return Problem(
+        rows,
+        searched,
+        target,
+        objective_for(recipe, target, rows.target, rows.weights),
+        multipliers,
+    )
+
+
+def target_for(recipe: Recipe[Stats], column: Column) -> Target[Any]:
+    return kind_for(recipe.task)(column, cost_matrix(recipe.costs, column))
+
+
+def objective_for(
+    recipe: Recipe[Stats], target: Target[Any], y: Targets, weights: Floats | None
+) -> Objective:
+    measure = target.measure(recipe.criterion, y, weights)
+    return Objective(measure, recipe.min_leaf, recipe.min_leaf_weight, recipe.missing == "learned")
+
+
+def class_multipliers(
+    class_weight: ClassWeight, target: Column, y: Targets, weights: Floats | None
+) -> Floats | None:
+    """What each class's rows are multiplied by. "balanced" makes the classes equally heavy."""
+    if not class_weight:
+        return None
+    if class_weight == "balanced":
+        counts = sum_by(y.astype(np.intp), weights, len(target.levels))
+        return quotient(counts.sum() / np.count_nonzero(counts), counts)
+    multipliers = np.ones(len(target.levels))
+    for label, multiplier in class_weight:
+        multipliers[_class_code(label, target, "class_weight")] = multiplier
+    return multipliers
+
+
+def reweighted(rows: Rows, multipliers: Floats | None) -> Rows:
+    """Rows of a class beyond the multipliers, which only validation can have, keep their weight."""
+    if multipliers is None:
+        return rows
+    factor = np.append(multipliers, 1.0).take(rows.classes, mode="clip")
+    weights = rows.weights_or_ones() * factor
+    if not weights.any():
+        raise DataError("class_weight is zero for every row. Give some class a positive weight.")
+    weighted = evolve(rows, weights=weights)
+    return weighted if weights.all() else weighted.take(weights.nonzero()[0])
+
+
+def cost_matrix(costs: Costs, target: Column) -> CostMatrix | None:
+    """A mistake that is not listed costs 1, and a right answer 0."""
+    if not costs:
+        return None
+    matrix = 1 - np.eye(len(target.levels))
+    for (true, predicted), cost in costs:
+        matrix[_class_code(true, target, "costs"), _class_code(predicted, target, "costs")] = cost
+    if len(matrix) == 1:
+        return None
+    for label, row in zip(target.levels, matrix, strict=True):
+        if not row.any():
+            raise ValueError(
+                f"costs makes every answer free for the class {label!r}. Give some mistake on it "
+                "a positive cost, or leave its rows out."
+            )
+    return tuple(map(tuple, matrix.tolist()))
+
+
+def complete_rows(rows: Rows) -> Rows:
+    """The rows without a missing value, ignoring any column that has nothing else."""
+    gaps = {c.name: np.isnan(rows.features.column(f)) for f, c in enumerate(rows.schema.features)}
+    gaps = {name: gap for name, gap in gaps.items() if gap.any() and not gap.all()}
+    if not gaps:
+        return rows
+    complete = (~np.any(list(gaps.values()), axis=0)).nonzero()[0]
+    if not len(complete):
+        worst = max(gaps, key=lambda name: gaps[name].sum())
+        raise DataError(
+            f"missing='drop' leaves no rows: each lacks a value, most often in {worst!r} "
+            f"({gaps[worst].sum()} of {len(rows)}). Leave that column out, or use another policy."
+        )
+    return rows.take(complete)
+
+
+def with_fills(rows: Rows) -> Rows:
+    """The rows under a schema that holds each column's weighted mean or mode."""
+    columns = tuple(
+        evolve(column, fill=_fill(column, rows.features.column(f), rows.weights_or_ones()))
+        for f, column in enumerate(rows.schema.features)
+    )
+    return evolve(rows, schema=evolve(rows.schema, features=columns))
+
+
+def fill_row(schema: Schema) -> Matrix:
+    return Matrix.of([np.array([encode_value(c.fill, c)], dtype=float) for c in schema.features], 1)
+
+
+def filled(rows: Rows) -> Matrix:
+    columns = map(rows.features.column, range(len(rows.schema.features)))
+    fills = zip(columns, fill_row(rows.schema).cells, strict=True)
+    return Matrix.of(
+        [np.where(np.isnan(values), fill, values) for values, fill in fills], len(rows)
+    )
+
+
+def _fill(column: Column, values: Floats, weights: Floats) -> Label | None:
+    finite = np.isfinite(values)
+    values, shares = values[finite], quotient(weights[finite], weights[finite].sum())
+    if not len(values):
+        return None
+    if column.is_categorical:
+        by_level = sum_by(values.astype(np.intp), shares, len(column.levels))
+        return column.levels[int(first_best(by_level, TIE))]
+    # Rounded against the column's size, so that the order of the rows cannot nudge it across a
+    # value that it should equal.
+    size = float(np.abs(values).max())
+    mean = round(float((values * shares).sum()), 13 - int(f"{size:e}".partition("e")[2]))
+    mean = float(np.clip(mean, values.min(), values.max())) + 0.0
+    return column.decode(
+        round(mean / step_of(column)) * step_of(column) if step_of(column) else mean
+    )
+
+
+def _class_code(label: Label, target: Column, option: str) -> int:
+    if label not in codes_of(target):
+        raise DataError(
+            f"{option} names {label!r}, which is no class of {target.name!r}. "
+            f"{suggestion(label, target.levels)}"
+        )
+    return codes_of(target)[label]

@@ -1,0 +1,170 @@
+"""Whether a tree's parts fit together."""
+
+import math
+from functools import partial
+from itertools import chain
+from numbers import Real
+from typing import Any, cast, get_args
+
+from purtree.data.cells import as_levels
+from purtree.data.errors import DataError
+from purtree.data.features import encode_value
+from purtree.support.faults import require, require_figure
+from purtree.targets import target_of
+from purtree.targets.target import Target
+from purtree.tree.node import Branch, Leaf, Node, preorder
+from purtree.tree.schema import Kind, Schema, codes_of, positions_of
+from purtree.tree.splits import (
+    Groups,
+    MissingRoute,
+    Presence,
+    Split,
+    Surrogate,
+    Threshold,
+    is_well_formed,
+    n_outcomes,
+)
+from purtree.tree.stats import Stats
+from purtree.tree.whole import CostMatrix, Tree, check_tree
+
+
+def validate(tree: Tree[Stats]) -> None:
+    """Raise `DataError`, naming the node by its number, if a tree is inconsistent.
+
+    Every grown, pruned or edited tree passes: this is for trees built or changed by hand. It checks
+    that each split fits its column and its children, that each figure is in range, and that the
+    children's weights add up to their parent's. A leaf's class mix or mean may be overridden.
+    `dumps`, `save` and `loads` make the same check.
+
+    >>> import attrs, purtree as pt
+    >>> tree = pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart())
+    >>> try:
+    ...     validate(attrs.evolve(tree, root=pt.Leaf(pt.ClassStats((4.0, -1.0)), 0.0)))
+    ... except pt.DataError as error:
+    ...     print(error)
+    This tree is inconsistent: in node 0, 'a count' is -1.0, which is out of range. Mend that.
+    """
+    check_tree(tree)
+    try:
+        check_consistent(tree)
+    except (ValueError, OverflowError) as error:
+        raise DataError(
+            f"This tree is inconsistent: {str(error).rstrip('.')}. Mend that."
+        ) from None
+
+
+def check_consistent(tree: Tree[Stats]) -> None:
+    """The same, raising ValueError with a clause."""
+    _check_schema(tree.schema)
+    require(isinstance(tree.root, Leaf | Branch), f"the root is {tree.root!r:.40}")
+    target = target_of(tree)
+    _check_costs(tree.costs, len(tree.classes))
+    require_figure("shrinkage", tree.shrinkage)
+    require(not (tree.shrinkage and tree.classes), "a tree of classes has shrinkage")
+    # A branch's weight is only compared with its children's once their own stats have passed.
+    for check in partial(_check_node, target), _check_weights:
+        for number, node in enumerate(preorder(tree.root)):
+            try:
+                check(tree.schema, node)
+            except (ValueError, OverflowError, TypeError) as error:
+                raise ValueError(f"in node {number}, {error}") from None
+
+
+def _check_schema(schema: Schema) -> None:
+    require(isinstance(schema, Schema), f"the schema is {schema!r:.40}")
+    for column in *schema.features, schema.target:
+        name = column.name
+        require(isinstance(name, str), f"a column is named {name!r:.40}")
+        require(
+            column.kind in get_args(Kind), f"{name!r} is of the unknown kind {column.kind!r:.40}"
+        )
+        require(
+            column.is_categorical or not column.levels, f"{name!r} has levels, but is no category"
+        )
+        as_levels(column.levels, name)
+        encode_value(column.fill, column)
+    n_names = len(positions_of(schema))
+    require(0 < len(schema.features) == n_names, "the features are absent or repeat a name")
+
+
+def _check_costs(costs: object, n_classes: int) -> None:
+    def is_one_a_class(values: object) -> bool:
+        return isinstance(values, tuple | list) and 0 < len(values) == n_classes
+
+    if costs is None:
+        return
+    rows = cast("CostMatrix", costs)
+    fits = is_one_a_class(rows) and all(is_one_a_class(row) and any(row) for row in rows)
+    require(fits, "the costs do not fit the classes")
+    for cost in chain(*rows):
+        require_figure("a cost", cost)
+
+
+def _check_node(target: Target[Any], schema: Schema, node: Node[Stats]) -> None:
+    require(isinstance(node.stats, target.stats_type), "the stats are not of the root's type")
+    target.check(node.stats)
+    require(node.stats.weight > 0, "the weight is zero")
+    require_figure("impurity", node.impurity, signed=True)
+    if isinstance(node, Branch):
+        require(
+            all(isinstance(child, Leaf | Branch) for child in node.children), "a child is no node"
+        )
+        _check_split(node.split, schema)
+        require(len(node.children) == n_outcomes(node.split), "the children do not fit the split")
+        _check_route(node, schema)
+        require_figure("gain", node.gain)
+
+
+def _check_weights(schema: Schema, node: Node[Stats]) -> None:
+    if isinstance(node, Branch):
+        below = sum(child.stats.weight for child in node.children)
+        require(
+            math.isclose(below, node.stats.weight, rel_tol=1e-6),
+            "the children's weights do not add up",
+        )
+
+
+def _check_split(split: Split, schema: Schema) -> None:
+    require(isinstance(split, Split), "the split is no Threshold, Groups or Presence")
+    require(split.feature in positions_of(schema), f"there is no column {split.feature!r}")
+    column = schema[split.feature]
+    if isinstance(split, Threshold):
+        require(not column.is_categorical, f"{column.name!r} has levels, so it takes no threshold")
+        is_number = isinstance(split.value, Real) and not isinstance(split.value, bool)
+        require(is_number and split.value < math.inf, f"the threshold is {split.value!r:.40}")
+        column.decode(split.value)
+    elif isinstance(split, Groups):
+        require(column.is_categorical, f"{column.name!r} has no levels to group")
+        for level in set(chain(*split.groups)).difference(codes_of(column)):
+            raise ValueError(f"{column.name!r} has no level {level!r:.40}")
+        require(
+            is_well_formed(split), "the groups overlap, or do not fit the rule for unseen levels"
+        )
+
+
+def _check_route(branch: Branch[Stats], schema: Schema) -> None:
+    def check_child(child: object) -> None:
+        is_whole = isinstance(child, int) and not isinstance(child, bool)
+        require(
+            is_whole and child in range(len(branch.children)), f"there is no child {child!r:.40}"
+        )
+
+    route = branch.missing
+    require(isinstance(route, MissingRoute), "`missing` is no MissingRoute")
+    if route.to not in ("blend", "stop"):
+        check_child(route.to)
+    require_figure("weight", route.weight)
+    if isinstance(branch.split, Presence):
+        require(route.to == 1 and not route.surrogates, "missing values miss their child")
+    for surrogate in route.surrogates:
+        require(isinstance(surrogate, Surrogate), "a surrogate is no Surrogate")
+        _check_split(surrogate.split, schema)
+        fits = len(surrogate.children) == n_outcomes(surrogate.split)
+        require(
+            fits and not isinstance(surrogate.split, Presence),
+            "a surrogate's children do not fit its split",
+        )
+        for child in surrogate.children:
+            check_child(child)
+        require_figure("agreement", surrogate.agreement)
+        require_figure("adjusted", surrogate.adjusted)

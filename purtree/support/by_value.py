@@ -1,0 +1,42 @@
+"""Configured functions as values: `partial` compares by identity, and arrays not at all."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from functools import partial
+from typing import TypeVar, cast
+
+import numpy as np
+from toolz import compose_left, curry
+from toolz.functoolz import Compose
+
+T = TypeVar("T")
+
+
+def snapshot(part: T) -> T:
+    """The same function, with its own copy of each list or array among its options."""
+    kept: object = part
+    if isinstance(part, partial | curry):
+        keywords = {name: snapshot(value) for name, value in (part.keywords or {}).items()}
+        kept = curry(part.func, *map(snapshot, part.args), **keywords)
+    elif isinstance(part, Compose):
+        kept = compose_left(*map(snapshot, (part.first, *part.funcs)))
+    elif isinstance(part, list):
+        kept = list(map(snapshot, part))
+    elif getattr(part, "ndim", 0) > 0:
+        kept = deepcopy(part)
+        if isinstance(kept, np.ndarray):
+            kept.flags.writeable = False
+    return cast("T", kept)
+
+
+def value_key(part: object) -> object:
+    """What a function and its options are compared and hashed by."""
+    if isinstance(part, partial | curry):
+        return value_key((part.func, part.args, part.keywords or {}))
+    if isinstance(part, Compose):
+        return value_key((part.first, *part.funcs))
+    if isinstance(part, Mapping):
+        return frozenset((name, value_key(value)) for name, value in part.items())
+    if getattr(part, "ndim", 0) > 0:
+        return value_key(np.asarray(part, dtype=object).tolist())
+    return tuple(map(value_key, part)) if isinstance(part, list | tuple) else part

@@ -1,0 +1,250 @@
+"""A target of classes. A node counts the weight of each, and answers their shares."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import cast, final
+
+import numpy as np
+from attrs import evolve, frozen
+from numpy.typing import NDArray
+
+from purtree.criteria.calling import called, checked_impurity
+from purtree.criteria.classes import ClassCriterion, entropy
+from purtree.criteria.regression import RegressionCriterion
+from purtree.data.cells import Cells, Coded
+from purtree.data.errors import DataError
+from purtree.data.features import levels_of
+from purtree.data.rows import Targets, check_complete
+from purtree.data.scalars import check_fits
+from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, run_of, sizes_of, sum_by
+from purtree.support.bulk import many
+from purtree.support.faults import require, require_figure
+from purtree.support.layout import brief, counted, percent
+from purtree.targets.measure import Measure, Totals
+from purtree.targets.target import Show, Target
+from purtree.traits import Trait, check_part, has
+from purtree.tree.schema import Column, Label
+from purtree.tree.stats import ClassStats
+from purtree.tree.whole import CostMatrix
+
+_MOST_CLASSES_LISTED = 5
+
+
+@final
+@frozen(eq=False)
+class ClassTarget(Target[ClassStats]):
+    task = "classification"
+    stats_type = ClassStats
+
+    @classmethod
+    def check_criterion(cls, criterion: object) -> None:
+        if isinstance(criterion, RegressionCriterion):
+            raise ValueError("criterion= is a regression criterion. Use cart_regression.")
+        check_part("criterion", criterion, 1, "criteria.gini")
+
+    @staticmethod
+    def read(cells: Cells, weights: Floats | None) -> tuple[Column, Targets]:
+        coded = cells.coded()
+        check_complete(cells.name, coded.codes < 0)
+        classes = levels_of(coded)
+        fractional = [c for c in classes if isinstance(c, float) and not c.is_integer()]
+        if fractional and not coded.categorical:
+            raise DataError(
+                f"The target {cells.name!r} holds fractional numbers, such as {fractional[0]}. Use "
+                "cart_regression to predict a number, or name the target in categorical=."
+            )
+        codes = coded.codes_in(classes, -1).astype(np.min_scalar_type(len(classes)))
+        return Column(cells.name, "nominal", classes), codes
+
+    def read_new(self, cells: Cells) -> tuple[Column, Targets]:
+        """Classes that the tree never saw are listed after its own."""
+        coded = cells.coded()
+        check_complete(cells.name, coded.codes < 0)
+        for label in coded.occurring():
+            check_fits(self.column, label)
+        is_new = coded.codes_in(self.column.levels, -2) == -2
+        new = levels_of(Coded(coded.name, coded.codes[is_new], coded.labels))
+        column = evolve(self.column, levels=self.column.levels + new)
+        return column, coded.codes_in(column.levels, -1)
+
+    def measure(self, criterion: ClassCriterion, y: Targets, weights: Floats | None) -> Measure:
+        n_classes = len(self.column.levels)
+        if self.costs is None:
+            return ClassMeasure(criterion, n_classes)
+        counts = sum_by(y.astype(np.intp), weights, n_classes)
+        return ClassMeasure(criterion, n_classes, _class_factors(self.costs, counts))
+
+    def stats(self, figures: Floats) -> list[ClassStats]:
+        # With many classes most counts are zero, and sharing one object saves 3/4 of the memory.
+        if figures.shape[1] > 16:
+            shared = np.full(figures.shape, 0.0, dtype=object)
+            shared[figures > 0] = figures[figures > 0]
+            figures = shared
+        return many(ClassStats, list(zip(*figures.T.tolist(), strict=True)))
+
+    def figures(self, stats: Sequence[ClassStats]) -> Floats:
+        return np.array([each.counts for each in stats], dtype=np.float64)
+
+    def weights(self, figures: Floats) -> Floats:
+        return figures.cumsum(axis=1)[:, -1]  # in the order of `ClassStats.weight`, to the digit
+
+    def adjusted_weights(self, figures: Floats) -> Floats:
+        if self.costs is None:
+            return self.weights(figures)
+        return figures @ _class_factors(self.costs, figures[0])
+
+    def check(self, stats: ClassStats) -> None:
+        require(self.column.kind == "nominal", f"the target is {self.column.kind}")
+        is_listed = isinstance(stats.counts, tuple | list)
+        fits = is_listed and len(stats.counts) == len(self.column.levels)
+        require(fits, "the counts do not fit the classes")
+        for count in stats.counts:
+            require_figure("a count", count)
+
+    def answers(self, figures: Floats) -> Floats:
+        return figures / self.weights(figures)[:, None]
+
+    def decide(self, answers: Floats) -> Ints:
+        """The class of least expected cost: the first among equals."""
+        if self.costs is None:
+            return first_best(answers, TIE)
+        expected = answers @ np.array(self.costs)
+        return first_best(-expected, TIE * expected.max(axis=-1, keepdims=True))
+
+    def labels(self, predictions: Targets) -> NDArray[np.generic]:
+        return _unchanged_in_an_array(self.column.levels).take(cast("Ints", predictions))
+
+    def losses(self, truth: Targets, predictions: Targets) -> Floats:
+        """The cost of each mistake: 1 for a class that the tree never saw."""
+        if self.costs is None:
+            return np.not_equal(truth, predictions).astype(np.float64)
+        n_classes = len(self.costs)
+        costs = np.vstack([self.costs, np.ones(n_classes)])
+        return costs[np.minimum(truth.astype(np.intp), n_classes), predictions.astype(np.intp)]
+
+    def training_losses(self, figures: Floats) -> Floats:
+        if self.costs is not None:
+            return np.asarray((figures @ np.array(self.costs)).min(axis=1))
+        # Adding the others keeps a small minority that subtracting the majority would lose.
+        is_minority = np.arange(figures.shape[1]) != figures.argmax(axis=1)[:, None]
+        return np.asarray((figures * is_minority).sum(axis=1))
+
+    def answer_text(self, answer: Floats, root: ClassStats, show: Show, digits: int = 6) -> str:
+        return show(self.column.levels[int(self.decide(answer))])
+
+    def evidence_text(
+        self, stats: ClassStats, root: ClassStats, show: Show, *, shrunk: bool
+    ) -> str:
+        present = [k for k, count in enumerate(stats.counts) if count]
+        listed = sorted(sorted(present, key=lambda k: -stats.counts[k])[:_MOST_CLASSES_LISTED])
+        words = [f"{show(self.column.levels[k])} ×{brief(stats.counts[k])}" for k in listed]
+        if len(present) > len(listed):
+            words.append(f"and {counted(len(present) - len(listed), 'more class', 'more classes')}")
+        return f": {', '.join(words)}"
+
+    def certainty_text(self, stats: ClassStats, answer: Floats, size: str = "") -> str:
+        share = percent(stats.shares[int(self.decide(answer))])
+        return f"{share} of {size}" if size else f"confidence {share}"
+
+    def conclusion_text(self, answer: Floats, root: ClassStats, show: Show) -> str:
+        chance = percent(answer[int(self.decide(answer))])
+        sentence = f"{self.answer_text(answer, root, show)}, with probability {chance}."
+        if self.costs is None:
+            return sentence
+        expected = zip(self.column.levels, (answer @ np.array(self.costs)).tolist(), strict=True)
+        listed = ", ".join(f"{show(label)} {brief(cost, 3)}" for label, cost in expected)
+        return f"{sentence} That answer has the least expected cost: {listed}."
+
+
+@final
+@frozen(eq=False)
+class ClassMeasure(Measure):
+    """The sums are class weights. Under costs, each class's is multiplied by its factor."""
+
+    one_hot = True
+
+    criterion: ClassCriterion
+    n_classes: int
+    factors: Floats | None = None
+
+    def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
+        n_nodes = len(starts) - 1
+        cell = run_of(sizes_of(starts)) + cast("Ints", y) * np.intp(n_nodes)
+        return self.of_counts(sum_by(cell, weights, self.n_classes * n_nodes).reshape(-1, n_nodes))
+
+    def of_counts(self, counts: Floats) -> Totals:
+        """From class weights `[class, node]`."""
+        weights = self.weight(counts), self.adjusted_weight(counts)
+        is_pure = (counts > 0).sum(axis=0) == 1
+        return Totals(counts.T, self.impurity(counts), *weights, np.zeros(len(is_pure)), is_pure)
+
+    def statistics(self, y: Targets, centre: Floats) -> Floats:
+        return np.equal(np.arange(self.n_classes)[:, None], y).astype(np.float64)
+
+    def adjusted(self, sums: Floats) -> Floats:
+        return sums if self.factors is None else (sums.T * self.factors).T
+
+    def weight(self, sums: Floats) -> Floats:
+        weight: Floats = sums.sum(axis=0)
+        return weight
+
+    def adjusted_weight(self, sums: Floats) -> Floats:
+        return self.weight(self.adjusted(sums))
+
+    def impurity(self, sums: Floats) -> Floats:
+        return self.impurity_of_shares(self.adjusted(sums) / self.adjusted_weight(sums))
+
+    def impurity_of_shares(self, p: Floats) -> Floats:
+        return checked_impurity(self.criterion, p)
+
+    def risk(self, sums: Floats) -> Floats:
+        adjusted = self.adjusted(sums)
+        risk = self.weight(adjusted)
+        risk *= self.impurity_of_shares(adjusted / risk)
+        return risk
+
+    def order_keys(self, sums: Floats) -> Floats:
+        """Each class's share; of two classes, only the first's."""
+        return (sums[:1] if len(sums) <= 2 else sums) / self.weight(sums)
+
+    def key_scale(self, sizes: Floats, weight: Floats) -> Floats:
+        return np.ones_like(weight)
+
+    def orders_levels(self, n_statistics: int) -> bool:
+        return self.has(Trait.CONCAVE) and n_statistics <= 2
+
+    def has(self, trait: Trait) -> bool:
+        # Factors keep a criterion concave, but make it another formula.
+        return has(self.criterion, trait) and (self.factors is None or trait is Trait.CONCAVE)
+
+    def rises_with_rows(self) -> bool:
+        """So it does if the criterion is concave and never negative."""
+        if has(self.criterion, Trait.TRUSTED | Trait.CONCAVE):
+            return True
+        return self.has(Trait.CONCAVE) and bool(self.impurity(np.eye(self.n_classes)).min() >= 0)
+
+    def in_bits(self) -> float:
+        return self._in_bits
+
+    @cached_property
+    def _in_bits(self) -> float:
+        # Found by trial, so that anyone's entropy, in any base, gets C4.5's charge for a threshold.
+        uneven = np.arange(1.0, self.n_classes + 1)[:, None] ** np.array([0, 1, -2.5])
+        shares = uneven / uneven.sum(axis=0)
+        ratio = quotient(entropy(shares), called(self.criterion, shares.copy()))
+        is_entropy = ratio[0] > 0 and np.ptp(ratio) <= 1e-9 * ratio[0]
+        return float(ratio[0]) if is_entropy else 0.0
+
+
+def _class_factors(costs: CostMatrix, counts: Floats) -> Floats:
+    """Breiman's altered priors: a class counts by its total cost, keeping the root's weight."""
+    total_cost: Floats = np.sum(costs, axis=1)
+    return total_cost / float(total_cost @ (counts / counts.sum()))
+
+
+def _unchanged_in_an_array(classes: tuple[Label, ...]) -> NDArray[np.generic]:
+    if len({type(label) for label in classes}) == 1 and isinstance(classes[0], int | float):
+        native = np.array(classes)
+        if all(type(item) is type(classes[0]) for item in native.tolist()):
+            return native
+    return np.array(classes, dtype=object)

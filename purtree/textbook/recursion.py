@@ -1,0 +1,83 @@
+"""ID3, C4.5 and CART are this one recursion. They differ only in the recipe's parts."""
+
+from functools import partial
+from typing import cast
+
+from toolz import pipe
+
+from purtree.data.rows import Declared
+from purtree.data.tables import Table, Values
+from purtree.growth.preparation import read_problem
+from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.support.arrays import TIE
+from purtree.textbook.candidates import candidates_on
+from purtree.textbook.choice import choose
+from purtree.textbook.examples import Examples
+from purtree.textbook.missing import divide_examples, route_for_missing
+from purtree.tree.node import Branch, Leaf, Node
+from purtree.tree.stats import S, Stats
+from purtree.tree.whole import Tree
+
+
+def grow_node(examples: Examples, recipe: Recipe[Stats], depth: int = 0) -> Node[Stats]:
+    """The subtree for the examples that reach a node."""
+    leaf = Leaf(examples.stats, examples.impurity)
+    if must_stop(examples, recipe, depth):
+        return leaf
+
+    chosen = pipe(
+        examples.features,
+        partial(map, partial(candidates_on, examples, recipe)),  # every split on each feature
+        list,
+        partial(choose, examples, recipe),  # the best on each, and then the best of those
+    )
+    if chosen is None or chosen.gain < recipe.min_gain - examples.tolerance:
+        return leaf
+
+    parts = divide_examples(examples, chosen.branch)
+    children = tuple(grow_node(part, recipe, depth + 1) for part in parts)
+    route = route_for_missing(examples, chosen.split, chosen.missing_to, parts, recipe.missing)
+    return Branch(leaf.stats, leaf.impurity, chosen.split, children, route, chosen.gain)
+
+
+def must_stop(examples: Examples, recipe: Recipe[Stats], depth: int) -> bool:
+    return (
+        examples.is_pure
+        or depth == recipe.max_depth
+        or examples.n_rows <= (recipe.min_split - 1) * (1 + TIE)
+        or examples.impurity < recipe.min_impurity * (1 - TIE)
+    )
+
+
+def grow(
+    X: Table,
+    y: str | Values,
+    recipe: Recipe[S],
+    *,
+    weights: str | Values | None = None,
+    categorical: Declared = (),
+) -> Tree[S]:
+    """The tree that `purtree.grow` gives, by the plain recursion.
+
+    It follows the policies "fractional", "learned", "impute" and "drop" for missing values, but
+    not "surrogate". Python's limit on recursion holds it to a depth of some hundreds.
+
+    >>> import purtree as pt
+    >>> melons = pt.datasets.watermelon()
+    >>> grow(melons, "好瓜", pt.id3()) == pt.grow(melons, "好瓜", pt.id3())
+    True
+    """
+    check_recipe_type(recipe)
+    if recipe.missing == "surrogate":
+        raise ValueError(
+            "The textbook grower has no missing='surrogate'. Use purtree.grow, or one of "
+            "'fractional', 'learned', 'impute' and 'drop'."
+        )
+    problem = read_problem(X, y, recipe, weights, categorical)
+    try:
+        root = grow_node(Examples.of(problem, recipe.split_numeric), recipe)
+    except RecursionError:
+        raise ValueError(
+            "This tree is too deep for a plain recursion. Set max_depth, or use purtree.grow."
+        ) from None
+    return cast("Tree[S]", Tree(root, problem.rows.schema, problem.target.costs))

@@ -1,0 +1,117 @@
+"""What a part of a recipe declares about itself, so that nothing need recognise it by identity.
+
+Traits are read through `partial`, `curry` and `compose_left`. A part that declares nothing gets
+the general treatment: it may be slower, but it grows the same tree.
+"""
+
+import inspect
+from collections.abc import Callable
+from enum import Flag, auto
+from functools import partial
+from typing import Any, TypeVar, cast
+
+from toolz import curry
+from toolz.functoolz import Compose
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+class Trait(Flag):
+    # Criteria
+    CONCAVE = auto()
+    TRUSTED = auto()  # its results are finite, well shaped and never negative, so go unchecked
+    GINI = auto()
+    ENTROPY = auto()
+    VARIANCE = auto()
+    ORDERS_LEVELS = auto()  # the best two groups of levels are a cut in their order by the mean
+    # Splitters
+    FOR_NUMBERS = auto()
+    FOR_LEVELS = auto()
+    BY_RANK = auto()  # only the order of a column's values matters
+    SEPARATES_ALL = auto()  # it offers a split wherever two rows differ
+    TAKES_PADDING = auto()  # it ignores empty levels, so nodes of different sizes can share a call
+    BEST_LEVEL = auto()  # it gives the best of the splits `== a`
+    BEST_SUBSET = auto()  # it gives the best two groups of levels
+    # Selection rules
+    FAVOURS_GAIN = auto()  # it reads only gains, and never drops the highest for a lower one
+    HIGHEST_GAIN = auto()  # it drops all but the highest
+    # Splitters and selection rules
+    COUNTS_ROWS = auto()  # a row of weight 2 is not two rows to it
+    COUNTS_WEIGHT = auto()  # the unit of the weights matters to it
+    # Splitters and pruners
+    NEEDS_CLASSES = auto()
+    # Pruners
+    NEEDS_NO_ROWS = auto()  # it works with None for `training`
+    RAISES_SUBTREES = auto()  # unless its option `raising` is off
+    CROSS_VALIDATES = auto()
+
+
+def declares(traits: Trait) -> Callable[[F], F]:
+    """A decorator that marks a function."""
+
+    def mark(function: F) -> F:
+        # The mark names its bearer, so a wrapper that copies attributes does not inherit it.
+        function.__dict__["_traits"] = function, traits
+        return function
+
+    return mark
+
+
+def steps_of(part: object) -> list[object]:
+    """The functions that a part is composed of, each with its options."""
+    if isinstance(part, Compose):
+        return [step for inner in (part.first, *part.funcs) for step in steps_of(inner)]
+    return [part]
+
+
+def unwrapped(part: object) -> object:
+    """The function inside a `partial` or a `curry`."""
+    return unwrapped(part.func) if isinstance(part, partial | curry) else part
+
+
+def has(part: object, trait: Trait) -> bool:
+    """Whether a single function, with any options, declares this trait."""
+    function = unwrapped(part)
+    bearer, traits = getattr(function, "__dict__", {}).get("_traits", (None, None))
+    return bearer is function and traits is not None and trait in traits
+
+
+def any_step(part: object, trait: Trait) -> bool:
+    return any(has(step, trait) for step in steps_of(part))
+
+
+def every_step(part: object, trait: Trait) -> bool:
+    return all(has(step, trait) for step in steps_of(part))
+
+
+def signature_of(part: object) -> inspect.Signature:
+    """How a part is called, with the options that were set as the defaults."""
+    step = cast("Callable[..., object]", steps_of(part)[0])
+    if isinstance(step, curry):
+        step = partial(step.func, *step.args, **step.keywords)
+    return inspect.signature(step)
+
+
+def options_of(part: object) -> dict[str, Any]:
+    """The value of each option of a part's first step, whether set or left at its default."""
+    parameters = signature_of(part).parameters.values()
+    return {p.name: p.default for p in parameters if p.default is not p.empty}
+
+
+def check_part(name: str, part: object, n_arguments: int, example: str) -> None:
+    """Refuse what cannot be called as this part of a recipe."""
+    if not callable(part):
+        raise ValueError(f"{name}={part!r} is not a function. Give one, such as {example}.")
+    try:
+        signature = signature_of(part)
+    except ValueError as error:
+        if isinstance(part, partial | curry):
+            raise ValueError(f"{name}={part!r} sets an option that the function lacks.") from error
+        return
+    try:
+        signature.bind(*range(n_arguments))
+    except TypeError as error:
+        raise ValueError(
+            f"{name}={part!r} cannot be called with {n_arguments} positional argument(s): {error}. "
+            f"Give a function such as {example}."
+        ) from None
