@@ -10,8 +10,10 @@ from purtree.data.errors import DataError
 from purtree.data.features import encode_value
 from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.choosing import Choices
-from purtree.growth.division import HEAVIER, divide
-from purtree.growth.recursion import assemble, grow_frontier
+from purtree.growth.division import HEAVIER, Descent, divide
+from purtree.growth.grown import Branching, Grown, Layer
+from purtree.growth.in_memory import MemoryFrontier
+from purtree.growth.recursion import grow_frontier
 from purtree.growth.refit import gains_of, redivide
 from purtree.growth.summary import Summary
 from purtree.growth.training import Training, grower_of
@@ -68,19 +70,20 @@ def impose(tree: Tree[S], path: Sequence[int], split: Split, training: Training[
     for ancestor, child in zip(ancestors, path, strict=True):
         assert isinstance(ancestor, Branch)
         division = redivide(context, [ancestor], entries)
-        entries = division.entries.select(division.children.places[[child]])[0]
-    frontier, node = evolve(grower.root(), entries=entries, source=entries.row), np.array([0])
-    summary = frontier.summary()
-    batch = frontier.open(summary, node)
-    missing_to = _missing_side(context, summary, entries, split)
-    division = batch.division(Choices(node, [split], np.zeros(1), np.array([missing_to])))
-    subtrees = run(grow_frontier(batch.below(division), training.recipe, len(path) + 1))
-    gains = gains_of(context, summary, node, entries, division)
-    return _replaced(
-        tree,
-        path,
-        cast("Node[S]", assemble(summary, node, [split], gains, division.children, subtrees)[0]),
+        descent = division.descend(division.children.places[[child]])
+        entries = descent.entries
+    frontier = MemoryFrontier.below(
+        context, grower.order, Descent(entries, entries.row, np.zeros(1, np.intp))
     )
+    summary, node, questions = frontier.summary(), np.array([0]), Questions.of([split], tree.schema)
+    missing_to = np.array([_missing_side(context, summary, entries, split)])
+    choices = Choices(node, questions, np.zeros(1), missing_to)
+    children, parts = frontier.open(summary, node).divide(choices)
+    below = [run(grow_frontier(part(), grower.recipe, len(path) + 1)) for part in parts]
+    gains = gains_of(context, summary.totals, node, divide(context, entries, questions, missing_to))
+    layer = Layer(summary.totals, [Branching(node, questions, gains, children, below)])
+    (branch,) = Grown.of([layer], tree.schema, context.target).roots()
+    return _replaced(tree, path, cast("Node[S]", evolve(cast("Branch[S]", branch), split=split)))
 
 
 def _lineage(tree: Tree[S], path: Sequence[int]) -> list[Node[S]]:
@@ -167,9 +170,8 @@ def _missing_side(context: GrowthContext, summary: Summary, entries: Entries, sp
     if not context.objective.places_missing or outcome.min() >= 0:
         return HEAVIER
     divisions = (
-        divide(context, entries, [split], np.array([child])) for child in range(len(sizes))
+        divide(context, entries, Questions.of([split], context.rows.schema), np.array([child]))
+        for child in range(len(sizes))
     )
-    gains = np.concatenate(
-        [gains_of(context, summary, np.array([0]), entries, d) for d in divisions]
-    )
+    gains = np.concatenate([gains_of(context, summary.totals, np.array([0]), d) for d in divisions])
     return int(first_best(gains, TIE * summary.totals.impurity[0]))

@@ -13,9 +13,9 @@ import numpy as np
 
 import purtree as pt
 from purtree.cli.options import recipe_of, unsaved_options
+from purtree.data.folds import dealt_folds
 from purtree.data.tables import Table, read_table
 from purtree.prediction.table import node_table
-from purtree.prune.folds import dealt_folds
 from purtree.support.arrays import Bools, Floats
 from purtree.support.extras import needs_extra
 from purtree.support.files import write_atomically

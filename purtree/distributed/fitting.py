@@ -17,6 +17,7 @@ from purtree.distributed.passes import Reading, has_weight, over_partitions
 from purtree.distributed.profile import TableProfile
 from purtree.distributed.summing import TASKS, summing_for
 from purtree.engine.context import SearchColumns
+from purtree.growth.grown import Grown
 from purtree.growth.preparation import class_multipliers, objective_for, target_for
 from purtree.growth.recipe import Recipe, check_recipe_type
 from purtree.growth.recursion import grow_frontier
@@ -110,7 +111,8 @@ def fit(
         X, reading, recipe, profile, objective_for(recipe, target, targets, target_weights)
     )
     root = RemoteFrontier(context, (), np.array([profile.mean_target]))
-    (node,) = run(grow_frontier(root, recipe, 0, ProgressRange(progress) if progress else None))
+    layer = run(grow_frontier(root, recipe, 0, ProgressRange(progress) if progress else None))
+    (node,) = Grown.of([layer], schema, target).roots()
     tree = cast("Tree[S]", Tree(node, schema, target.costs))
     if validation is not None:
         tree = pre_pruned(tree, _validation_losses(tree, validation, reading))
@@ -199,7 +201,10 @@ def _losses(
     tree: Tree[Stats], frame: DataFrame, reading: Reading, figures: RowFigures | None = None
 ) -> Losses | None:
     return reading.reduce(
-        frame, partial(node_losses, tree, figures=figures), Losses.__add__, node_table(tree).tested
+        frame,
+        partial(node_losses, node_table(tree), figures=figures),
+        Losses.__add__,
+        node_table(tree).tested,
     )
 
 
@@ -222,11 +227,13 @@ def _sized(
     """The step of the tree's own path that the held-out rows choose; with none, the whole tree."""
     risk, share = options["risk"], 1 / options["folds"]
     strengths = strengths_for(tree, n_rows * (1 - share))
-    losses = _losses(tree, frame, evolve(reading, held_out=True), shrunk_losses(tree, strengths))
+    losses = _losses(
+        tree, frame, evolve(reading, held_out=True), shrunk_losses(node_table(tree), strengths)
+    )
     if losses is None:
         return tree
-    alphas = np.array(Links.of(tree, risk).steps()[0])
-    sums = sums_by_alpha(tree, losses, alphas, risk)
+    alphas = np.array(Links.of(node_table(tree), risk).steps()[0])
+    sums = sums_by_alpha(node_table(tree), losses, alphas / tree.root.stats.weight, risk)
     chosen = choose_step(
         sums[0],
         standard_errors(sums, tree.root.stats.weight * share / (1 - share)),

@@ -1,5 +1,6 @@
 """Frontiers whose rows stay in their partitions. To the search, each bin is one entry."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, final
 
@@ -20,16 +21,16 @@ from purtree.engine.number_search import search_numbers
 from purtree.engine.results import BestSplits, NodeBatch, SearchResult
 from purtree.engine.runs import MISSING_RANK, SortedRuns
 from purtree.growth.choosing import Choices, Decision, decide
-from purtree.growth.division import destinations, missing_routes, settled
+from purtree.growth.division import destinations, settled
+from purtree.growth.grown import Children
 from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import Children
+from purtree.growth.recursion import Frontier
 from purtree.growth.summary import Summary
 from purtree.prediction.questions import BLEND, MissingRoutes, Questions
 from purtree.prediction.routing import Routes
 from purtree.split.objective import Objective
 from purtree.support.arrays import Floats, Ints, batches, run_of, shares_of, starts_of, sum_by
 from purtree.targets.target import Target
-from purtree.tree.splits import Split, n_outcomes
 from purtree.tree.stats import Stats
 
 _SUMS_AT_ONCE = 1 << 21  # in one report: 16 MB
@@ -67,7 +68,7 @@ class RemoteFrontier:
     def summary(self) -> Summary:
         sums = self._report.totals
         totals = self.context.summing.totals(sums[OWN:], self._report.moments)
-        return Summary(self.context.target, totals, sums[ROWS], sums[ENTRIES])
+        return Summary(totals, sums[ROWS], sums[ENTRIES])
 
     def batches(self, nodes: Ints) -> list[Ints]:
         n_sums = self.context.summing.n_sums + (0 if self.context.is_whole else OWN)
@@ -134,7 +135,7 @@ class RemoteBatch:
             SearchResult.of(parts, n_features, len(self.batch)), self.batch, columns, recipe
         )
 
-    def _search(self, feature: int) -> list[BestSplits[Split]]:
+    def _search(self, feature: int) -> list[BestSplits[Questions]]:
         context, histogram = self.frontier.context, self.histograms[feature]
         _, n_nodes, n_bins = histogram.shape
         node, code = histogram[ENTRIES].nonzero()
@@ -157,7 +158,7 @@ class RemoteBatch:
                 self.batch, statistics, cells, schema, splitter, ordered=ordered
             )
 
-        def splits_between(features: Ints, below: Ints, above: Ints) -> list[Split]:
+        def splits_between(features: Ints, below: Ints, above: Ints) -> Questions:
             low, high = (self._values(feature, code[at]) for at in (below, above))
             return context.columns.splits_between(features, low, high)
 
@@ -170,11 +171,10 @@ class RemoteBatch:
             self.batch, statistics, runs, context.columns.cuts[feature], splits_between
         )
 
-    def divide(self, choices: Choices) -> tuple[Children, RemoteFrontier]:
+    def divide(self, choices: Choices) -> tuple[Children, list[Callable[[], Frontier]]]:
         """The routes follow from the histograms, by sending each bin where its rows would go."""
         context, schema = self.frontier.context, self.frontier.context.columns.schema
-        questions = Questions.of(choices.splits, schema)
-        n_children = np.array([n_outcomes(split) for split in choices.splits])
+        questions, n_children = choices.questions, choices.questions.n_outcomes
         starts, parent = starts_of(n_children), run_of(n_children)
         known, missing = self._by_child(choices, questions, starts)
         weigh = context.objective.measure.weight
@@ -186,18 +186,22 @@ class RemoteBatch:
             destination[parent] == BLEND, fraction, is_destination
         )
 
-        if_missing = missing_routes(destination, weigh(missing), None)
         splitting = self.nodes[choices.node]
         question, first_child, width = np.full((3, len(self.frontier.centre)), -1)
         question[splitting] = np.arange(len(splitting))
         first_child[splitting] = starts[:-1]
         width[splitting] = n_children
         routes = Routes(
-            question, questions, MissingRoutes.of(if_missing, schema), first_child, width, fraction
+            question,
+            questions,
+            MissingRoutes.of(destination, None, schema),
+            first_child,
+            width,
+            fraction,
         )
         centre = context.summing.child_centres(self.frontier.centre[splitting][parent], sums)
         below = RemoteFrontier(context, (*self.frontier.way, routes), centre)
-        return Children(if_missing, starts, np.arange(starts[-1])), below
+        return Children(starts, np.arange(starts[-1]), destination, weigh(missing)), [lambda: below]
 
     def _by_child(
         self, choices: Choices, questions: Questions, starts: Ints

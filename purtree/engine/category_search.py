@@ -1,7 +1,6 @@
 """The best split of categorical columns: ask the splitter, then score what it answers."""
 
 from functools import partial
-from typing import cast
 
 import numpy as np
 
@@ -9,12 +8,12 @@ from purtree.engine import screening
 from purtree.engine.cells import LevelCells
 from purtree.engine.fixed_point import RowStatistics
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, shapes_of
-from purtree.split.categories import CategorySplitter, Grouping, ask_for_branches, groups_of
+from purtree.prediction.questions import Questions, grouped
+from purtree.split.categories import CategorySplitter, Grouping, ask_for_branches
 from purtree.split.level_table import LevelSums
-from purtree.support.arrays import Floats, Ints, sizes_of, sum_by
+from purtree.support.arrays import Floats, Ints, ranges, sizes_of, sum_by
 from purtree.traits import Trait, has
 from purtree.tree.schema import Schema
-from purtree.tree.splits import Presence, Split
 
 _MOST_PADDING = 2000
 
@@ -28,7 +27,7 @@ def search_categories(
     best_so_far: BestSoFar | None = None,
     *,
     ordered: bool,
-) -> list[BestSplits[Split]]:
+) -> list[BestSplits[Questions]]:
     may_screen = has(splitter, Trait.BEST_SUBSET) and not ordered
     if (
         best_so_far
@@ -37,7 +36,7 @@ def search_categories(
     ):
         cells = cells.take(screening.contenders(batch, cells, statistics, best_so_far))
     n_levels, key_scale = sizes_of(cells.starts), batch.key_scale(statistics)
-    found, gain = list[BestSplits[Split]](), np.full(len(n_levels), -np.inf)
+    found, gain = list[BestSplits[Questions]](), np.full(len(n_levels), -np.inf)
     for sizes in _sizes_together(n_levels, _MOST_PADDING * has(splitter, Trait.TAKES_PADDING)):
         run = ((n_levels >= sizes[-1]) & (n_levels <= sizes[0])).nonzero()[0]
         is_level = np.arange(sizes[0]) < n_levels.take(run)[:, None]
@@ -69,7 +68,7 @@ def search_categories(
         shapes = None if best_so_far else shapes_of(branch_weight, batch.weight.take(node))
         found.append(BestSplits(pair, gain[run], describe, missing_to, shapes))
     if batch.objective.places_missing and cells.missing_rows.any():
-        found.append(_presence(batch, cells, schema, gain))
+        found.append(_presence(batch, cells, gain))
     return found
 
 
@@ -93,12 +92,11 @@ def _sizes_together(n_levels: Ints, most_padding: int) -> list[list[int]]:
 
 def _groups(
     schema: Schema, feature: Ints, level: Ints, n_levels: Ints, grouping: Grouping, items: Ints
-) -> list[Split]:
-    branch = cast("Ints", grouping.branches)
-    return [
-        groups_of(schema.features[feature[i]], level[i, :n], branch[i, :n], grouping.unseen)
-        for i, n in zip(items.tolist(), n_levels[items].tolist(), strict=True)
-    ]
+) -> Questions:
+    n_levels = n_levels.take(items)
+    cell = ranges(items * level.shape[1], n_levels)
+    branch = grouping.branches.take(cell).astype(np.intp, copy=False)
+    return grouped(schema, feature.take(items), n_levels, level.take(cell), branch, grouping.unseen)
 
 
 def _score(levels: LevelSums, branches: Ints) -> tuple[Floats, Ints | int, Floats]:
@@ -125,9 +123,7 @@ def _by_branch(values: Floats, branches: Ints, n_branches: int) -> Floats:
     return sums.reshape(n_statistics, n_branches, n_nodes)
 
 
-def _presence(
-    batch: NodeBatch, cells: LevelCells, schema: Schema, to_beat: Floats
-) -> BestSplits[Split]:
+def _presence(batch: NodeBatch, cells: LevelCells, to_beat: Floats) -> BestSplits[Questions]:
     """Parting missing from present, in the runs where that beats the splitter's answer."""
     occupied = sizes_of(cells.starts).nonzero()[0]
     has_both = cells.missing_rows[occupied] > 0
@@ -142,8 +138,8 @@ def _presence(
     wins = gain > to_beat[run] + batch.tolerance[node]
     pair, side_weights = cells.pair[run[wins]], batch.objective.measure.weight(sides)[:, wins]
 
-    def describe(items: Ints) -> list[Split]:
-        return [Presence(schema.features[f].name) for f in (pair[items] // len(batch)).tolist()]
+    def describe(items: Ints) -> Questions:
+        return Questions.at_thresholds(pair[items] // len(batch), np.full(len(items), np.inf))
 
     return BestSplits(
         pair, gain[wins], describe, 1, shapes_of(side_weights, batch.weight[node[wins]])

@@ -10,15 +10,15 @@ from purtree.data.features import Matrix
 from purtree.data.rows import Rows
 from purtree.engine.fixed_point import DenseStatistics, OneHotStatistics, RowStatistics
 from purtree.engine.index import NumericIndex
+from purtree.prediction.questions import Questions
 from purtree.split.categories import CategorySplitter
 from purtree.split.numbers import Cuts, thresholds_between
 from purtree.split.objective import Objective
 from purtree.support.arrays import Floats, Ints, ranges, run_of, sizes_of, starts_of
-from purtree.support.bulk import many
 from purtree.support.threads import ALONE, Workers
 from purtree.targets.target import Target
 from purtree.tree.schema import Schema, count_levels, step_of
-from purtree.tree.splits import MissingPolicy, Presence, Split, Threshold
+from purtree.tree.splits import MissingPolicy
 
 _CELLS_FOR_THREADS = 1 << 17
 
@@ -41,21 +41,16 @@ class SearchColumns:
         """`[feature]`: 0 for a number."""
         return np.array(list(map(count_levels, self.schema.features)))
 
-    def splits_between(self, feature: Ints, low: Floats, high: Floats) -> list[Split]:
+    def splits_between(self, feature: Ints, low: Floats, high: Floats) -> Questions:
         """The cuts between neighbouring values. A missing `high` parts missing from present."""
-        is_cut = ~np.isnan(high)
-        threshold = np.zeros(len(feature))
-        rounding = np.where(is_cut, self._rounding.take(feature), -2)
+        threshold = np.full(len(feature), np.inf)
+        rounding = np.where(np.isnan(high), -2, self._rounding.take(feature))
         for f in set(rounding.tolist()) - {-2}:
             alike = rounding == f
             permitted = self.cuts[f].thresholds if f >= 0 else None
             step = step_of(self.schema.features[f]) if f >= 0 else 0
             threshold[alike] = thresholds_between(low[alike], high[alike], permitted, step)
-        names = [self.names[f] for f in feature.tolist()]
-        splits: list[Split] = list(many(Threshold, names, threshold.tolist()))
-        for number in (~is_cut).nonzero()[0].tolist():
-            splits[number] = Presence(names[number])
-        return splits
+        return Questions.at_thresholds(feature, threshold)
 
     @cached_property
     def _rounding(self) -> Ints:
@@ -98,7 +93,7 @@ class GrowthContext:
 
     def splits_between(
         self, entries: "Entries", feature: Ints, below: Ints, above: Ints
-    ) -> list[Split]:
+    ) -> Questions:
         """The cuts between pairs of entries."""
         low, high = (self.searched.at(feature, entries.row.take(at)) for at in (below, above))
         return self.columns.splits_between(feature, low, high)

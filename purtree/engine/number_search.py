@@ -10,12 +10,12 @@ from purtree.engine.fixed_point import RowStatistics
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, shapes_of
 from purtree.engine.runs import SortedRuns
 from purtree.engine.scan import BestCuts, best_cuts
+from purtree.prediction.questions import Questions
 from purtree.split.numbers import Cuts
 from purtree.support.arrays import Bools, Floats, Ints
-from purtree.tree.splits import Split
 
 # Makes the splits on some features that fall between the entries `below` and `above`.
-SplitsBetween: TypeAlias = Callable[[Ints, Ints, Ints], list[Split]]
+SplitsBetween: TypeAlias = Callable[[Ints, Ints, Ints], Questions]
 
 
 def search_numbers(
@@ -25,7 +25,7 @@ def search_numbers(
     cuts: Cuts,
     splits_between: SplitsBetween,
     best_so_far: BestSoFar | None = None,
-) -> list[BestSplits[Split]]:
+) -> list[BestSplits[Questions]]:
     """Missing rows that are to join a side are tried at the end of each run, then at its front.
 
     At the end, the last cut parts them from all the rest.
@@ -37,7 +37,7 @@ def search_numbers(
 
     def result(
         best: BestCuts, n_cuts: Callable[[], Ints], missing_to: Ints | int
-    ) -> BestSplits[Split]:
+    ) -> BestSplits[Questions]:
         pair, node, (below, above) = best.pair, best.node, best.neighbours()
         shapes = None
         if best_so_far is None:

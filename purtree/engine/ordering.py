@@ -1,6 +1,7 @@
 """Keeping each numeric column's order from one depth to the next, without sorting again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,6 +20,8 @@ def inherited_order(
     """
     n_columns, n_parent_entries = parent_order.shape
     order = np.empty((n_columns, len(source)), dtype=np.int32)
+    if not n_columns:
+        return order
     heir = np.full(n_parent_entries, -1, dtype=np.int32)
     heir[source] = np.arange(len(source), dtype=np.int32)
     if branch[-1] <= 1 and np.count_nonzero(heir >= 0) == len(source):
@@ -60,3 +63,19 @@ def _by_radix_sort(
             column[:] = entry.take(stable_order(narrow_branch.take(entry), int(branch[-1])))
 
     return fill
+
+
+def order_of_samples(order: Ints, samples: Sequence[Ints]) -> Ints:
+    """The order `[column, position]` of entries that are several samples of rows, end to end."""
+    n_columns, n_rows = order.shape
+    if len(samples) == 1 and len(samples[0]) == n_rows:
+        return order
+    starts = starts_of(np.array(list(map(len, samples)))).tolist()
+    joined = np.empty((n_columns, starts[-1]), dtype=np.int32)
+    for rows, (first, stop) in zip(samples, pairwise(starts), strict=True):
+        heir = np.full(n_rows, -1, dtype=np.int32)
+        heir[rows] = np.arange(first, stop, dtype=np.int32)
+        for block in batches(np.full(n_columns, n_rows), _CELLS_AT_ONCE):
+            entry = heir.take(order[block]).ravel()
+            joined[block, first:stop] = entry.compress(entry >= 0).reshape(-1, len(rows))
+    return joined

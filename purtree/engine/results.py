@@ -10,8 +10,9 @@ from attrs import frozen
 
 from purtree.criteria.classes import entropy
 from purtree.engine.fixed_point import FULL_COUNT, RowStatistics
+from purtree.prediction.questions import Questions
 from purtree.split.objective import Objective
-from purtree.support.arrays import TIE, Floats, Ints, stable_order, starts_of
+from purtree.support.arrays import TIE, Floats, Ints, inverse_of, stable_order, starts_of
 from purtree.targets.measure import Totals
 
 T = TypeVar("T")
@@ -77,7 +78,7 @@ class BestSplits(Generic[T]):
 
     pair: Ints
     gain: Floats
-    describe: Callable[[Ints], list[T]]
+    describe: Callable[[Ints], T]
     missing_to: Ints | int = -1  # the child that rows without a value joined, if any
     shapes: Floats | None = None  # see `shapes_of`
 
@@ -129,13 +130,19 @@ class SearchResult(Generic[T]):
             item_of,
         )
 
-    def describe(self, pair: Ints) -> list[T]:
-        """The splits of some pairs that have one."""
+    def describe(self, pair: Ints) -> tuple[list[T], Ints]:
+        """The splits of some pairs that have one, in pieces, and each one's place among those."""
         part_of, item = self._part.take(pair), self._item.take(pair)
         by_part = stable_order(part_of, len(self._parts))
         starts = starts_of(np.bincount(part_of, minlength=len(self._parts))).tolist()
-        described: list[T] = []
-        for part, (first, stop) in zip(self._parts, pairwise(starts), strict=True):
-            if first < stop:
-                described += part.describe(item.take(by_part[first:stop]))
-        return list(map(described.__getitem__, by_part.argsort().tolist()))
+        pieces = [
+            part.describe(item.take(by_part[first:stop]))
+            for part, (first, stop) in zip(self._parts, pairwise(starts), strict=True)
+            if first < stop
+        ]
+        return pieces, inverse_of(by_part)
+
+
+def questions_of(found: SearchResult[Questions], pair: Ints) -> Questions:
+    pieces, place = found.describe(pair)
+    return pieces[0] if len(pieces) == 1 else Questions.joined(pieces).take(place)

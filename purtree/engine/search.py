@@ -8,8 +8,8 @@ from purtree.engine.context import Entries, GrowthContext
 from purtree.engine.fixed_point import RowStatistics
 from purtree.engine.number_search import search_numbers
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, SearchResult
+from purtree.prediction.questions import Questions
 from purtree.support.arrays import Ints
-from purtree.tree.splits import Split
 
 
 def search(
@@ -20,18 +20,18 @@ def search(
     statistics: RowStatistics,
     *,
     winners_only: bool,
-) -> SearchResult[Split]:
+) -> SearchResult[Questions]:
     """The best split of every pair; with `winners_only`, only each node's best is sure to be."""
     best_so_far = BestSoFar(batch) if winners_only else None
     sizing, schema = (context, entries, statistics.n_statistics), context.rows.schema
 
-    def categories(block: blocks.Block, ordered: bool) -> list[BestSplits[Split]]:
+    def categories(block: blocks.Block, ordered: bool) -> list[BestSplits[Questions]]:
         cells = blocks.tabulated_block(context, entries, statistics, block)
         return search_categories(
             batch, statistics, cells, schema, context.splitter, best_so_far, ordered=ordered
         )
 
-    def numbers(block: blocks.Block) -> list[BestSplits[Split]]:
+    def numbers(block: blocks.Block) -> list[BestSplits[Questions]]:
         runs, cuts = (
             blocks.sorted_block(context, entries, order, block),
             context.index.cuts[block.columns[0]],

@@ -4,9 +4,8 @@ The best surrogate on a feature is the split that best predicts the primary spli
 is a small classification problem, so it runs on the same search, under misclassification.
 """
 
-from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TypeAlias, cast
 
 import numpy as np
@@ -19,7 +18,7 @@ from purtree.engine.fixed_point import FULL_COUNT, OneHotStatistics
 from purtree.engine.results import BestSplits, SearchResult
 from purtree.engine.runs import MISSING_RANK, SortedRuns
 from purtree.engine.scan import best_cuts
-from purtree.split.categories import groups_of
+from purtree.prediction.questions import Questions
 from purtree.split.objective import Objective
 from purtree.support.arrays import (
     TIE,
@@ -27,14 +26,15 @@ from purtree.support.arrays import (
     Floats,
     Ints,
     quotient,
+    ranges,
     run_of,
     sizes_of,
     starts_of,
     sum_by,
 )
 from purtree.targets.classes import ClassMeasure
-from purtree.tree.schema import Schema, positions_of
-from purtree.tree.splits import Groups, Split, Surrogate, Threshold
+from purtree.tree.schema import Schema
+from purtree.tree.splits import Groups, Surrogate, Threshold
 
 _MOST_SURROGATES = 5
 
@@ -48,9 +48,9 @@ def find_surrogates(
     order: Ints,
     primary: Ints,
     nodes: Ints,
-    splits: Sequence[Split],
+    features: Ints,
 ) -> list[tuple[Surrogate, ...]]:
-    """The surrogates for these nodes' splits, best first. `primary` is each entry's outcome."""
+    """The surrogates for splits of these nodes on these features. `primary` is each outcome."""
     outcomes = _outcomes(context, entries, primary)
     assert outcomes.unit is not None
     found = _search(context, entries, order, outcomes)
@@ -60,16 +60,18 @@ def find_surrogates(
     known = by_branch.sum(axis=0)[nodes]
     majority = by_branch.max(axis=0)[nodes] / known
     agreement, choice = np.maximum(found.gain[:, nodes], 0) / known, np.arange(len(nodes))
-    agreement[[positions_of(context.rows.schema)[split.feature] for split in splits], choice] = 0
+    agreement[features, choice] = 0
     adjusted = quotient(agreement - majority, 1 - majority)
 
     ranked = np.rint(-agreement / TIE).argsort(axis=0, kind="stable")[:_MOST_SURROGATES]
     choice, rank = (adjusted[ranked, choice] > TIE).T.nonzero()
     feature = ranked[rank, choice]
+    pieces, place = found.describe(feature * entries.n_nodes + nodes[choice])
+    stand_ins = list(chain.from_iterable(pieces))
     surrogates = [
         Surrogate(*stand_in, *figures)
         for stand_in, *figures in zip(
-            found.describe(feature * entries.n_nodes + nodes[choice]),
+            map(stand_ins.__getitem__, place.tolist()),
             agreement[feature, choice].tolist(),
             adjusted[feature, choice].tolist(),
             strict=True,
@@ -91,16 +93,16 @@ def _outcomes(context: GrowthContext, entries: Entries, primary: Ints) -> OneHot
 
 def _search(
     context: GrowthContext, entries: Entries, order: Ints, outcomes: OneHotStatistics
-) -> SearchResult[_StandIn]:
+) -> SearchResult[list[_StandIn]]:
     """Each pair's best stand-in. Its "gain" is the weight that it sends the primary's way."""
     sizing, columns = (context, entries, outcomes.n_statistics), context.rows.schema.features
 
-    def numeric(block: blocks.Block) -> BestSplits[_StandIn]:
+    def numeric(block: blocks.Block) -> BestSplits[list[_StandIn]]:
         return _best_cuts(
             context, entries, outcomes, blocks.sorted_block(context, entries, order, block)
         )
 
-    def ordinal(feature: int) -> BestSplits[_StandIn]:
+    def ordinal(feature: int) -> BestSplits[list[_StandIn]]:
         values = context.searched.column(feature).take(entries.row)
         rank, node = np.fmin(values, MISSING_RANK).astype(np.intp), np.arange(entries.n_nodes)
         entry = np.lexsort((rank, entries.node))
@@ -120,7 +122,7 @@ def _search(
 
 def _best_cuts(
     context: GrowthContext, entries: Entries, outcomes: OneHotStatistics, runs: SortedRuns
-) -> BestSplits[_StandIn]:
+) -> BestSplits[list[_StandIn]]:
     """Each side of a cut follows its majority, and must have two rows."""
     assert outcomes.unit is not None
     unit, runs = outcomes.unit[0], runs.known(runs.n_missing())
@@ -135,10 +137,9 @@ def _best_cuts(
     below, above = best.neighbours()
 
     def describe(items: Ints) -> list[_StandIn]:
+        schema = context.rows.schema
         cuts = context.splits_between(entries, feature[items], below[items], above[items])
-        splits = [
-            _as_groups_if_ordinal(cast("Threshold", cut), context.rows.schema) for cut in cuts
-        ]
+        splits = [_as_groups_if_ordinal(cast("Threshold", c), schema) for c in cuts.splits(schema)]
         return list(zip(splits, map(tuple, children[items].tolist()), strict=True))
 
     return BestSplits(best.pair, sides.max(axis=0).sum(axis=0) * unit.take(best.node), describe)
@@ -151,7 +152,7 @@ def _as_groups_if_ordinal(cut: Threshold, schema: Schema) -> Threshold | Groups:
 
 def _best_groups(
     context: GrowthContext, entries: Entries, outcomes: OneHotStatistics, block: blocks.Block
-) -> BestSplits[_StandIn]:
+) -> BestSplits[list[_StandIn]]:
     """Each level follows its majority. Fewer than two dissenting rows rule the feature out."""
     cells = blocks.tabulated_block(context, entries, outcomes, block)
     rows, n_runs = cells.sums, len(cells.pair)
@@ -165,16 +166,20 @@ def _best_groups(
     branch = np.where(leads, mean_targets, -np.inf).argmax(axis=0)
     dissenting = sum_by(run, cells.rows - rows[branch, cell], n_runs)
 
-    def stand_in(item: int) -> _StandIn:
-        own = slice(cells.starts[item], cells.starts[item + 1])
-        column = context.rows.schema.features[cells.pair[item] // entries.n_nodes]
-        used = sorted(set(branch[own].tolist()))
-        return groups_of(
-            column, cells.level[own], np.searchsorted(used, branch[own]), "missing"
-        ), tuple(used)
+    def describe(items: Ints) -> list[_StandIn]:
+        n_levels = sizes_of(cells.starts).take(items)
+        own, item = ranges(cells.starts.take(items), n_levels), run_of(n_levels)
+        is_used = np.zeros((len(items), len(cells.sums)), dtype=bool)
+        is_used[item, branch[own]] = True
+        outcome = is_used.cumsum(axis=1)[item, branch[own]] - 1
+        feature = cells.pair[items] // entries.n_nodes
+        questions = Questions.on_levels(feature, n_levels, cells.level[own], outcome, "missing")
+        children = [tuple(n for n, used in enumerate(row) if used) for row in is_used.tolist()]
+        splits = cast("list[Groups]", questions.splits(context.rows.schema))
+        return list(zip(splits, children, strict=True))
 
     agreed = sum_by(run, cells.sums[branch, cell], n_runs) * (dissenting >= 2)
-    return BestSplits(cells.pair, agreed, lambda items: list(map(stand_in, items.tolist())))
+    return BestSplits(cells.pair, agreed, describe)
 
 
 def _mean_targets(context: GrowthContext, entries: Entries, outcomes: OneHotStatistics) -> Floats:

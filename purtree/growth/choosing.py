@@ -6,12 +6,12 @@ import numpy as np
 from attrs import frozen
 
 from purtree.engine.context import SearchColumns
-from purtree.engine.results import NodeBatch, SearchResult
+from purtree.engine.results import NodeBatch, SearchResult, questions_of
 from purtree.growth.recipe import Recipe
+from purtree.prediction.questions import Questions
 from purtree.split.selection import Candidates, Selection, ask_for_selection, without_noise
 from purtree.support.arrays import Floats, Ints
 from purtree.traits import Trait, any_step, every_step
-from purtree.tree.splits import Split
 from purtree.tree.stats import Stats
 
 
@@ -21,7 +21,7 @@ class Choices:
     """The nodes of a batch that split, and for each its split, gain and `missing_to`."""
 
     node: Ints
-    splits: list[Split]
+    questions: Questions
     gain: Floats
     missing_to: Ints
 
@@ -31,7 +31,7 @@ class Choices:
 class Decision:
     """What the search `found`, what was `offered` to the selection rule, and what that `left`."""
 
-    found: SearchResult[Split]
+    found: SearchResult[Questions]
     offered: Candidates
     left: Candidates
     choices: Choices
@@ -43,7 +43,7 @@ def needs_only_winners(select: Selection) -> bool:
 
 
 def decide(
-    found: SearchResult[Split], batch: NodeBatch, columns: SearchColumns, recipe: Recipe[Stats]
+    found: SearchResult[Questions], batch: NodeBatch, columns: SearchColumns, recipe: Recipe[Stats]
 ) -> Decision:
     eligible, (split_information, second_branch, n_cuts) = found.gain > -np.inf, found.shapes
     offered = Candidates(
@@ -65,5 +65,5 @@ def decide(
     gain = found.gain.take(first)
     node = (left.eligible.take(first) & (gain >= recipe.min_gain - batch.tolerance)).nonzero()[0]
     pair, gain = first.take(node), without_noise(gain, batch.tolerance).take(node)
-    choices = Choices(node, found.describe(pair), gain, found.missing_to.take(pair))
+    choices = Choices(node, questions_of(found, pair), gain, found.missing_to.take(pair))
     return Decision(found, offered, left, choices)

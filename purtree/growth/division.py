@@ -1,21 +1,24 @@
 """Sending the entries of split nodes to their children, by the policy for missing values."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias, final
+from collections.abc import Callable
+from typing import NamedTuple, final
 
 import numpy as np
 from attrs import frozen
 
 from purtree.engine.context import Entries, GrowthContext
+from purtree.growth.grown import Children
 from purtree.growth.preparation import LEAST_SHARE, fill_row
-from purtree.growth.recursion import Children
-from purtree.prediction.questions import BLEND, MISSING, STOP, MissingRoutes, Questions
+from purtree.prediction.questions import BLEND, MISSING, MissingRoutes, Questions, Surrogates
 from purtree.support.arrays import (
     TIE,
     Floats,
     Ints,
+    batches,
     first_least_in_runs,
+    inverse_of,
     ranges,
+    run_of,
     shares_of,
     sizes_of,
     stable_order,
@@ -23,115 +26,134 @@ from purtree.support.arrays import (
     sum_by,
 )
 from purtree.tree.schema import Schema
-from purtree.tree.splits import MissingPolicy, MissingRoute, Split, Surrogate, n_outcomes
-
-Surrogates: TypeAlias = Sequence[tuple[Surrogate, ...]]
+from purtree.tree.splits import MissingPolicy
 
 HEAVIER = MISSING  # as a destination: the heavier child, once that is known
-_PLAIN_ROUTES = {0: MissingRoute(0), 1: MissingRoute(1), BLEND: MissingRoute("blend")}
+
+
+class Descent(NamedTuple):
+    """The entries of some children, with each one's `source` among the parents' entries."""
+
+    entries: Entries
+    source: Ints
+    branch: Ints  # [child]
 
 
 @final
 @frozen(eq=False)
 class Division:
-    """The children, listed by `branch`: every first child, then every second, and so on.
+    """The children are listed by `branch`: every first child, then every second, and so on.
 
-    That order lets a sorted column be divided by one filter for each branch. `source` is each
-    new entry's parent entry, and `outcome` each parent entry's own answer to its split.
+    That order lets a sorted column be divided by one filter for each branch. An entry that is
+    blended goes to every child, so its copies are made only for the children that are asked for.
     """
 
     children: Children
-    entries: Entries
-    branch: Ints
-    source: Ints
-    outcome: Ints
+    parents: Entries
+    outcome: Ints  # each entry's own answer to its split
+    branch: Ints  # [child]
+    whole: Ints  # the entries that go to one child, in a run for each child
+    whole_starts: Ints
+    blend: "_Blend | None"
+
+    @property
+    def sizes(self) -> Ints:
+        """The entries that each child gets."""
+        sizes = sizes_of(self.whole_starts)
+        return sizes if self.blend is None else sizes + self.blend.size
+
+    def descend(self, places: Ints | None = None) -> Descent:
+        """To some children, given in rising order; by default, to all."""
+        source, sizes, branch = self.whole, sizes_of(self.whole_starts), self.branch
+        if places is not None and len(places) < len(sizes):
+            sizes, branch = sizes.take(places), branch.take(places)
+            source = source.take(ranges(self.whole_starts.take(places), sizes))
+        if self.blend is None:
+            share = None if self.parents.share is None else self.parents.share.take(source)
+        else:
+            places = np.arange(len(sizes)) if places is None else places
+            source, sizes, share = self.blend.added_to(source, sizes, places, self.parents)
+        entries = Entries(self.parents.row.take(source), share, starts_of(sizes))
+        return Descent(entries, source, branch)
+
+    def parts(self, n_rows: int, places: Ints | None = None) -> list[Ints]:
+        """Some children, by default all, in groups whose entries stay near the table's size."""
+        places = np.arange(len(self.branch)) if places is None else places
+        return [places[part] for part in batches(self.sizes.take(places), entry_budget(n_rows))]
+
+
+def entry_budget(n_rows: int) -> int:
+    return max(2 * n_rows, 1 << 18)
 
 
 def divide(
     context: GrowthContext,
     entries: Entries,
-    splits: Sequence[Split],
+    questions: Questions,
     missing_to: Ints,
     surrogates_for: Callable[[Ints], Surrogates] | None = None,
 ) -> Division:
     """Split every node. `missing_to` is a child or HEAVIER; `surrogates_for` gets the outcomes."""
-    schema = context.rows.schema
-    questions = Questions.of(splits, schema)
-    child_starts = starts_of(np.array([n_outcomes(split) for split in splits]))
-    outcome = questions.ask(entries.node, entries.row, context.rows.features)
-    destination = destinations(context.missing, schema, questions, missing_to)
+    node, starts = entries.node, starts_of(questions.n_outcomes)
+    outcome = questions.ask(node, entries.row, context.rows.features)
+    destination = destinations(context.missing, context.rows.schema, questions, missing_to)
     surrogates = surrogates_for(outcome) if surrogates_for else None
-
-    copies, missing_weight = _Copies(None, outcome, entries.share), np.zeros(len(splits))
-    if outcome.min() < 0:
-        copies, missing_weight = _place_missing(
-            context, entries, outcome, child_starts, destination, surrogates
-        )
-    below, source, branch, place = _regroup(entries, copies, child_starts)
-
-    child_weight = below.node_weights(context.rows).take(place)
-    routes = missing_routes(
-        settled(destination, child_weight, child_starts), missing_weight, surrogates
-    )
-    return Division(Children(routes, child_starts, place), below, branch, source, outcome)
-
-
-class _Copies(NamedTuple):
-    """Entries on their way down: each one's parent entry (None if one each), branch and share."""
-
-    source: Ints | None
-    branch: Ints
-    share: Floats | None
-
-
-def _place_missing(
-    context: GrowthContext,
-    entries: Entries,
-    outcome: Ints,
-    child_starts: Ints,
-    destination: Ints,
-    surrogates: Surrogates | None,
-) -> tuple[_Copies, Floats]:
-    """A branch for each entry that has no outcome, and the weight of those in each node."""
-    node, weights = entries.node, entries.weights(context.rows)
-    known, lost = (outcome >= 0).nonzero()[0], (outcome < 0).nonzero()[0]
+    weights, first_child = entries.weights(context.rows), starts.take(node)
 
     def weigh(which: Ints, group: Ints, n_groups: int) -> Floats:
         return sum_by(group.take(which), None if weights is None else weights.take(which), n_groups)
 
-    known_weight = weigh(known, child_starts.take(node) + outcome, child_starts[-1])
-    missing_weight = weigh(lost, node, entries.n_nodes)
-    destination = settled(destination, known_weight, child_starts)
-    branch = outcome.copy()
-    branch[lost] = destination[node[lost]]
-    if surrogates:
-        detours = MissingRoutes.of(
-            missing_routes(destination, missing_weight, surrogates), context.rows.schema
-        )
-        branch[lost] = detours.follow(node[lost], entries.row[lost], context.rows.features)
-    if (branch[lost] == BLEND).any():
-        return _blend(entries, branch, known_weight, child_starts), missing_weight
-    return _Copies(None, branch, entries.share), missing_weight
+    branch, lost = outcome, (outcome < 0).nonzero()[0]
+    missing_weight, blended = weigh(lost, node, entries.n_nodes), lost
+    if len(lost):
+        known_weight = weigh((outcome >= 0).nonzero()[0], first_child + outcome, starts[-1])
+        fallback = settled(destination, known_weight, starts)
+        routes, branch = MissingRoutes.of(fallback, surrogates, context.rows.schema), outcome.copy()
+        branch[lost] = routes.follow(node[lost], entries.row[lost], context.rows.features)
+        blended = lost[branch[lost] == BLEND]
+
+    branch_of_child = ranges(np.zeros_like(questions.n_outcomes), questions.n_outcomes)
+    listed = stable_order(branch_of_child, int(starts[-1]))
+    # As unsigned, a blended entry's branch sorts last.
+    whole = stable_order(branch, int(branch_of_child.max()) + 4)[: len(branch) - len(blended)]
+    child = first_child + branch
+    sizes = np.bincount(child.take(whole) if len(blended) else child, minlength=len(listed))
+    weight = sizes.astype(np.float64) if weights is None else weigh(whole, child, len(listed))
+    blend = None
+    if len(blended):
+        parent = run_of(questions.n_outcomes).take(listed)
+        edges = blended.searchsorted(entries.starts)
+        fraction = shares_of(known_weight, starts).take(listed)
+        blend = _Blend(blended, edges.take(parent), sizes_of(edges).take(parent), fraction)
+    fallback = settled(destination, weight, starts)
+    children = Children(starts, inverse_of(listed), fallback, missing_weight, surrogates)
+    whole_starts = starts_of(sizes.take(listed))
+    return Division(
+        children, entries, outcome, branch_of_child.take(listed), whole, whole_starts, blend
+    )
 
 
-def _regroup(
-    entries: Entries, copies: _Copies, child_starts: Ints
-) -> tuple[Entries, Ints, Ints, Ints]:
-    """The children's entries and their sources; each child's branch, and its place in the list."""
-    n_children = sizes_of(child_starts)
-    most_children = n_children.max()
-    branch_of_child = ranges(np.zeros_like(n_children), n_children)
-    listed = stable_order(branch_of_child, most_children)
-    place = np.empty_like(listed)
-    place[listed] = np.arange(len(listed))
+class _Blend(NamedTuple):
+    """Each child gets a `fraction` of the `size` blended entries from its `first` on."""
 
-    parent = entries.node if copies.source is None else entries.node.take(copies.source)
-    sizes = np.bincount(child_starts.take(parent) + copies.branch, minlength=len(listed))
-    by_branch = stable_order(copies.branch, most_children)
-    source = by_branch if copies.source is None else copies.source.take(by_branch)
-    share = None if copies.share is None else copies.share.take(by_branch)
-    below = Entries(entries.row.take(source), share, starts_of(sizes.take(listed)))
-    return below, source, branch_of_child.take(listed), place
+    entry: Ints
+    first: Ints
+    size: Ints
+    fraction: Floats
+
+    def added_to(
+        self, whole: Ints, n_whole: Ints, places: Ints, parents: Entries
+    ) -> tuple[Ints, Ints, Floats]:
+        """The sources, sizes and shares of these children's entries, in their parents' order."""
+        n_copies = self.size.take(places)
+        source = np.append(whole, self.entry.take(ranges(self.first.take(places), n_copies)))
+        child = np.append(run_of(n_whole), run_of(n_copies))
+        order = (child * len(parents) + source).argsort(kind="stable")
+        source = source.take(order)
+        share = np.append(np.ones(len(whole)), self.fraction[places].repeat(n_copies)).take(order)
+        if parents.share is not None:
+            share *= parents.share.take(source)
+        return source, n_whole + n_copies, np.maximum(share, LEAST_SHARE)
 
 
 def destinations(
@@ -150,37 +172,3 @@ def settled(destination: Ints, child_weight: Floats, child_starts: Ints) -> Ints
     tolerance = TIE * np.add.reduceat(child_weight, firsts)
     heaviest = first_least_in_runs(-child_weight, firsts, tolerance) - firsts
     return np.where(destination == HEAVIER, heaviest, destination)
-
-
-def missing_routes(
-    destination: Ints, missing_weight: Floats, surrogates: Surrogates | None
-) -> list[MissingRoute]:
-    def route(to: int, weight: float, stand_ins: tuple[Surrogate, ...]) -> MissingRoute:
-        return MissingRoute(
-            "blend" if to == BLEND else "stop" if to == STOP else to, weight, stand_ins
-        )
-
-    described = zip(
-        destination.tolist(),
-        missing_weight.tolist(),
-        surrogates or [()] * len(destination),
-        strict=True,
-    )
-    return [
-        (not weight and not stand_ins and _PLAIN_ROUTES.get(to)) or route(to, weight, stand_ins)
-        for to, weight, stand_ins in described
-    ]
-
-
-def _blend(entries: Entries, branch: Ints, known_weight: Floats, child_starts: Ints) -> _Copies:
-    """Copy each blended entry to every child, by the child's share of the known weight."""
-    n_children, blends = sizes_of(child_starts), branch == BLEND
-    fraction = shares_of(known_weight, child_starts)
-    n_copies = np.where(blends, n_children.take(entries.node), 1)
-    source = np.arange(len(entries)).repeat(n_copies)
-    branch = ranges(np.maximum(branch, 0), n_copies)
-    child = child_starts.take(entries.node.take(source)) + branch
-    share = np.where(blends.take(source), fraction.take(child), 1.0)
-    if entries.share is not None:
-        share *= entries.share.take(source)
-    return _Copies(source, branch, np.maximum(share, LEAST_SHARE))

@@ -1,17 +1,22 @@
 """`grow` and `fit`."""
 
+import numpy as np
 from attrs import evolve
 
+from purtree.data.folds import folds_of
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe, check_recipe_type
 from purtree.growth.recursion import grow_frontier
+from purtree.growth.resampling import together
 from purtree.growth.training import Training
 from purtree.growth.validation import Validation
+from purtree.support.arrays import Ints
 from purtree.support.progress import Progress, ProgressRange
-from purtree.tree.stats import S
+from purtree.traits import Trait, has, options_of, steps_of
+from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
 _GROWTH_SHARE = 0.2  # of a fit, as far as progress is concerned
@@ -74,22 +79,33 @@ def fit(
     grower = Grower.of(
         read_problem(X, y, recipe, weights, categorical), recipe, validation, threads
     )
-    whole, share = (
-        ProgressRange(progress) if progress else None,
-        _GROWTH_SHARE if recipe.prune else 1,
+    whole, samples = ProgressRange(progress) if progress else None, _samples_ahead(grower)
+    share = _GROWTH_SHARE if recipe.prune and not samples else 1
+    every_row = np.arange(len(grower.context.rows))
+    growth = grow_frontier(
+        grower.roots([every_row, *samples]), grower.recipe, 0, whole and whole.part(0, share)
     )
-    growth = grow_frontier(grower.root(), recipe, 0, whole and whole.part(0, share))
-    if (
-        not recipe.prune
-    ):  # nothing else will grow from the root's row order, so let growth release it
+    if not recipe.prune:  # nothing else will grow from the root's order, so let growth release it
         grower = evolve(grower, order=grower.order[:0].copy())
-    tree = grower.completed(growth)
+    forest = grower.forest(growth)
+    tree = grower.tree(forest.roots(1)[0])
     if recipe.prune:
-        tree = recipe.prune(
-            tree, Training(recipe, evolve(grower, progress=whole and whole.part(share, 1)))
-        )
+        ahead = (samples, forest) if samples else None
+        grower = evolve(grower, progress=whole and whole.part(share, 1), ahead=ahead)
+        del forest
+        tree = recipe.prune(tree, Training(recipe, grower))
         if not isinstance(tree, Tree):
             raise ValueError(f"prune gave {tree!r:.80}. Return a Tree from (tree, training).")
     if progress:
         progress(1.0)
     return tree
+
+
+def _samples_ahead(grower: Grower[Stats]) -> list[Ints]:
+    """The training rows of the pruner's folds, if their trees can grow along with the whole one."""
+    pruner, rows = steps_of(grower.recipe.prune)[0], grower.context.rows
+    if not has(pruner, Trait.CROSS_VALIDATES):
+        return []
+    options = options_of(pruner)
+    samples = [fold.train for fold in folds_of(rows, options["folds"], options["seed"])]
+    return samples if len(together(grower, [rows.origin, *samples])) == 1 else []

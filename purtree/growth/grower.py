@@ -1,12 +1,14 @@
 """Training rows, read and sorted once, from which any number of trees can grow."""
 
+from collections.abc import Sequence
 from typing import Generic, cast, final
 
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.engine.context import Entries, GrowthContext, SearchColumns
+from purtree.engine.context import GrowthContext, SearchColumns
 from purtree.engine.index import level_codes, sort_columns
+from purtree.growth.grown import Grown, Layer
 from purtree.growth.in_memory import MemoryFrontier
 from purtree.growth.preparation import Problem
 from purtree.growth.recipe import Recipe
@@ -30,6 +32,8 @@ class Grower(Generic[S_co]):
     multipliers: Floats | None
     validation: Validation | None
     progress: ProgressRange | None = None  # of whatever a pruner grows
+    # The samples of rows that a pruner will want trees for, and a forest that ends with those.
+    ahead: tuple[list[Ints], Grown] | None = None
 
     @staticmethod
     def of(
@@ -55,22 +59,22 @@ class Grower(Generic[S_co]):
         )
         return Grower(recipe, context, order, problem.multipliers, validation)
 
-    def root(self, rows: Ints | None = None) -> MemoryFrontier:
-        """The frontier of one node, which holds these rows, or else all."""
-        row = np.arange(len(self.context.rows)) if rows is None else rows
-        entries = Entries(row, None, np.array([0, len(row)]))
-        return MemoryFrontier(self.context, entries, self.order, rows, np.zeros(1, dtype=np.intp))
+    def root(self) -> MemoryFrontier:
+        return self.roots([np.arange(len(self.context.rows))])
 
-    def grow(
-        self,
-        rows: Ints | None = None,
-        progress: ProgressRange | None = None,
-        watcher: Watcher | None = None,
-    ) -> Tree[S_co]:
-        return self.completed(grow_frontier(self.root(rows), self.recipe, 0, progress, watcher))
+    def roots(self, samples: Sequence[Ints]) -> MemoryFrontier:
+        return MemoryFrontier.of_samples(self.context, self.order, samples)
 
-    def completed(self, growth: Recursion[list[Node[Stats]]]) -> Tree[S_co]:
-        (root,) = run(growth)
+    def grow(self, rows: Ints | None = None, watcher: Watcher | None = None) -> Tree[S_co]:
+        frontier = self.root() if rows is None else self.roots([rows])
+        return self.tree(
+            self.forest(grow_frontier(frontier, self.recipe, 0, None, watcher)).roots()[0]
+        )
+
+    def forest(self, growth: Recursion[Layer]) -> Grown:
+        return Grown.of([run(growth)], self.context.rows.schema, self.context.target)
+
+    def tree(self, root: Node[Stats]) -> Tree[S_co]:
         tree = cast("Tree[S_co]", Tree(root, self.context.rows.schema, self.context.target.costs))
         if self.validation is None:
             return tree

@@ -1,55 +1,72 @@
 """Frontiers whose rows are in memory, with every numeric column kept in order."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import final
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from purtree.engine.context import Entries, GrowthContext
-from purtree.engine.ordering import inherited_order
+from purtree.engine.ordering import inherited_order, order_of_samples
 from purtree.engine.results import NodeBatch
 from purtree.engine.search import search
 from purtree.engine.surrogates import find_surrogates
 from purtree.growth.choosing import Choices, Decision, decide
-from purtree.growth.division import Division, Surrogates, divide
+from purtree.growth.division import Descent, divide
+from purtree.growth.grown import Children
 from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import Children
+from purtree.growth.recursion import Frontier
 from purtree.growth.summary import Summary, summarise
-from purtree.prediction.questions import MISSING
-from purtree.support.arrays import Floats, Ints, batches
+from purtree.prediction.questions import MISSING, Surrogates
+from purtree.support.arrays import Floats, Ints, starts_of
 from purtree.tree.stats import Stats
-
-_LEAST_BUDGET = 1 << 18
 
 
 @final
 @frozen(eq=False)
 class MemoryFrontier:
-    """Entries that came from the entries `source` of a frontier that had `parent_order`."""
+    """`order_of(entries, nodes, kept)` sorts the entries of some nodes, at the places `kept`."""
 
     context: GrowthContext
     entries: Entries
-    parent_order: Ints
-    source: Ints | None  # None if they are the same entries
-    branch: Ints
+    order_of: Callable[[Entries, Ints, Ints | slice], Ints]
+
+    @staticmethod
+    def of_samples(
+        context: GrowthContext, order: Ints, samples: Sequence[Ints]
+    ) -> "MemoryFrontier":
+        """A root for each sample of rows, given in rising order."""
+
+        def order_of(entries: Entries, nodes: Ints, kept: Ints | slice) -> Ints:
+            return order_of_samples(order, [samples[node] for node in nodes.tolist()])
+
+        starts = starts_of(np.array(list(map(len, samples))))
+        return MemoryFrontier(context, Entries(np.concatenate(samples), None, starts), order_of)
+
+    @staticmethod
+    def below(context: GrowthContext, order: Ints, descent: Descent) -> "MemoryFrontier":
+        """The children of entries that had this order."""
+
+        def order_of(entries: Entries, nodes: Ints, kept: Ints | slice) -> Ints:
+            source, branch = descent.source[kept], descent.branch.take(nodes)
+            workers = context.workers_for(entries)
+            return inherited_order(order, source, branch, entries.sizes, workers)
+
+        return MemoryFrontier(context, descent.entries, order_of)
 
     def summary(self) -> Summary:
         return summarise(self.context, self.entries)
 
     def batches(self, nodes: Ints) -> list[Ints]:
-        """Fractional rows multiply from depth to depth; batches keep them near the table's size."""
-        budget = max(2 * len(self.context.rows), _LEAST_BUDGET)
-        return [nodes[batch] for batch in batches(self.entries.sizes.take(nodes), budget)]
+        return [nodes] if len(nodes) else []
 
     def open(self, summary: Summary, nodes: Ints) -> "MemoryBatch":
-        context, order = self.context, self.parent_order
         entries, kept = self.entries.select(nodes)
-        if self.source is not None and len(order):
-            branch, workers = self.branch.take(nodes), context.workers_for(entries)
-            order = inherited_order(order, self.source[kept], branch, entries.sizes, workers)
-        batch = NodeBatch.of(summary.totals, nodes, context.objective)
+        batch = NodeBatch.of(summary.totals, nodes, self.context.objective)
+        centre = summary.totals.centre.take(nodes, axis=0)
         return MemoryBatch(
-            context, entries, order, batch, summary.totals.centre.take(nodes, axis=0)
+            self.context, entries, self.order_of(entries, nodes, kept), batch, centre
         )
 
 
@@ -70,28 +87,23 @@ class MemoryBatch:
         )
         return decide(found, self.nodes, context.columns, recipe)
 
-    def divide(self, choices: Choices) -> tuple[Children, MemoryFrontier]:
-        division = self.division(choices)
-        return division.children, self.below(division)
-
-    def below(self, division: Division) -> MemoryFrontier:
-        return MemoryFrontier(
-            self.context, division.entries, self.order, division.source, division.branch
-        )
-
-    def division(self, choices: Choices) -> Division:
-        context = self.context
+    def divide(self, choices: Choices) -> tuple[Children, list[Callable[[], Frontier]]]:
+        context, order = self.context, self.order
         entries, kept = self.entries.select(choices.node)
 
         def surrogates_for(outcome: Ints) -> Surrogates:
             primary = np.full(len(self.entries), MISSING)
             primary[kept] = outcome
-            return find_surrogates(
-                context, self.entries, self.order, primary, choices.node, choices.splits
-            )
+            features = choices.questions.feature
+            return find_surrogates(context, self.entries, order, primary, choices.node, features)
 
         finder = surrogates_for if context.missing == "surrogate" else None
-        division = divide(context, entries, choices.splits, choices.missing_to, finder)
-        if isinstance(kept, slice):
-            return division
-        return evolve(division, source=kept.take(division.source))
+        division = divide(context, entries, choices.questions, choices.missing_to, finder)
+
+        def frontier(places: Ints) -> MemoryFrontier:
+            descent = division.descend(places)
+            if not isinstance(kept, slice):
+                descent = descent._replace(source=kept.take(descent.source))
+            return MemoryFrontier.below(context, order, descent)
+
+        return division.children, [partial(frontier, p) for p in division.parts(len(context.rows))]

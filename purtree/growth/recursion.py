@@ -1,34 +1,22 @@
-"""The grower: it takes all the nodes of one depth, and returns their finished subtrees.
+"""The grower: it takes all the nodes of one depth, and returns all that grows from them.
 
 `textbook/recursion.py` is the same algorithm for one node at a time. Read that first.
 """
 
-from itertools import pairwise
-from typing import Protocol, final
+from collections.abc import Callable
+from functools import reduce
+from typing import Protocol
 
 import numpy as np
-from attrs import frozen
 
 from purtree.growth.choosing import Choices, Decision, needs_only_winners
+from purtree.growth.grown import Branching, Children, Layer
 from purtree.growth.recipe import Recipe
 from purtree.growth.summary import Summary, stopping_rules
-from purtree.support.arrays import Bools, Floats, Ints
-from purtree.support.bulk import many
+from purtree.support.arrays import Bools, Ints
 from purtree.support.progress import ProgressRange
 from purtree.support.trampoline import Recursion
-from purtree.tree.node import Branch, Leaf, Node
-from purtree.tree.splits import MissingRoute, Split
 from purtree.tree.stats import Stats
-
-
-@final
-@frozen(eq=False)
-class Children:
-    """For each node that splits, its missing route and its run of `places` in the next frontier."""
-
-    routes: list[MissingRoute]
-    starts: Ints
-    places: Ints
 
 
 class Frontier(Protocol):
@@ -48,7 +36,8 @@ class Batch(Protocol):
     def decide(self, recipe: Recipe[Stats], *, winners_only: bool) -> Decision:
         """With `winners_only`, only each node's highest gain need be true."""
 
-    def divide(self, choices: Choices) -> tuple[Children, Frontier]: ...
+    def divide(self, choices: Choices) -> tuple[Children, list[Callable[[], Frontier]]]:
+        """The children come in one frontier, or if that would be too large, in several."""
 
 
 class Watcher(Protocol):
@@ -58,7 +47,8 @@ class Watcher(Protocol):
 
     def searched(self, nodes: Ints, batch: Batch, decision: Decision) -> None: ...
 
-    def below(self, nodes: Ints, children: Children) -> "Watcher": ...
+    def below(self, nodes: Ints, children: Children, first: int) -> "Watcher":
+        """The watcher of the children, from the place `first` on."""
 
 
 def grow_frontier(
@@ -67,30 +57,33 @@ def grow_frontier(
     depth: int,
     progress: ProgressRange | None = None,
     watcher: Watcher | None = None,
-) -> Recursion[list[Node[Stats]]]:
+) -> Recursion[Layer]:
     summary = frontier.summary()
     stops = stopping_rules(summary, recipe, depth)
     if watcher:
         watcher.stopped(summary, stops)
-    pending = frontier.batches((~np.logical_or.reduce(list(stops.values()))).nonzero()[0])
-    branches: dict[int, Node[Stats]] = {}
-    for number, nodes in enumerate(pending, start=1):
+    pending = frontier.batches((~reduce(np.logical_or, stops.values())).nonzero()[0])
+    branchings = []
+    for number, nodes in enumerate(pending):
         batch = frontier.open(summary, nodes)
-        if number == len(pending):
+        if number == len(pending) - 1:
             del frontier  # or every depth would keep its row order alive
         choices = _choices(batch, nodes, recipe, watcher)
-        if not choices.splits:
+        if not len(choices.node):
             continue
-        splitting, (children, below) = nodes.take(choices.node), batch.divide(choices)
-        share = progress and progress.part((number - 1) / len(pending), number / len(pending))
-        rest = share and _advance(share, summary, recipe, depth)
-        call = grow_frontier(
-            below, recipe, depth + 1, rest, watcher and watcher.below(splitting, children)
-        )
-        del batch, below
-        subtrees = yield call
-        branches |= assemble(summary, splitting, choices.splits, choices.gain, children, subtrees)
-    return with_leaves(summary, branches)
+        splitting, (children, parts) = nodes.take(choices.node), batch.divide(choices)
+        del batch
+        share = progress and progress.piece(number, len(pending))
+        rest, n_parts, below = share and _advance(share, summary, recipe, depth), len(parts), []
+        n_done = 0
+        for part in range(n_parts):
+            watching = watcher and watcher.below(splitting, children, n_done)
+            reporting = rest and rest.piece(part, n_parts)
+            layer = yield grow_frontier(parts.pop(0)(), recipe, depth + 1, reporting, watching)
+            below.append(layer)
+            n_done += len(layer.totals.weight)
+        branchings.append(Branching(splitting, choices.questions, choices.gain, children, below))
+    return Layer(summary.totals, branchings)
 
 
 def _choices(batch: Batch, nodes: Ints, recipe: Recipe[Stats], watcher: Watcher | None) -> Choices:
@@ -98,32 +91,6 @@ def _choices(batch: Batch, nodes: Ints, recipe: Recipe[Stats], watcher: Watcher 
     if watcher:
         watcher.searched(nodes, batch, decision)
     return decision.choices
-
-
-def assemble(
-    summary: Summary,
-    nodes: Ints,
-    splits: list[Split],
-    gains: Floats,
-    children: Children,
-    subtrees: list[Node[Stats]],
-) -> dict[int, Node[Stats]]:
-    """A branch for each of the nodes that split."""
-    in_order, numbers = tuple(map(subtrees.__getitem__, children.places.tolist())), nodes.tolist()
-    below = [in_order[first:stop] for first, stop in pairwise(children.starts.tolist())]
-    stats = list(map(summary.stats.__getitem__, numbers))
-    impurity = summary.totals.impurity.take(nodes).tolist()
-    branches = many(Branch, stats, impurity, splits, below, children.routes, gains.tolist())
-    return dict(zip(numbers, branches, strict=True))
-
-
-def with_leaves(summary: Summary, branches: dict[int, Node[Stats]]) -> list[Node[Stats]]:
-    """Every node of a frontier: these branches, and a leaf for each of the others."""
-    stats = summary.stats
-    ends = [node for node in range(len(stats)) if node not in branches]
-    impurity = summary.totals.impurity.take(ends).tolist()
-    leaves = iter(many(Leaf, list(map(stats.__getitem__, ends)), impurity))
-    return [branches[node] if node in branches else next(leaves) for node in range(len(stats))]
 
 
 def _advance(

@@ -7,11 +7,12 @@ from attrs import evolve
 
 from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.division import HEAVIER, Division, divide
-from purtree.growth.recursion import assemble, with_leaves
-from purtree.growth.summary import Summary, summarise
+from purtree.growth.grown import Branching, Grown, Layer
+from purtree.growth.summary import summarise
 from purtree.prediction.questions import STOP, Questions
-from purtree.support.arrays import Floats, Ints, sizes_of
-from purtree.support.trampoline import Recursion
+from purtree.support.arrays import Floats, Ints, inverse_of, sizes_of
+from purtree.support.trampoline import Recursion, run
+from purtree.targets.measure import Totals
 from purtree.tree.node import Branch, Node, as_leaf
 from purtree.tree.schema import Column, codes_of
 from purtree.tree.splits import Groups, Presence
@@ -20,24 +21,33 @@ from purtree.tree.stats import Stats
 
 def refit(
     context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries
-) -> Recursion[list[Node[Stats]]]:
+) -> list[Node[Stats]]:
     """Each subtree with the same questions, given its run of entries: at least those that it had.
 
     A level that a multiway split has no branch for gains a leaf.
     """
-    summary = summarise(context, entries)
+    return Grown.of(
+        [run(_refitted(context, forest, entries))], context.rows.schema, context.target
+    ).roots()
+
+
+def _refitted(
+    context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries
+) -> Recursion[Layer]:
+    totals = summarise(context, entries).totals
     asking, branches = branches_of(forest)
     if not branches:
-        return with_leaves(summary, {})
+        return Layer(totals, [])
     entries = entries.select(asking)[0]
     branches = _with_new_levels(context, branches, entries)
-    division = redivide(context, branches, entries)
-    subtrees = yield refit(context, children_of(branches, division), division.entries)
-    gains = gains_of(context, summary, asking, entries, division)
-    splits = [branch.split for branch in branches]
-    return with_leaves(
-        summary, assemble(summary, asking, splits, gains, division.children, subtrees)
-    )
+    division, below = redivide(context, branches, entries), []
+    children = children_of(branches, division)
+    for part in division.parts(len(context.rows)):
+        subtrees = [children[place] for place in part.tolist()]
+        below.append((yield _refitted(context, subtrees, division.descend(part).entries)))
+    questions = Questions.of([branch.split for branch in branches], context.rows.schema)
+    gains = gains_of(context, totals, asking, division)
+    return Layer(totals, [Branching(asking, questions, gains, division.children, below)])
 
 
 def branches_of(forest: Sequence[Node[Stats]]) -> tuple[Ints, list[Branch[Stats]]]:
@@ -61,7 +71,7 @@ def redivide(
     return divide(
         context,
         entries,
-        [branch.split for branch in branches],
+        Questions.of([branch.split for branch in branches], context.rows.schema),
         np.array([missing_to(branch) for branch in branches]),
         (lambda _: surrogates) if any(surrogates) else None,
     )
@@ -73,13 +83,12 @@ def children_of(branches: Sequence[Branch[Stats]], division: Division) -> list[N
     return [listed[i] for i in division.children.places.argsort().tolist()]
 
 
-def gains_of(
-    context: GrowthContext, summary: Summary, nodes: Ints, entries: Entries, division: Division
-) -> Floats:
-    """The gain of each of the summary's `nodes`, on the rows that the search would have scored."""
+def gains_of(context: GrowthContext, totals: Totals, nodes: Ints, division: Division) -> Floats:
+    """The gain of each of these `nodes`, on the rows that the search would have scored."""
     starts, measure = division.children.starts, context.objective.measure
-    statistics = context.statistics(entries, summary.totals.centre[nodes])
-    entry, child = division.source, division.children.places.argsort().take(division.entries.node)
+    statistics = context.statistics(division.parents, totals.centre[nodes])
+    entry = division.whole
+    child = inverse_of(division.children.places).repeat(sizes_of(division.whole_starts))
     if context.missing in ("fractional", "surrogate"):
         is_known = division.outcome.take(entry) >= 0
         entry, child = entry[is_known], child[is_known]
@@ -91,7 +100,7 @@ def gains_of(
         alike = n_children == width
         branches = sums[:, starts[:-1][alike] + np.arange(width)[:, None]]
         decrease[alike] = measure.decrease(branches, measure.weight(branches) > 0)
-    gains: Floats = np.maximum(decrease, 0) / summary.totals.adjusted_weight[nodes]
+    gains: Floats = np.maximum(decrease, 0) / totals.adjusted_weight[nodes]
     return gains
 
 

@@ -1,7 +1,6 @@
 """The statistics of the nodes of one depth, and the rules that stop them."""
 
-from functools import cached_property
-from typing import Any, final
+from typing import final
 
 import numpy as np
 from attrs import frozen
@@ -10,7 +9,6 @@ from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.recipe import Recipe
 from purtree.support.arrays import TIE, Bools, Floats
 from purtree.targets.measure import Totals
-from purtree.targets.target import Target
 from purtree.tree.stats import Stats
 
 
@@ -19,14 +17,9 @@ from purtree.tree.stats import Stats
 class Summary:
     """Arrays over nodes. `rows` counts a fractional row by its fraction, and `n_entries` whole."""
 
-    target: Target[Any]
     totals: Totals
     rows: Floats
     n_entries: Floats
-
-    @cached_property
-    def stats(self) -> list[Stats]:
-        return self.target.stats(self.totals.figures)
 
 
 def summarise(context: GrowthContext, entries: Entries) -> Summary:
@@ -34,7 +27,7 @@ def summarise(context: GrowthContext, entries: Entries) -> Summary:
     totals = context.objective.measure.totals(y, weights, entries.starts)
     n_entries, firsts = entries.sizes.astype(np.float64), entries.starts[:-1]
     rows = n_entries if entries.share is None else np.add.reduceat(entries.share, firsts)
-    return Summary(context.target, totals, rows, n_entries)
+    return Summary(totals, rows, n_entries)
 
 
 def stopping_rules(summary: Summary, recipe: Recipe[Stats], depth: int) -> dict[str, Bools]:

@@ -23,7 +23,8 @@ def validation_losses(
 ) -> Losses:
     weights = validation[2] if len(validation) == 3 else None
     return node_losses(
-        tree, reweighted(rows_for(tree, validation[0], validation[1], weights), multipliers)
+        node_table(tree),
+        reweighted(rows_for(tree, validation[0], validation[1], weights), multipliers),
     )
 
 

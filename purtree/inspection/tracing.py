@@ -11,10 +11,11 @@ from purtree.data.tables import Table, Values
 from purtree.export.wording import answer, evidence, printed_nodes
 from purtree.growth.choosing import Decision
 from purtree.growth.grower import Grower
+from purtree.growth.grown import Children
 from purtree.growth.in_memory import MemoryBatch
 from purtree.growth.preparation import Problem, read_problem
 from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import Batch, Children
+from purtree.growth.recursion import Batch
 from purtree.growth.summary import Summary
 from purtree.inspection.by_hand import with_working
 from purtree.inspection.working import Gains, tables_of
@@ -152,10 +153,10 @@ class _Notes:
             path = self.paths[nodes[number]]
             self.tables[path] = evolve(table, path=path)
 
-    def below(self, nodes: Ints, children: Children) -> "_Notes":
+    def below(self, nodes: Ints, children: Children, first: int) -> "_Notes":
         widths = zip(nodes.tolist(), sizes_of(children.starts).tolist(), strict=True)
         paths = [(*self.paths[node], child) for node, width in widths for child in range(width)]
-        return evolve(self, paths=[paths[i] for i in children.places.argsort().tolist()])
+        return evolve(self, paths=[paths[i] for i in children.places.argsort()[first:].tolist()])
 
     def _examples(self, batch: Batch, node: int) -> Examples:
         assert isinstance(batch, MemoryBatch)

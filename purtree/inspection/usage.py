@@ -20,7 +20,7 @@ def importance(tree: Tree[Stats]) -> dict[str, float]:
     {'x': 1.0, 'same': 0.0}
     """
     table = node_table(tree)
-    weights = table.target.adjusted_weights(table.figures).tolist()
+    weights = table.adjusted_weight.tolist()
     credit = {column.name: 0.0 for column in tree.schema.features}
     for node, weight in zip(table.nodes, weights, strict=True):
         if isinstance(node, Branch):

@@ -6,6 +6,7 @@ from typing import final, overload
 import numpy as np
 from attrs import field, frozen
 
+from purtree.engine.results import questions_of
 from purtree.export.wording import describe_split, shown
 from purtree.growth.choosing import Decision
 from purtree.support import layout
@@ -110,10 +111,10 @@ def tables_of(decision: Decision, schema: Schema) -> list[Gains]:
     """The table of each node of a batch."""
     offered, choices, n_nodes = decision.offered, decision.choices, len(decision.offered.weight)
     pairs = offered.eligible.ravel().nonzero()[0]
-    splits = dict(zip(pairs.tolist(), decision.found.describe(pairs), strict=True))
-    chosen = dict(
-        zip(choices.node.tolist(), (split.feature for split in choices.splits), strict=True)
+    splits = dict(
+        zip(pairs.tolist(), questions_of(decision.found, pairs).splits(schema), strict=True)
     )
+    chosen = dict(zip(choices.node.tolist(), choices.questions.feature.tolist(), strict=True))
     gain, information = offered.gain, offered.split_information * offered.eligible
     charge = gain - decision.left.gain
     figures = np.stack([gain, information, quotient(gain, information), charge], axis=-1).tolist()
@@ -121,7 +122,7 @@ def tables_of(decision: Decision, schema: Schema) -> list[Gains]:
     def row(feature: int, name: str, node: int) -> Gain:
         gain, information, ratio, charge = figures[feature][node]
         split = splits.get(feature * n_nodes + node)
-        return Gain(name, gain, information, ratio, split, charge, chosen.get(node) == name)
+        return Gain(name, gain, information, ratio, split, charge, chosen.get(node) == feature)
 
     def stopped(node: int) -> str | None:
         if node in chosen:

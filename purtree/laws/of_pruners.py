@@ -24,6 +24,7 @@ from purtree.laws.pruner_trials import (
 )
 from purtree.laws.strategies import Sample
 from purtree.prediction.losses import node_losses, rows_for
+from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk
 from purtree.traits import Trait, has, options_of
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
@@ -199,7 +200,7 @@ def never_lowers_the_validation_score(pruner: _Pruner, sample: Sample, multiway:
     tree, (X, y) = grown(sample, multiway)[0], validation(sample)
 
     def loss(tree: Tree[Stats]) -> float:
-        return float(node_losses(tree, rows_for(tree, X, y, None)).ending[0].sum())
+        return float(node_losses(node_table(tree), rows_for(tree, X, y, None)).ending[0].sum())
 
     before, after = loss(tree), loss(pruner(tree, X, y))
     expect(at_most(after, before), f"The loss rose from {before} to {after}.")

@@ -10,6 +10,7 @@ from attrs import frozen
 from purtree.data.errors import DataError
 from purtree.data.rows import Rows, Targets, scoring_rows
 from purtree.data.tables import Table, Values
+from purtree.prediction.forest import Forest
 from purtree.prediction.routing import Visits, gathered, travel
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Bools, Floats, Ints, sum_by
@@ -48,23 +49,25 @@ def rows_for(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values
     return rows
 
 
-def node_losses(tree: Tree[Stats], rows: Rows, figures: RowFigures | None = None) -> Losses:
-    """By default there is one figure: the loss of the node's prediction."""
-    table, row_weights = node_table(tree), rows.weights_or_ones()
+def node_losses(
+    forest: Forest, rows: Rows, figures: RowFigures | None = None, start: Visits | None = None
+) -> Losses:
+    """By default all rows `start` at the root, and the one figure is the prediction's loss."""
+    row_weights = rows.weights_or_ones()
 
     def plain_loss(truth: Targets, node: Ints) -> Floats:
-        return table.target.losses(truth, table.predictions.take(node, axis=0))[None]
+        return forest.target.losses(truth, forest.predictions.take(node, axis=0))[None]
 
     def sums(visits: Visits, ends: Bools) -> Losses:
         weight = row_weights.take(visits.row) * visits.shares()
-        truth = rows.target.take(visits.row, axis=0)
+        truth, last = rows.target.take(visits.row, axis=0), ends.nonzero()[0]
         with np.errstate(over="ignore"):  # a squared loss, for a standard error, may be infinite
             weighted = (figures or plain_loss)(truth, visits.node) * weight
+        last_node = visits.node.take(last)
         return Losses(
-            np.array([sum_by(visits.node, figure, len(table)) for figure in weighted]),
-            np.array([sum_by(visits.node[ends], f[ends], len(table)) for f in weighted]),
+            np.array([sum_by(visits.node, figure, len(forest)) for figure in weighted]),
+            np.array([sum_by(last_node, figure.take(last), len(forest)) for figure in weighted]),
         )
 
-    return reduce(
-        Losses.__add__, (sums(*batch) for batch in gathered(travel(table.routes, rows.features)))
-    )
+    journey = gathered(travel(forest.routes, rows.features, start))
+    return reduce(Losses.__add__, (sums(*batch) for batch in journey))

@@ -2,77 +2,164 @@
 
 import math
 from collections.abc import Sequence
-from typing import final
+from functools import cached_property
+from typing import TypeAlias, final
 
 import numpy as np
 from attrs import frozen
 
 from purtree.data.features import Matrix
-from purtree.support.arrays import Bools, Floats, Ints, starts_of
-from purtree.tree.schema import Schema, codes_of, positions_of
-from purtree.tree.splits import Groups, MissingRoute, Split, Threshold
+from purtree.support.arrays import Bools, Floats, Ints, ranges, run_of, sizes_of, starts_of
+from purtree.support.bulk import many
+from purtree.tree.schema import Column, Label, Schema, codes_of, positions_of
+from purtree.tree.splits import Groups, MissingRoute, Presence, Split, Surrogate, Threshold
 
 # Outcomes that are not a child.
 MISSING, STOP, BLEND = -1, -2, -3
+Surrogates: TypeAlias = Sequence[tuple[Surrogate, ...]]  # for each of some nodes
 
 
 @final
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Questions:
-    """Arrays over questions. Listed levels are looked up by `question × stride + level`."""
+    """Arrays over questions. Those on categories list a run of rising `level`s, given by `starts`.
+
+    Every value is at most ∞, so `Presence` is that threshold, with child 1 as its missing route.
+    """
 
     feature: Ints
     threshold: Floats
-    is_grouped: Bools
-    unseen: Ints
-    level_keys: Ints
+    n_outcomes: Ints
+    unseen: Ints  # the outcome for a level that is not listed
+    starts: Ints
+    level: Ints
     level_outcome: Ints
-    stride: int
+
+    @staticmethod
+    def at_thresholds(feature: Ints, threshold: Floats) -> "Questions":
+        starts = np.zeros(len(feature) + 1, dtype=np.intp)
+        zeros, none = starts[1:], starts[:0]
+        return Questions(feature, threshold, zeros + 2, zeros + MISSING, starts, none, none)
+
+    @staticmethod
+    def on_levels(
+        feature: Ints, n_levels: Ints, level: Ints, branch: Ints, unseen: str
+    ) -> "Questions":
+        """Each question sends its `n_levels` levels to their branches, as a `Grouping` says."""
+        starts, never = starts_of(n_levels), np.full(len(feature), np.inf)
+        n_outcomes = np.maximum.reduceat(branch, starts[:-1]) + 1
+        otherwise = np.full(len(feature), STOP if unseen == "stop" else MISSING)
+        otherwise = n_outcomes - 1 if unseen == "last" else otherwise
+        return Questions(feature, never, n_outcomes, otherwise, starts, level, branch)
 
     @staticmethod
     def of(splits: Sequence[Split], schema: Schema) -> "Questions":
         position = positions_of(schema)
         feature = np.array([position[split.feature] for split in splits], dtype=np.intp)
-        # Every value is at most ∞, so `Presence` is a threshold whose missing route is child 1.
         threshold = np.array([s.value if type(s) is Threshold else math.inf for s in splits])
-        is_grouped, unseen = np.zeros(len(splits), dtype=bool), np.full(len(splits), MISSING)
-        stride = 1
-        keys: list[int] = []
-        outcomes: list[int] = []
+        n_outcomes, unseen, n_listed = np.array([[2], [MISSING], [0]]).repeat(len(splits), axis=1)
+        listed: list[tuple[int, int]] = []
         for question in np.isinf(threshold).nonzero()[0].tolist():
-            split = splits[question]
-            if not isinstance(split, Groups):
-                continue
-            if stride == 1:
-                stride += max(len(column.levels) for column in schema.features)
-            is_grouped[question] = True
-            unseen[question] = unseen_outcome(split)
-            code_of, base = codes_of(schema[split.feature]), question * stride
-            for outcome, group in enumerate(split.groups):
-                keys += [base + code_of[level] for level in group]
-                outcomes += [outcome] * len(group)
-        order = np.argsort(keys)
-        level_keys = np.append(np.array(keys, dtype=np.intp)[order], np.iinfo(np.intp).max)
-        level_outcome = np.append(np.array(outcomes, dtype=np.intp)[order], MISSING)
-        return Questions(feature, threshold, is_grouped, unseen, level_keys, level_outcome, stride)
+            if isinstance(split := splits[question], Groups):
+                code = codes_of(schema[split.feature])
+                own = [(code[level], n) for n, group in enumerate(split.groups) for level in group]
+                listed += sorted(own)
+                n_outcomes[question], n_listed[question] = len(split.groups), len(own)
+                unseen[question] = unseen_outcome(split)
+        level, outcome = np.array(listed, dtype=np.intp).reshape(-1, 2).T
+        return Questions(
+            feature, threshold, n_outcomes, unseen, starts_of(n_listed), level, outcome
+        )
+
+    @staticmethod
+    def joined(parts: Sequence["Questions"]) -> "Questions":
+        if len(parts) < 2:
+            return parts[0] if parts else Questions.at_thresholds(np.zeros(0, np.intp), np.zeros(0))
+        return Questions(
+            np.concatenate([part.feature for part in parts]),
+            np.concatenate([part.threshold for part in parts]),
+            np.concatenate([part.n_outcomes for part in parts]),
+            np.concatenate([part.unseen for part in parts]),
+            starts_of(np.concatenate([sizes_of(part.starts) for part in parts])),
+            np.concatenate([part.level for part in parts]),
+            np.concatenate([part.level_outcome for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.feature)
+
+    def take(self, which: Ints) -> "Questions":
+        if not len(self.level):
+            return Questions.at_thresholds(self.feature.take(which), self.threshold.take(which))
+        n_listed = sizes_of(self.starts).take(which)
+        listed = ranges(self.starts.take(which), n_listed)
+        return Questions(
+            self.feature.take(which),
+            self.threshold.take(which),
+            self.n_outcomes.take(which),
+            self.unseen.take(which),
+            starts_of(n_listed),
+            self.level.take(listed),
+            self.level_outcome.take(listed),
+        )
+
+    def splits(self, schema: Schema) -> list[Split]:
+        """The questions as a tree holds them."""
+        columns = list(map(schema.features.__getitem__, self.feature.tolist()))
+        names = [column.name for column in columns]
+        splits: list[Split] = list(many(Threshold, names, self.threshold.tolist()))
+        starts, level, outcome = (a.tolist() for a in (self.starts, self.level, self.level_outcome))
+        unseen = self.unseen.tolist()
+        for n in (self.threshold == np.inf).nonzero()[0].tolist():
+            own = slice(starts[n], starts[n + 1])
+            splits[n] = (
+                _groups(columns[n], level[own], outcome[own], unseen[n])
+                if own.start < own.stop
+                else Presence(names[n])
+            )
+        return splits
 
     def ask(self, question: Ints, row: Ints, features: Matrix) -> Ints:
         """The outcome of each row's question: a number from 0, MISSING or STOP."""
         value = features.at(self.feature.take(question), row)
         outcome = (value > self.threshold.take(question)).astype(np.intp)
         is_missing = np.isnan(value)
-        if self.stride > 1:
-            grouped = (self.is_grouped.take(question) & ~is_missing).nonzero()[0]
-            asked = question.take(grouped)
-            key = asked * self.stride + value.take(grouped).astype(np.intp)
-            place = self.level_keys.searchsorted(key)
-            is_listed = self.level_keys.take(place) == key
-            outcome[grouped] = np.where(
-                is_listed, self.level_outcome.take(place), self.unseen.take(asked)
-            )
+        if len(self.level):
+            grouped = (self._is_grouped.take(question) & ~is_missing).nonzero()[0]
+            outcome[grouped] = self._look_up(question.take(grouped), value.take(grouped))
         if is_missing.any():
             outcome[is_missing] = MISSING
         return outcome
+
+    def _look_up(self, question: Ints, level: Floats) -> Ints:
+        stride, keys = self._keys
+        key = question * stride + np.minimum(level, stride - 1).astype(np.intp)
+        if len(self) * stride <= 8 * len(key):  # then a full table costs less than searching
+            table = self.unseen.repeat(stride)
+            table[keys] = self.level_outcome
+            return table.take(key)
+        place = keys.searchsorted(key).clip(max=len(keys) - 1)
+        is_listed = keys.take(place) == key
+        return np.where(is_listed, self.level_outcome.take(place), self.unseen.take(question))
+
+    @cached_property
+    def _is_grouped(self) -> Bools:
+        return sizes_of(self.starts) > 0
+
+    @cached_property
+    def _keys(self) -> tuple[int, Ints]:
+        """A stride beyond every level, and question × stride + level for each listed level."""
+        stride = int(self.level.max()) + 2
+        return stride, run_of(sizes_of(self.starts)) * stride + self.level
+
+
+def _groups(column: Column, codes: list[int], outcomes: list[int], unseen: int) -> Groups:
+    groups: list[list[Label]] = [[] for _ in range(max(*outcomes, unseen) + 1)]
+    for code, outcome in zip(codes, outcomes, strict=True):
+        groups[outcome].append(column.levels[code])
+    if unseen >= 0:
+        return Groups(column.name, (*map(tuple, groups[:-1]), ()), "last")
+    return Groups(column.name, tuple(map(tuple, groups)), "stop" if unseen == STOP else "missing")
 
 
 @final
@@ -87,14 +174,15 @@ class MissingRoutes:
     child: Ints
 
     @staticmethod
-    def of(routes: Sequence[MissingRoute], schema: Schema) -> "MissingRoutes":
-        surrogates = [surrogate for route in routes for surrogate in route.surrogates]
+    def of(fallback: Ints, surrogates: Surrogates | None, schema: Schema) -> "MissingRoutes":
+        listed = [surrogate for of_node in surrogates or () for surrogate in of_node]
+        counts = list(map(len, surrogates)) if surrogates else np.zeros(len(fallback))
         return MissingRoutes(
-            np.array(list(map(fallback_of, routes)), dtype=np.intp),
-            starts_of(np.array([len(route.surrogates) for route in routes], dtype=np.intp)),
-            Questions.of([surrogate.split for surrogate in surrogates], schema),
-            starts_of(np.array([len(s.children) for s in surrogates], dtype=np.intp)),
-            np.array([child for s in surrogates for child in s.children], dtype=np.intp),
+            fallback,
+            starts_of(np.array(counts, dtype=np.intp)),
+            Questions.of([surrogate.split for surrogate in listed], schema),
+            starts_of(np.array([len(s.children) for s in listed], dtype=np.intp)),
+            np.array([child for s in listed for child in s.children], dtype=np.intp),
         )
 
     def follow(self, node: Ints, row: Ints, features: Matrix) -> Ints:
@@ -120,3 +208,19 @@ def unseen_outcome(split: Groups) -> int:
 def fallback_of(route: MissingRoute) -> int:
     """Where a missing value goes if no surrogate applies: a child, BLEND or STOP."""
     return BLEND if route.to == "blend" else STOP if route.to == "stop" else route.to
+
+
+def grouped(
+    schema: Schema, feature: Ints, n_levels: Ints, level: Ints, branch: Ints, unseen: str
+) -> Questions:
+    """`Questions.on_levels`. Under "nearest", a level that is not given joins its neighbour."""
+    if unseen == "nearest":
+        n_declared = np.array([len(column.levels) for column in schema.features]).take(feature)
+        first = np.arange(len(feature)) * 2 * n_declared.max()  # keeps the questions far apart
+        given, every = level + first.repeat(n_levels), ranges(first, n_declared)
+        between = (given[:-1] + given[1:]) / 2
+        ends = starts_of(n_levels)[1:-1]
+        between[ends - 1] = first[1:] - 0.5
+        branch, n_levels = branch.take(between.searchsorted(every)), n_declared
+        level = every - first.repeat(n_declared)
+    return Questions.on_levels(feature, n_levels, level, branch, unseen)

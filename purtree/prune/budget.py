@@ -22,7 +22,7 @@ def to_leaves(tree: Tree[S], n: int, risk: Risk = "impurity") -> Tree[S]:
     (15, 4)
     """
     check_count("n", n, 1)
-    risks, table = node_risks(tree, risk), node_table(tree)
+    risks, table = node_risks(node_table(tree), risk), node_table(tree)
     if tree.n_leaves <= n:
         return tree
     # least[node][k] is the node's least risk with exactly k leaves; partial[node][j] is the same

@@ -35,7 +35,7 @@ def collapse(tree: Tree[S]) -> Tree[S]:
     >>> tree.n_leaves, collapse(tree).n_leaves
     (2, 1)
     """
-    errors, table = node_risks(tree, "error"), node_table(tree)
+    errors, table = node_risks(node_table(tree), "error"), node_table(tree)
     forgiven = 1e-3 * _Estimate.of(tree, 0.25).typical_cost if tree.classes else TIE * errors
     return cut(tree, table.subtree_sums(errors * table.is_leaf) >= errors - forgiven)
 
@@ -162,7 +162,13 @@ def _pruned(
         return results
     entries = entries.select(asking)[0]
     division = redivide(context, branches, entries)
-    below = yield _pruned(context, estimate, children_of(branches, division), division.entries)
+    listed = children_of(branches, division)
+    below = list(zip(listed, estimate.as_leaves(listed), strict=True))
+    for part in division.parts(len(context.rows), branches_of(listed)[0]):
+        subtrees = [listed[place] for place in part.tolist()]
+        pruned = yield _pruned(context, estimate, subtrees, division.descend(part).entries)
+        for place, outcome in zip(part.tolist(), pruned, strict=True):
+            below[place] = outcome
     in_order = iter([below[child] for child in division.children.places.tolist()])
     kept: list[tuple[Branch[Stats], float]] = []
     for branch in branches:
@@ -193,7 +199,7 @@ def _raised(
     numbers, heaviest = branches_of([_last_heaviest(branch) for branch in branches])
     if not heaviest:
         return {}
-    forest = run(refit(context, heaviest, entries.select(numbers)[0]))
+    forest = refit(context, heaviest, entries.select(numbers)[0])
     return dict(
         zip(numbers.tolist(), zip(forest, estimate.as_subtrees(forest), strict=True), strict=True)
     )

@@ -1,35 +1,31 @@
 """Choosing α by cross-validation (Breiman et al., 1984, section 3.4)."""
 
-import threading
-from collections.abc import Callable
-from functools import partial
-from typing import Literal, TypeAlias, cast, final
+from collections.abc import Sequence
+from functools import reduce
+from typing import Literal, TypeAlias, final
 
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.data.errors import DataError
-from purtree.data.rows import Rows
-from purtree.data.tables import Values, read_cells
-from purtree.growth.grower import Grower
+from purtree.data.folds import Fold, Folds, folds_of
+from purtree.growth.grown import Grown
+from purtree.growth.resampling import over_samples
 from purtree.growth.training import Training, grower_of
+from purtree.prediction.forest import Forest
 from purtree.prediction.losses import Losses, node_losses
+from purtree.prediction.routing import Visits
 from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk
 from purtree.prune.shrinking import best_strength, shrunk_losses, strengths_for
 from purtree.prune.weakest_link import Links, cost_complexity
 from purtree.support import layout
-from purtree.support.arrays import TIE, Floats, Ints, sum_by
-from purtree.support.options import check_amount, check_choice, check_count
-from purtree.support.progress import ProgressRange
-from purtree.support.threads import Workers
+from purtree.support.arrays import TIE, Floats, sum_by
+from purtree.support.options import check_amount, check_choice
 from purtree.traits import Trait, declares
-from purtree.tree.stats import S, Stats
+from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
 Rule: TypeAlias = Literal["minimum", "one_se"] | float
-
-_CELLS_FOR_THREADS = 1 << 15
 
 
 @final
@@ -68,7 +64,7 @@ def cross_validated(
     tree: Tree[S],
     training: Training[S],
     *,
-    folds: int | Values = 10,
+    folds: Folds = 10,
     rule: Rule = 0.02,
     risk: Risk = "error",
     seed: int = 0,
@@ -90,7 +86,7 @@ def cross_validation(
     tree: Tree[S],
     training: Training[S],
     *,
-    folds: int | Values = 10,
+    folds: Folds = 10,
     rule: Rule = 0.02,
     risk: Risk = "error",
     seed: int = 0,
@@ -111,34 +107,36 @@ def cross_validation(
     (8, 11.0)
     """
     check_rule(rule)
-    alphas, risks, n_leaves = Links.of(tree, risk).steps()
+    alphas, risks, n_leaves = Links.of(node_table(tree), risk).steps()
     grower = grower_of(tree, training)
     rows, weight = grower.context.rows, tree.root.stats.weight
-    fold, strengths = _folds(rows, folds, seed), strengths_for(tree, len(rows))
-    sums = np.zeros((2 + len(strengths), len(alphas)))
-    if len(rows) > 1:
-        score = partial(
-            held_out_sums, alphas=np.array(alphas) / weight, risk=risk, strengths=strengths
+    strengths, every = strengths_for(tree, len(rows)), folds_of(rows, folds, seed)
+    typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf) / weight
+
+    def sums_on(forest: Forest, roots: Sequence[int], some: Sequence[Fold]) -> Floats:
+        tested = [fold.test for fold in some]
+        start = Visits(np.concatenate(tested), np.repeat(roots, list(map(len, tested))))
+        losses = node_losses(forest, rows, shrunk_losses(forest, strengths), start)
+        return sums_by_alpha(forest, losses, typical, risk)
+
+    def score(forest: Grown, roots: range, which: slice) -> Floats:
+        if grower.validation is None:
+            return sums_on(forest, roots, every[which])
+        trees = map(grower.tree, forest.roots()[roots.start :])
+        return reduce(
+            np.add,
+            (sums_on(node_table(t), [0], [f]) for t, f in zip(trees, every[which], strict=True)),
         )
-        sums = _over_folds(grower, fold, score)
+
+    sums = np.zeros((2 + len(strengths), len(alphas)))
+    if every:
+        sums = np.sum(over_samples(grower, [fold.train for fold in every], score), axis=0)
     errors = standard_errors(sums, weight)
     chosen = choose_step(sums[0], errors, rule)
     figures = tuple(sums[0].tolist()), tuple(errors.tolist())
     return CrossValidation(
         alphas, n_leaves, risks, *figures, chosen, best_strength(sums[:, chosen], strengths)
     )
-
-
-def held_out_sums(
-    tree: Tree[Stats], rows: Rows, *, alphas: Floats, risk: Risk, strengths: Floats
-) -> Floats:
-    """Sums `[figure, step]` for a path whose `alphas` are given per unit of weight.
-
-    Each step is tried at the geometric mean of its range, scaled by this tree's weight.
-    """
-    typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf) * tree.root.stats.weight
-    losses = node_losses(tree, rows, shrunk_losses(tree, strengths))
-    return sums_by_alpha(tree, losses, typical, risk)
 
 
 def check_rule(rule: Rule) -> None:
@@ -166,14 +164,16 @@ def choose_step(losses: Floats, errors: Floats, rule: Rule) -> int:
     return last_within(losses[best] * (1 + rule))
 
 
-def sums_by_alpha(tree: Tree[Stats], losses: Losses, alphas: Floats, risk: Risk) -> Floats:
-    """The held-out sums `[figure, alpha]` of the tree pruned at each of these rising alphas.
+def sums_by_alpha(forest: Forest, losses: Losses, alphas: Floats, risk: Risk) -> Floats:
+    """The held-out sums `[figure, alpha]` of trees pruned at rising alphas per unit of weight.
 
     A node is a branch below its own α and a leaf from there up to its parent's, so its losses
     count over two stretches of the list.
     """
-    becomes_leaf = (alphas * (1 + TIE)).searchsorted(Links.of(tree, risk).alpha)
-    vanishes = np.append(len(alphas), becomes_leaf[node_table(tree).parent[1:]])
+    becomes_leaf = (alphas * (1 + TIE)).searchsorted(
+        Links.of(forest, risk).alpha / forest.weight[forest.root]
+    )
+    vanishes = np.where(forest.parent < 0, len(alphas), becomes_leaf[forest.parent])
     ever_leaf, n_steps = becomes_leaf < vanishes, len(alphas) + 1
     with np.errstate(invalid="ignore"):
         changes = [
@@ -184,61 +184,3 @@ def sums_by_alpha(tree: Tree[Stats], losses: Losses, alphas: Floats, risk: Risk)
             for as_leaf, ending in zip(losses.as_leaf, losses.ending, strict=True)
         ]
         return np.maximum(np.cumsum(changes, axis=1)[:, :-1], 0)
-
-
-def _over_folds(
-    grower: Grower[Stats], fold: Ints, score: Callable[[Tree[Stats], Rows], Floats]
-) -> Floats:
-    """Grow a tree without each fold, and add up its scores on that fold."""
-    rows, n_folds = grower.context.rows, int(fold.max()) + 1
-    is_large = len(rows) * len(rows.schema.features) > _CELLS_FOR_THREADS
-    threads = min(grower.context.workers.count, n_folds) if is_large else 1
-    each_fold = grower.on_threads(max(grower.context.workers.count // threads, 1))
-    abandoned, reporting, done = threading.Event(), threading.Lock(), [0.0] * n_folds
-
-    def report(number: int, share: float) -> None:
-        if abandoned.is_set():  # Ctrl-C reaches only the main thread
-            raise InterruptedError
-        if grower.progress:
-            with reporting:
-                done[number] = share
-                grower.progress.advance(sum(done) / n_folds)
-
-    def one_fold(number: int) -> Floats:
-        tree = each_fold.grow(
-            (fold != number).nonzero()[0], ProgressRange(lambda share: report(number, share))
-        )
-        return score(tree, rows.take((fold == number).nonzero()[0]))
-
-    try:
-        sums: Floats = np.sum(Workers(threads).map(one_fold, range(n_folds)), axis=0)
-    finally:
-        abandoned.set()
-    return sums
-
-
-def dealt_folds(n_rows: int, classes: Ints | None, n_folds: int, seed: int) -> Ints:
-    """The rows shuffled, sorted by class if there are classes, and dealt out in turn."""
-    dealt = np.random.default_rng(seed).permutation(n_rows)
-    if classes is not None:
-        dealt = dealt[classes[dealt].argsort(kind="stable")]
-    return dealt.argsort() % n_folds
-
-
-def _folds(rows: Rows, folds: int | Values, seed: int) -> Ints:
-    """Each row's fold, numbered from 0 with none empty."""
-    if not hasattr(folds, "__len__"):
-        check_count("folds", folds, 2)
-        check_count("seed", seed, 0)
-        classes = rows.classes if rows.schema.target.is_categorical else None
-        return dealt_folds(len(rows), classes, cast("int", folds), seed)
-    labels = read_cells(folds, "folds").coded().codes
-    if len(labels) != rows.n_given or labels.min() < 0:
-        raise DataError(
-            f"folds has {np.count_nonzero(labels >= 0)} labels for {rows.n_given} rows. "
-            "Give one for each row of the table."
-        )
-    distinct, fold = np.unique(labels[rows.origin], return_inverse=True)
-    if len(distinct) < 2:
-        raise DataError("folds puts every row in the same fold. Give two or more.")
-    return fold

@@ -4,6 +4,7 @@ from typing import Literal
 
 from purtree.data.tables import Table, Values
 from purtree.prediction.losses import node_losses, rows_for
+from purtree.prediction.table import node_table
 from purtree.prune.bottom_up import prune_bottom_up
 from purtree.support.arrays import TIE, Bools, Floats
 from purtree.support.options import check_choice
@@ -30,7 +31,7 @@ def reduced_error(
     1
     """
     check_choice("ties", ties, ("prune", "keep"))
-    losses = node_losses(tree, rows_for(tree, X, y, weights))
+    losses = node_losses(node_table(tree), rows_for(tree, X, y, weights))
 
     def prefers_leaf(leaf: Floats, subtree: Floats) -> Bools:
         return leaf <= subtree * (1 + TIE) if ties == "prune" else leaf < subtree * (1 - TIE)

@@ -3,8 +3,7 @@
 import math
 from typing import Literal, TypeAlias, get_args
 
-import numpy as np
-
+from purtree.prediction.forest import Forest
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats
 from purtree.support.options import check_amount, check_choice
@@ -25,15 +24,13 @@ def cost(tree: Tree[Stats], alpha: float, risk: Risk = "impurity") -> float:
     0.5
     """
     check_amount("alpha", alpha)
-    leaf_risks = node_risks(tree, risk)[node_table(tree).is_leaf]
+    leaf_risks = node_risks(node_table(tree), risk)[node_table(tree).is_leaf]
     return math.fsum(leaf_risks.tolist()) + alpha * len(leaf_risks)
 
 
-def node_risks(tree: Tree[Stats], risk: Risk) -> Floats:
-    """Each node's risk as a leaf, over the node table."""
-    table = node_table(tree)
+def node_risks(forest: Forest, risk: Risk) -> Floats:
+    """Each node's risk as a leaf."""
     check_choice("risk", risk, get_args(Risk))
     if risk == "error":
-        return table.target.training_losses(table.figures)
-    impurity: Floats = np.array([node.impurity for node in table.nodes])
-    return table.target.adjusted_weights(table.figures) * impurity
+        return forest.target.training_losses(forest.figures)
+    return forest.adjusted_weight * forest.impurity

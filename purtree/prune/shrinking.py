@@ -6,8 +6,8 @@ import numpy as np
 from attrs import evolve
 
 from purtree.data.rows import Targets
+from purtree.prediction.forest import Forest
 from purtree.prediction.losses import RowFigures
-from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats, Ints
 from purtree.support.options import check_amount
 from purtree.tree.stats import RegressionStats, Stats
@@ -39,9 +39,8 @@ def strengths_for(tree: Tree[Stats], n_rows: float) -> Floats:
     return np.empty(0) if tree.classes else _STRENGTHS * (tree.root.stats.weight / n_rows)
 
 
-def shrunk_losses(tree: Tree[Stats], strengths: Floats) -> RowFigures:
+def shrunk_losses(table: Forest, strengths: Floats) -> RowFigures:
     """For each row: the loss, its square, and the loss at each strength."""
-    table = node_table(tree)
     target, shrunk_answers = table.target, map(table.shrunk_answers, strengths.tolist())
     predictions = [table.predictions, *map(target.decide, shrunk_answers)]
 

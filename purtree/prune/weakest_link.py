@@ -7,12 +7,13 @@ from typing import Generic, final
 import numpy as np
 from attrs import field, frozen
 
+from purtree.prediction.forest import Forest
 from purtree.prediction.table import cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support import layout
 from purtree.support.arrays import TIE, Floats, sum_by
 from purtree.support.options import check_amount
-from purtree.tree.stats import S, S_co, Stats
+from purtree.tree.stats import S, S_co
 from purtree.tree.whole import Tree
 
 _ROUNDING = 1e-13  # a saving below this share of a node's risk is no saving
@@ -54,7 +55,7 @@ def cost_complexity(tree: Tree[S], alpha: float, risk: Risk = "impurity") -> Tre
     [15, 8, 3]
     """
     check_amount("alpha", alpha)
-    return cut(tree, Links.of(tree, risk).alpha <= alpha * (1 + TIE))
+    return cut(tree, Links.of(node_table(tree), risk).alpha <= alpha * (1 + TIE))
 
 
 def path(tree: Tree[S], risk: Risk = "impurity") -> Path[S]:
@@ -67,7 +68,7 @@ def path(tree: Tree[S], risk: Risk = "impurity") -> Path[S]:
        1      2       2     4
        2    100       1   104
     """
-    return Path(*Links.of(tree, risk).steps(), tree, risk)
+    return Path(*Links.of(node_table(tree), risk).steps(), tree, risk)
 
 
 @final
@@ -81,8 +82,8 @@ class Links:
     leaf_risk: float
 
     @staticmethod
-    def of(tree: Tree[Stats], risk: Risk) -> "Links":
-        risks, table = node_risks(tree, risk), node_table(tree)
+    def of(table: Forest, risk: Risk) -> "Links":
+        risks = node_risks(table, risk)
         is_leaf, parent = table.is_leaf, table.parent.tolist()
         saving = np.where(is_leaf, 0.0, risks - table.child_sums(risks))
         saving[np.abs(saving) <= _ROUNDING * np.abs(risks)] = 0

@@ -10,8 +10,6 @@ from purtree.split.subset_search import best_ordered_side, best_side
 from purtree.support.arrays import Bools, Ints
 from purtree.support.options import check_choice
 from purtree.traits import Trait, declares
-from purtree.tree.schema import Column, Label
-from purtree.tree.splits import Groups
 
 _BUILT_IN = Trait.FOR_LEVELS | Trait.SEPARATES_ALL | Trait.TAKES_PADDING
 
@@ -99,20 +97,3 @@ def ask_for_branches(splitter: CategorySplitter, table: LevelTable) -> Grouping:
         numbered = np.zeros(shape, dtype=np.intp)
         numbered[node, order[:, 1:]] = (rising[:, 1:] != rising[:, :-1]).cumsum(axis=1)
     return Grouping(numbered, unseen=grouping.unseen)
-
-
-def groups_of(column: Column, level: Ints, branch: Ints, unseen: str) -> Groups:
-    """The split that sends each of a column's levels, given by position, to its branch."""
-    if unseen == "nearest":
-        every_level = np.arange(len(column.levels))
-        level, branch = (
-            every_level,
-            branch[((level[:-1] + level[1:]) / 2).searchsorted(every_level)],
-        )
-    branches = branch.tolist()
-    groups: list[list[Label]] = [[] for _ in range(max(branches) + 1)]
-    for code, number in zip(level.tolist(), branches, strict=True):
-        groups[number].append(column.levels[code])
-    if unseen == "last":
-        return Groups(column.name, (*map(tuple, groups[:-1]), ()), "last")
-    return Groups(column.name, tuple(map(tuple, groups)), "stop" if unseen == "stop" else "missing")

@@ -109,3 +109,10 @@ def first_least_in_runs(costs: Floats, firsts: Ints, tolerance: Floats) -> Ints:
 def quotient(numerator: Floats, denominator: Floats) -> Floats:
     """numerator / denominator, and zero where the denominator is."""
     return numerator / np.where(denominator == 0, np.inf, denominator)
+
+
+def inverse_of(permutation: Ints) -> Ints:
+    """The place of each number in a permutation."""
+    place = np.empty_like(permutation)
+    place[permutation] = np.arange(len(permutation))
+    return place

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 T = TypeVar("T")
 
 _FEW = 32
@@ -21,3 +24,8 @@ def many(cls: type[T], *columns: Sequence[object]) -> list[T]:
     for name, column in zip(vars(cls)["__match_args__"], columns, strict=True):
         deque(map(vars(cls)[name].__set__, made, column), maxlen=0)
     return made
+
+
+def objects(items: Sequence[object]) -> NDArray[np.object_]:
+    """An array of the items, made without looking into them."""
+    return np.fromiter(items, dtype=object, count=len(items))

@@ -1,6 +1,6 @@
 """Configured functions as values: `partial` compares by identity, and arrays not at all."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import partial
 from typing import TypeVar, cast
@@ -20,8 +20,12 @@ def snapshot(part: T) -> T:
         kept = curry(part.func, *map(snapshot, part.args), **keywords)
     elif isinstance(part, Compose):
         kept = compose_left(*map(snapshot, (part.first, *part.funcs)))
-    elif isinstance(part, list):
+    elif isinstance(
+        part, list | Iterator
+    ):  # an iterator, such as of folds, could be read only once
         kept = list(map(snapshot, part))
+    elif isinstance(part, tuple) and part.__class__ is tuple:
+        kept = tuple(map(snapshot, part))
     elif getattr(part, "ndim", 0) > 0:
         kept = deepcopy(part)
         if isinstance(kept, np.ndarray):

@@ -23,3 +23,6 @@ class ProgressRange:
     def part(self, start: float, stop: float) -> "ProgressRange":
         length = self.stop - self.start
         return evolve(self, start=self.start + start * length, stop=self.start + stop * length)
+
+    def piece(self, number: int, n_pieces: int) -> "ProgressRange":
+        return self.part(number / n_pieces, (number + 1) / n_pieces)

@@ -8,7 +8,8 @@ from toolz import unique
 
 from purtree import criteria
 from purtree.growth.recipe import Recipe
-from purtree.split.categories import CategorySplitter, ask_for_branches, groups_of
+from purtree.prediction.questions import grouped
+from purtree.split.categories import CategorySplitter, ask_for_branches
 from purtree.split.numbers import thresholds_between
 from purtree.split.subset_search import MOST_LEVELS_EXHAUSTIVE
 from purtree.support.arrays import TIE, Bools, Ints
@@ -85,10 +86,13 @@ def groupings(examples: Examples, recipe: Recipe[Stats], feature: Column) -> lis
         return []
     answer = ask_for_branches(recipe.split_categorical, examples.level_table(feature.name))
     every = [answer.branches[0], *rivals(recipe.split_categorical, feature, len(levels))]
-    splits = (
-        groups_of(feature, levels, b.astype(np.intp), answer.unseen) for b in every if b.any()
-    )
-    return list(unique(splits))
+    schema, position = examples.problem.rows.schema, np.array([examples.position(feature.name)])
+
+    def as_split(branch: Ints | Bools) -> Split:
+        sent = np.array([len(levels)]), levels, branch.astype(np.intp)
+        return grouped(schema, position, *sent, answer.unseen).splits(schema)[0]
+
+    return list(unique(as_split(branch) for branch in every if branch.any()))
 
 
 def rivals(splitter: CategorySplitter, feature: Column, n_levels: int) -> list[Bools]:

@@ -9,9 +9,10 @@ from attrs import evolve
 import purtree as pt
 from purtree import laws
 from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
-from purtree.engine import category_search, scan
+from purtree.engine import scan
 from purtree.growth import in_memory, preparation
 from purtree.laws import of_criteria, of_growth, of_pruners, of_regression, of_splitters
+from purtree.prediction import questions as prediction_questions
 from purtree.targets.classes import ClassTarget
 
 TICKS = itertools.count()
@@ -134,7 +135,9 @@ def gain_epsilon(candidates):
 
 
 DROPS_A_LEVEL = patched(
-    category_search, "groups_of", lambda s, *_: evolve(s, groups=(s.groups[0][1:], *s.groups[1:]))
+    prediction_questions,
+    "_groups",
+    lambda s, *_: evolve(s, groups=(s.groups[0][1:], *s.groups[1:])),
 )
 SPLITTERS = {
     "parts_cover_the_known_rows": (pt.split.subsets, DROPS_A_LEVEL),

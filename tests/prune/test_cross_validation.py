@@ -177,8 +177,9 @@ def test_the_tables_print():
 
 def test_the_folds_report_progress(penguins):
     shares = []
-    pt.fit(penguins, "species", pt.cart(max_depth=1), progress=shares.append)
-    assert shares == pytest.approx([*np.linspace(0.2, 1, 11), 1])
+    pt.fit(penguins, "species", pt.cart(), progress=shares.append)
+    assert shares == sorted(shares)
+    assert (len(shares) > 5, shares[-1]) == (True, 1)
 
 
 def test_a_lifted_pruner_runs_in_fit(penguins):

@@ -1,0 +1,171 @@
+"""What growth returns: arrays for each depth. They become nodes only where a tree is wanted."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any, final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.prediction.forest import Forest
+from purtree.prediction.questions import BLEND, STOP, MissingRoutes, Questions, Surrogates
+from purtree.support.arrays import Floats, Ints, ranges, starts_of
+from purtree.support.bulk import many, objects
+from purtree.targets.measure import Totals
+from purtree.targets.target import Target
+from purtree.tree.node import Branch, Leaf, Node
+from purtree.tree.schema import Schema
+from purtree.tree.splits import MissingRoute
+from purtree.tree.stats import Stats
+
+_PLAIN_ROUTES = {0: MissingRoute(0), 1: MissingRoute(1), BLEND: MissingRoute("blend")}
+
+
+@final
+@frozen(eq=False)
+class Children:
+    """For each node that splits, its run of `places` among the children, and its missing route."""
+
+    starts: Ints
+    places: Ints
+    fallback: Ints  # a child, BLEND or STOP
+    missing_weight: Floats
+    surrogates: Surrogates | None = None
+
+
+@final
+@frozen(eq=False)
+class Branching:
+    """Some `nodes` of a layer, their splits, and the layers that hold their children in turn."""
+
+    nodes: Ints
+    questions: Questions
+    gain: Floats
+    children: Children
+    below: list["Layer"]
+
+
+@final
+@frozen(eq=False)
+class Layer:
+    """Some nodes of one depth, with all that is below them."""
+
+    totals: Totals
+    branchings: list[Branching]
+
+
+@final
+@frozen(eq=False, slots=False)
+class Grown(Forest):
+    """The trees of a layer's nodes. The fields here are over their branches, in order."""
+
+    questions: Questions
+    gain: Floats
+    fallback: Ints
+    missing_weight: Floats
+    surrogates: Surrogates | None
+
+    @staticmethod
+    def of(top: list[Layer], schema: Schema, target: Target[Any]) -> "Grown":
+        layers, branchings, branch_ids, child_ids = _listed(top)
+        questions = Questions.joined([b.questions for b in branchings])
+        n_nodes, n_roots = (sum(len(each.totals.weight) for each in some) for some in (layers, top))
+        n_children, first_child, branch = np.zeros((3, n_nodes), dtype=np.intp)
+        n_children[branch_ids] = questions.n_outcomes
+        first_child[branch_ids] = starts_of(questions.n_outcomes)[:-1]
+        branch[branch_ids] = np.arange(len(branch_ids))
+        depths: list[Ints] = [np.arange(n_roots)]
+        while len(below := ranges(first_child.take(depths[-1]), n_children.take(depths[-1]))):
+            depths.append(child_ids.take(below))
+        order = np.concatenate(depths)
+        n_children = n_children.take(order)
+        branch = branch.take(order).compress(n_children > 0)
+
+        def by_node(arrays: Iterable[Floats]) -> Floats:
+            return np.concatenate(list(arrays)).take(order, axis=0)
+
+        def by_branch(arrays: Iterable[Floats | Ints]) -> Floats:
+            joined: Floats = np.concatenate([np.zeros(0), *arrays], dtype=np.float64)
+            return joined.take(branch)
+
+        surrogates = None
+        if any(b.children.surrogates for b in branchings):
+            every = [s for b in branchings for s in b.children.surrogates or [()] * len(b.nodes)]
+            surrogates = list(map(every.__getitem__, branch.tolist()))
+        figures = by_node(layer.totals.figures for layer in layers)
+        return Grown(
+            n_children,
+            starts_of(np.array(list(map(len, depths)))),
+            schema,
+            target,
+            figures,
+            by_node(layer.totals.impurity for layer in layers),
+            target.answers(figures),
+            questions.take(branch),
+            by_branch(b.gain for b in branchings),
+            by_branch(b.children.fallback for b in branchings).astype(np.intp),
+            by_branch(b.children.missing_weight for b in branchings),
+            surrogates,
+        )
+
+    def asked(self) -> tuple[Questions, MissingRoutes]:
+        return self.questions, MissingRoutes.of(self.fallback, self.surrogates, self.schema)
+
+    def roots(self, n: int | None = None) -> list[Node[Stats]]:
+        """The trees as nodes: the first n, or else all."""
+        wanted = np.ones(len(self), dtype=bool) if n is None else self.root < n
+        leaf, inner = (wanted & self.is_leaf).nonzero()[0], (wanted & ~self.is_leaf).nonzero()[0]
+        nodes = np.empty(len(self), dtype=object)
+        nodes[leaf] = objects(many(Leaf, *self._described(leaf)))
+        branch = wanted.compress(~self.is_leaf).nonzero()[0]
+        stats, impurity = self._described(inner)
+        splits, routes = self.questions.take(branch).splits(self.schema), self._routes(branch)
+        gain, n_children = self.gain.take(branch).tolist(), self.n_children.take(inner)
+        for first, stop in reversed(list(pairwise(inner.searchsorted(self.depth_starts).tolist()))):
+            own = slice(first, stop)
+            below = nodes.take(ranges(self.first_child.take(inner[own]), n_children[own]))
+            children = _in_runs(below.tolist(), n_children[own])
+            fields = stats[own], impurity[own], splits[own], children, routes[own], gain[own]
+            nodes[inner[own]] = objects(many(Branch, *fields))
+        roots: list[Node[Stats]] = nodes[: n or self.n_roots].tolist()
+        return roots
+
+    def _described(self, index: Ints) -> tuple[list[Stats], list[float]]:
+        return self.target.stats(self.figures.take(index, axis=0)), self.impurity[index].tolist()
+
+    def _routes(self, branch: Ints) -> list[MissingRoute]:
+        def route(to: int, weight: float, number: int) -> MissingRoute:
+            stand_ins = self.surrogates[number] if self.surrogates else ()
+            return MissingRoute(
+                "blend" if to == BLEND else "stop" if to == STOP else to, weight, stand_ins
+            )
+
+        shared = {} if self.surrogates else _PLAIN_ROUTES
+        listed = self.fallback[branch].tolist(), self.missing_weight[branch].tolist()
+        return [
+            (not weight and shared.get(to)) or route(to, weight, number)
+            for to, weight, number in zip(*listed, branch.tolist(), strict=True)
+        ]
+
+
+def _listed(top: list[Layer]) -> tuple[list[Layer], list[Branching], Ints, Ints]:
+    """Every layer and branching; and by their place in those layers, the branches and children."""
+    layers, branchings = list(top), list[Branching]()
+    branch_ids: list[Ints] = [np.zeros(0, dtype=np.intp)]
+    child_ids = branch_ids.copy()
+    first, n_nodes = 0, sum(len(layer.totals.weight) for layer in top)
+    for layer in layers:  # which grows as it is read
+        for branching in layer.branchings:
+            branchings.append(branching)
+            layers += branching.below
+            branch_ids.append(branching.nodes + first)
+            child_ids.append(branching.children.places + n_nodes)
+            n_nodes += len(branching.children.places)
+        first += len(layer.totals.weight)
+    return layers, branchings, np.concatenate(branch_ids), np.concatenate(child_ids)
+
+
+def _in_runs(nodes: list[Node[Stats]], sizes: Ints) -> list[tuple[Node[Stats], ...]]:
+    if len(nodes) == 2 * len(sizes):
+        return list(zip(nodes[::2], nodes[1::2], strict=True))
+    return [tuple(nodes[first:stop]) for first, stop in pairwise(starts_of(sizes).tolist())]
