@@ -9,11 +9,13 @@ import argparse
 import compileall
 import subprocess
 import sys
+import time
 from functools import cache, partial
 
 import attrs
 import numpy as np
 import other_programs
+import real_tables
 from sklearn import datasets
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from timing import classification, in_turn, mixed_table
@@ -142,6 +144,21 @@ def cross_validation(name):
     report(name, *in_turn(calls, 2)[0], "one grow")
 
 
+def everyday(name, recipes, options=""):
+    """Processor time on one thread, for a fit with ten folds on each of a dozen real tables."""
+    seconds = []
+    for source in real_tables.CLASSES + real_tables.NUMBERS:
+        if source[1] in real_tables.EVERYDAY:
+            (X, y), classes = real_tables.load(source, 5000), source in real_tables.CLASSES
+            fit = partial(pt.fit, X, y, recipes[not classes](), threads=1)
+            (ours,), _ = in_turn([fit], 5, time.process_time)
+            if theirs := other_programs.rpart_with_folds(X, y, classes, options):
+                report(f"  {source[1]}, {len(X)} × {X.shape[1]}", ours, theirs, "rpart")
+                seconds.append((ours, theirs))
+    if seconds:
+        report(name, *np.exp(np.log(seconds).mean(axis=0)), "rpart", "geometric means")
+
+
 def importing(name):
     compileall.compile_dir(pt.__path__[0], quiet=1)  # as pip does when it installs
     calls = [
@@ -156,7 +173,9 @@ def bundled(name):
 
 
 LARGE = partial(classification, 100_000)
+FULL_TREE = ", minsplit = 2, minbucket = 1, maxcompete = 0, maxsurrogate = 0"
 ROWS = {
+    "everyday, cart": partial(everyday, recipes=(pt.cart, pt.cart_regression), options=FULL_TREE),
     "100k, depth 8, Gini": partial(growth, data=LARGE, depth=8),
     "100k, depth 8, entropy": partial(growth, data=LARGE, depth=8, criterion="entropy"),
     "100k, full": partial(growth, data=LARGE),

@@ -26,7 +26,7 @@ def mixed_table(n_rows=100_000):
     return table.mask(rng.random(table.shape) < 0.1), y
 
 
-def in_turn(calls, repeats):
+def in_turn(calls, repeats, clock=time.perf_counter):
     """Each call's median seconds, and its last result. The calls take turns, after a warm-up."""
     seconds, results = [[] for _ in calls], [None] * len(calls)
     for _ in range(repeats + (repeats > 1)):
@@ -34,7 +34,7 @@ def in_turn(calls, repeats):
             results[number] = None
             if not seconds[number] or seconds[number][-1] > 0.05:
                 gc.collect()
-            start = time.perf_counter()
+            start = clock()
             results[number] = call()
-            seconds[number].append(time.perf_counter() - start)
+            seconds[number].append(clock() - start)
     return [statistics.median(times[-repeats:]) for times in seconds], results

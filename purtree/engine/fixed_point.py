@@ -7,6 +7,7 @@ wrap around, which leaves its differences intact.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias, final
 
 import numpy as np
@@ -18,7 +19,7 @@ from purtree.support.arrays import Bools, Floats, Ints, run_of, sizes_of, sum_by
 Running: TypeAlias = Callable[[Ints], Ints]
 
 FULL_COUNT = 2.0**52  # a node's total is from half of this many units up to all
-_FEW_CLASSES = 8
+_FEW_CLASSES, _MOST_KEPT = 8, 1 << 19
 
 
 @final
@@ -49,11 +50,21 @@ class OneHotStatistics:
             self.n_statistics, n_groups
         )
 
-    def running(self, entry: Ints, labels: Ints, overall: Ints | None) -> Running:
-        """From the entries' labels, and their running weight if that is not their position."""
+    def running(
+        self, entry: Ints, labels: Ints, overall: Ints | None, marks: tuple[Ints, ...] | None
+    ) -> Running:
+        """From the entries' labels, and their running weight if that is not their position.
+
+        `marks` holds all the positions that will be asked for, if those are known.
+        """
         weights = None if self.weights is None else self.weights.take(entry)
         if self.n_statistics > _FEW_CLASSES:
-            return lambda positions: _sums_before(labels, weights, self.n_statistics, positions)
+            counted = partial(_sums_before, labels, weights, self.n_statistics)
+            if marks is None or len(marks[0]) * self.n_statistics > _MOST_KEPT:
+                return counted
+            known = np.sort(np.concatenate(marks), kind="stable")
+            table = counted(known)
+            return lambda positions: table.take(known.searchsorted(positions), axis=1)
         later_classes = labels == np.arange(1, self.n_statistics, dtype=labels.dtype)[:, None]
         totals = accumulated(later_classes if weights is None else later_classes * weights)
 
@@ -82,9 +93,12 @@ class DenseStatistics:
         """From `statistics[statistic, entry]` at weight 1, of which the first is that 1."""
         if weights is None:
             whole, unit = to_whole(statistics[1:], starts)
-            ones = np.ones((1, starts[-1]), dtype=np.int64)
-            units = np.vstack([np.ones(len(starts) - 1), unit])
-            return DenseStatistics(np.vstack([ones, whole]), units, None)
+            values, units = (
+                np.ones(statistics.shape, np.int64),
+                np.ones((len(statistics), len(starts) - 1)),
+            )
+            values[1:], units[1:] = whole, unit
+            return DenseStatistics(values, units, None)
         whole, unit = to_whole(statistics * weights, starts)
         np.maximum(whole[0], 1, out=whole[0])
         return DenseStatistics(whole, unit, whole[0])

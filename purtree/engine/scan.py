@@ -139,9 +139,10 @@ def _score_one_hot(
     if measure.has(Trait.CONCAVE) and statistics.rows is None:
         worthwhile = _class_boundaries(labels, admissible)
 
-    def scorer() -> Scorer:
+    def scorer(cuts: Ints | None = None) -> Scorer:
+        marks = None if cuts is None else (cuts, starts)
         return Scorer.of(
-            measure, statistics.running(runs.entry, labels, weight_before), starts, None
+            measure, statistics.running(runs.entry, labels, weight_before, marks), starts, None
         )
 
     if best_so_far is not None and bounds.apply(measure, statistics.n_statistics, starts):
@@ -155,7 +156,7 @@ def _score_one_hot(
         cut_starts = cuts.searchsorted(starts)
         risks = separable.risks(measure, labels, starts, cuts, sizes_of(cut_starts))
         return _Scores(cuts, cut_starts, *risks, unit)
-    return _scored(scorer(), cuts, starts, unit)
+    return _scored(scorer(cuts), cuts, starts, unit)
 
 
 def _score_dense(

@@ -8,7 +8,7 @@ from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import read_problem
-from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.growth.recipe import Pruner, Recipe
 from purtree.growth.recursion import grow_frontier
 from purtree.growth.resampling import together
 from purtree.growth.training import Training
@@ -44,18 +44,8 @@ def grow(
     >>> grow(pt.datasets.weather(), "play", pt.id3()).root.split.feature
     'outlook'
     """
-    check_recipe_type(recipe)
-    unpruned = evolve(recipe, prune=None)
-    return fit(
-        X,
-        y,
-        unpruned,
-        weights=weights,
-        categorical=categorical,
-        validation=validation,
-        threads=threads,
-        progress=progress,
-    )
+    problem = read_problem(X, y, recipe, weights, categorical)
+    return _fitted(Grower.of(problem, recipe, validation, threads), None, progress)
 
 
 def fit(
@@ -76,24 +66,26 @@ def fit(
     >>> grow(penguins, "species", pt.cart()).n_leaves, fit(penguins, "species", pt.cart()).n_leaves
     (15, 8)
     """
-    grower = Grower.of(
-        read_problem(X, y, recipe, weights, categorical), recipe, validation, threads
-    )
-    whole, samples = ProgressRange(progress) if progress else None, _samples_ahead(grower)
-    share = _GROWTH_SHARE if recipe.prune and not samples else 1
+    problem = read_problem(X, y, recipe, weights, categorical)
+    return _fitted(Grower.of(problem, recipe, validation, threads), recipe.prune, progress)
+
+
+def _fitted(grower: Grower[S], prune: Pruner[S] | None, progress: Progress | None) -> Tree[S]:
+    whole, samples = ProgressRange(progress) if progress else None, _samples_ahead(grower, prune)
+    share = _GROWTH_SHARE if prune and not samples else 1
     every_row = np.arange(len(grower.context.rows))
     growth = grow_frontier(
         grower.roots([every_row, *samples]), grower.recipe, 0, whole and whole.part(0, share)
     )
-    if not recipe.prune:  # nothing else will grow from the root's order, so let growth release it
+    if not prune:  # nothing else will grow from the root's order, so let growth release it
         grower = evolve(grower, order=grower.order[:0].copy())
     forest = grower.forest(growth)
     tree = grower.tree(forest.roots(1)[0])
-    if recipe.prune:
+    if prune:
         ahead = (samples, forest) if samples else None
         grower = evolve(grower, progress=whole and whole.part(share, 1), ahead=ahead)
         del forest
-        tree = recipe.prune(tree, Training(recipe, grower))
+        tree = prune(tree, Training(grower.recipe, grower))
         if not isinstance(tree, Tree):
             raise ValueError(f"prune gave {tree!r:.80}. Return a Tree from (tree, training).")
     if progress:
@@ -101,9 +93,9 @@ def fit(
     return tree
 
 
-def _samples_ahead(grower: Grower[Stats]) -> list[Ints]:
+def _samples_ahead(grower: Grower[Stats], prune: object) -> list[Ints]:
     """The training rows of the pruner's folds, if their trees can grow along with the whole one."""
-    pruner, rows = steps_of(grower.recipe.prune)[0], grower.context.rows
+    pruner, rows = steps_of(prune)[0], grower.context.rows
     if not has(pruner, Trait.CROSS_VALIDATES):
         return []
     options = options_of(pruner)

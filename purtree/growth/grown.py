@@ -18,6 +18,7 @@ from purtree.tree.schema import Schema
 from purtree.tree.splits import MissingRoute
 from purtree.tree.stats import Stats
 
+_NODES_AT_ONCE = 1 << 13
 _PLAIN_ROUTES = {0: MissingRoute(0), 1: MissingRoute(1), BLEND: MissingRoute("blend")}
 
 
@@ -113,20 +114,27 @@ class Grown(Forest):
 
     def roots(self, n: int | None = None) -> list[Node[Stats]]:
         """The trees as nodes: the first n, or else all."""
-        wanted = np.ones(len(self), dtype=bool) if n is None else self.root < n
-        leaf, inner = (wanted & self.is_leaf).nonzero()[0], (wanted & ~self.is_leaf).nonzero()[0]
-        nodes = np.empty(len(self), dtype=object)
-        nodes[leaf] = objects(many(Leaf, *self._described(leaf)))
-        branch = wanted.compress(~self.is_leaf).nonzero()[0]
-        stats, impurity = self._described(inner)
-        splits, routes = self.questions.take(branch).splits(self.schema), self._routes(branch)
-        gain, n_children = self.gain.take(branch).tolist(), self.n_children.take(inner)
-        for first, stop in reversed(list(pairwise(inner.searchsorted(self.depth_starts).tolist()))):
-            own = slice(first, stop)
-            below = nodes.take(ranges(self.first_child.take(inner[own]), n_children[own]))
-            children = _in_runs(below.tolist(), n_children[own])
-            fields = stats[own], impurity[own], splits[own], children, routes[own], gain[own]
-            nodes[inner[own]] = objects(many(Branch, *fields))
+        index = (
+            np.arange(len(self)) if n is None or n == self.n_roots else (self.root < n).nonzero()[0]
+        )
+        branch, nodes = (~self.is_leaf).cumsum() - 1, np.empty(len(self), dtype=object)
+        # From the last node back, a piece at a time: the collector has to read every long list.
+        for stop in range(len(index), 0, -_NODES_AT_ONCE):
+            piece = index[max(stop - _NODES_AT_ONCE, 0) : stop]
+            is_leaf = self.is_leaf.take(piece)
+            leaf, inner = piece.compress(is_leaf), piece.compress(~is_leaf)
+            nodes[leaf] = objects(many(Leaf, *self._described(leaf)))
+            own = branch.take(inner)
+            splits, routes = self.questions.take(own).splits(self.schema), self._routes(own)
+            described, gain = self._described(inner), self.gain.take(own).tolist()
+            first, size = self.first_child.take(inner), self.n_children.take(inner)
+            for start, end in list(pairwise(inner.searchsorted(self.depth_starts).tolist()))[::-1]:
+                if start < end:
+                    at = slice(start, end)
+                    below = _in_runs(nodes.take(ranges(first[at], size[at])).tolist(), size[at])
+                    stats, impurity = (column[at] for column in described)
+                    made = many(Branch, stats, impurity, splits[at], below, routes[at], gain[at])
+                    nodes[inner[at]] = objects(made)
         roots: list[Node[Stats]] = nodes[: n or self.n_roots].tolist()
         return roots
 

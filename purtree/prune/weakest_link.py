@@ -18,8 +18,8 @@ from purtree.tree.whole import Tree
 
 _ROUNDING = 1e-13  # a saving below this share of a node's risk is no saving
 
-# Minus its α, its node, the risk that it saves, and the leaves that it adds.
-_Link = tuple[float, int, float, float]
+# Minus its α, its node, the risk that it saves, the leaves that it adds, and the links below it.
+_Link = tuple[float, int, float, float, "list[_Link] | None"]
 
 
 @final
@@ -91,7 +91,7 @@ class Links:
         branches = (~is_leaf).nonzero()[0].tolist()
         alpha = np.array(_own_alphas(parent, branches, saving.tolist(), added.tolist()))
         for layer in table.layers():  # no branch outlasts its parent
-            alpha[layer] = np.minimum(alpha[layer], alpha[table.parent[layer]])
+            alpha[layer] = np.minimum(alpha[layer], alpha.take(table.parent[layer]))
         return Links(_with_ties_merged(alpha), saving, added, math.fsum(risks[is_leaf].tolist()))
 
     def steps(self) -> tuple[tuple[float, ...], tuple[float, ...], tuple[int, ...]]:
@@ -113,22 +113,27 @@ def _own_alphas(
     as strong as the branch can only go together with it, so the branch takes it over, heap and all.
     """
     alpha = [0.0] * len(parent)
-    heaps: dict[int, list[_Link]] = {node: [] for node in [-1, *branches]}
+    heaps: list[list[_Link] | None] = [None] * (len(parent) + 1)  # the last is above the roots
     for node in reversed(branches):
         heap, saved, leaves = heaps[node], saving[node], added[node]
+        heaps[node] = None
         while heap and -heap[0][0] * leaves >= saved:
-            _, link, more_saved, more_leaves = heappop(heap)
+            _, _, more_saved, more_leaves, below = heappop(heap)
             saved += more_saved
             leaves += more_leaves
-            heap = heaps[node] = _melded(heap, heaps.pop(link))
+            heap = _melded(heap, below) if below else heap
         if saved > 0:
-            alpha[node] = saved / leaves
-            heappush(heaps[parent[node]], (-alpha[node], node, saved, leaves))
+            alpha[node] = own = saved / leaves
+            link = -own, node, saved, leaves, heap or None
+            if siblings := heaps[parent[node]]:
+                heappush(siblings, link)
+            else:
+                heaps[parent[node]] = [link]
     return alpha
 
 
 def _melded(first: list[_Link], second: list[_Link]) -> list[_Link]:
-    smaller, larger = sorted([first, second], key=len)
+    smaller, larger = (first, second) if len(first) < len(second) else (second, first)
     for link in smaller:
         heappush(larger, link)
     return larger
