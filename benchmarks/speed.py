@@ -29,6 +29,12 @@ def plain_gini(p):
     return 1 - (p**2).sum(axis=0)
 
 
+def twoing(counts):
+    sides = counts.sum(axis=0)
+    apart = abs(counts[:, 0] / sides[0] - counts[:, 1] / sides[1]).sum(axis=0)
+    return sides[0] * sides[1] * apart**2
+
+
 def friedman():
     return datasets.make_friedman1(100_000, 10, random_state=0)
 
@@ -58,6 +64,29 @@ def growth(name, data, *, criterion="gini", own=None, depth=None, min_leaf=1, re
         f"loss {pt.prune.cost(tree, 0):.6g}/{theirs:.6g}"
     )
     report(name, *seconds, "scikit-learn", note)
+
+
+def extension(name, ours, theirs, outputs=1):
+    """100k × 20 at depth 8, for a job that goes beyond one impurity of one target."""
+    X, y = datasets.make_friedman1(100_000, 20, noise=1, random_state=0)
+    y = np.column_stack([y, X[:, 5] * y, X[:, 6] + X[:, 7]]) if outputs > 1 else y
+    recipe, model = (
+        pt.cart_regression(max_depth=8, **ours),
+        DecisionTreeRegressor(max_depth=8, **theirs),
+    )
+    calls = [
+        lambda: pt.predict(pt.grow(X, y, recipe, threads=THREADS), X),
+        lambda: model.fit(X, y).predict(X),
+    ]
+    seconds, guesses = in_turn(calls, 2)
+    errors = "/".join(f"{np.abs(guess - y).mean():.6g}" for guess in guesses)
+    report(name, *seconds, "scikit-learn", f"mean absolute error {errors}")
+
+
+def against_cart(name, recipes, data):
+    X, y = data()
+    calls = [partial(pt.fit, X, y, make(), threads=THREADS) for make in recipes]
+    report(name, *in_turn(calls, 2)[0], "cart")
 
 
 def against_ydf(name, depth):
@@ -176,10 +205,27 @@ LARGE = partial(classification, 100_000)
 FULL_TREE = ", minsplit = 2, minbucket = 1, maxcompete = 0, maxsurrogate = 0"
 ROWS = {
     "everyday, cart": partial(everyday, recipes=(pt.cart, pt.cart_regression), options=FULL_TREE),
+    "everyday, recommended": partial(everyday, recipes=(pt.classifier, pt.regressor)),
     "100k, depth 8, Gini": partial(growth, data=LARGE, depth=8),
     "100k, depth 8, entropy": partial(growth, data=LARGE, depth=8, criterion="entropy"),
     "100k, full": partial(growth, data=LARGE),
     "100k, depth 8, own criterion": partial(growth, data=LARGE, depth=8, own=plain_gini),
+    "depth 8, own twoing": partial(growth, data=LARGE, depth=8, own=pt.criteria.SplitScore(twoing)),
+    "depth 8, absolute error": partial(
+        extension,
+        ours={"criterion": pt.criteria.absolute_error},
+        theirs={"criterion": "absolute_error"},
+    ),
+    "depth 8, monotone": partial(
+        extension,
+        ours={"monotone": {"x0": 1, "x3": 1, "x4": 1}},
+        theirs={"monotonic_cst": [1, 0, 0, 1, 1] + [0] * 15},
+    ),
+    "depth 8, three outputs": partial(extension, ours={}, theirs={}, outputs=3),
+    "classifier(), 100k": partial(against_cart, recipes=(pt.classifier, pt.cart), data=LARGE),
+    "regressor(), 100k": partial(
+        against_cart, recipes=(pt.regressor, pt.cart_regression), data=friedman
+    ),
     "100k, 10 classes, full": partial(growth, data=partial(LARGE, 10), repeats=2),
     "1M, depth 12": partial(growth, data=partial(classification, 1_000_000), depth=12, repeats=1),
     "friedman1, min_leaf=5": partial(growth, data=friedman, criterion="squared_error", min_leaf=5),

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from purtree import criteria, datasets, edit, export, prune, split, textbook
 from purtree.data.categorical import Categorical
-from purtree.data.errors import DataError
+from purtree.data.errors import DataError, DataWarning
 from purtree.export.loading import load, loads
 from purtree.export.saving import dumps, save
-from purtree.growth.fitting import fit, grow
+from purtree.fitting import fit, grow
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, prepare
 from purtree.inspection.explanation import Explanation, Step, explain
@@ -23,11 +23,12 @@ from purtree.inspection.validity import validate
 from purtree.inspection.working import Candidate, Gain, Gains
 from purtree.prediction.batch import predict, predict_proba
 from purtree.prediction.single import predict_one
-from purtree.recipes import c45, cart, cart_regression, id3
+from purtree.recipes import c45, cart, cart_regression, classifier, id3, regressor, survival
+from purtree.tree.meaning import Meaning
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.schema import Column, Label, Schema
 from purtree.tree.splits import Groups, MissingRoute, Presence, Split, Surrogate, Threshold
-from purtree.tree.stats import ClassStats, RegressionStats, Stats
+from purtree.tree.stats import ClassStats, RegressionStats, Stats, TableStats
 from purtree.tree.whole import Tree, fold, nodes, transform
 
 __version__ = "0.1.0"
@@ -40,12 +41,14 @@ __all__ = [
     "ClassStats",
     "Column",
     "DataError",
+    "DataWarning",
     "Explanation",
     "Gain",
     "Gains",
     "Groups",
     "Label",
     "Leaf",
+    "Meaning",
     "MissingRoute",
     "Node",
     "Presence",
@@ -57,6 +60,7 @@ __all__ = [
     "Stats",
     "Step",
     "Surrogate",
+    "TableStats",
     "Threshold",
     "Trace",
     "Training",
@@ -65,6 +69,7 @@ __all__ = [
     "c45",
     "cart",
     "cart_regression",
+    "classifier",
     "criteria",
     "datasets",
     "dumps",
@@ -86,8 +91,10 @@ __all__ = [
     "predict_proba",
     "prepare",
     "prune",
+    "regressor",
     "save",
     "split",
+    "survival",
     "textbook",
     "trace",
     "transform",

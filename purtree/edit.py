@@ -11,7 +11,8 @@ from purtree.data.features import encode_value
 from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.choosing import Choices
 from purtree.growth.division import HEAVIER, Descent, divide
-from purtree.growth.grown import Branching, Grown, Layer
+from purtree.growth.drawing import Place
+from purtree.growth.grown import Branching, Layer, grown
 from purtree.growth.in_memory import MemoryFrontier
 from purtree.growth.recursion import grow_frontier
 from purtree.growth.refit import gains_of, redivide
@@ -79,10 +80,11 @@ def impose(tree: Tree[S], path: Sequence[int], split: Split, training: Training[
     missing_to = np.array([_missing_side(context, summary, entries, split)])
     choices = Choices(node, questions, np.zeros(1), missing_to)
     children, parts = frontier.open(summary, node).divide(choices)
-    below = [run(grow_frontier(part(), grower.recipe, len(path) + 1)) for part in parts]
+    place = Place.at(grower.recipe, path).below(children)
+    below = [run(grow_frontier(part(), grower.recipe, place)) for part in parts]
     gains = gains_of(context, summary.totals, node, divide(context, entries, questions, missing_to))
     layer = Layer(summary.totals, [Branching(node, questions, gains, children, below)])
-    (branch,) = Grown.of([layer], tree.schema, context.target).roots()
+    (branch,) = grown(layer, tree.schema, context.target, context.objective.measure).roots()
     return _replaced(tree, path, cast("Node[S]", evolve(cast("Branch[S]", branch), split=split)))
 
 

@@ -13,7 +13,7 @@ from purtree.export.wording import verbatim
 from purtree.inspection import usage
 from purtree.prediction.batch import predictions
 from purtree.prediction.table import node_table
-from purtree.prune.folds import CrossValidation
+from purtree.prune.sizing import CrossValidation
 from purtree.support.arrays import Floats
 from purtree.support.extras import needs_extra
 from purtree.support.options import suggestion

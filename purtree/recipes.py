@@ -7,9 +7,13 @@ from attrs import fields
 from toolz import compose_left, curry
 
 from purtree import criteria, prune, split
-from purtree.growth.recipe import Pruner, Recipe, frozen_option
+from purtree.criteria.survival import relative_rate
+from purtree.data.folds import Folds
+from purtree.growth.recipe import MaxFeatures, NumberCriterion, Pruner, Recipe, frozen_option
+from purtree.support.arrays import Floats
+from purtree.support.by_value import snapshot
 from purtree.support.options import check_amount, suggestion
-from purtree.traits import Trait, any_step
+from purtree.traits import Trait, any_step, has
 from purtree.tree.schema import Label
 from purtree.tree.splits import MissingPolicy
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
@@ -30,22 +34,112 @@ class Options(TypedDict, total=False):
     missing: MissingPolicy
     max_depth: int | None
     min_split: int
-    min_leaf: int
+    min_leaf: float
     min_leaf_weight: float
     min_gain: float
     min_impurity: float
+    max_leaves: int | None
+    monotone: Mapping[str, int] | None
+    max_features: MaxFeatures
+    seed: int
 
 
 class ClassOptions(Options, total=False):
-    criterion: criteria.ClassCriterion
+    criterion: criteria.ClassCriterion | criteria.SplitScore
+    event: Label | None
     prune: Pruner[ClassStats] | None
     class_weight: Amounts[Label] | Literal["balanced"] | None
     costs: Amounts[tuple[Label, Label]] | None
 
 
 class RegressionOptions(Options, total=False):
-    criterion: criteria.RegressionCriterion
+    criterion: NumberCriterion
     prune: Pruner[RegressionStats] | None
+
+
+def classifier(*, folds: Folds = 10, **options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
+    """The recommended recipe for classes: CART with the fair gain, sized for good probabilities.
+
+    `event` is the class whose rate the tree is to show; of two classes, by default the rarer. Size
+    and shrinkage are chosen together, by the Brier score on `folds`. This recipe may improve from
+    release to release.
+
+    >>> import purtree as pt
+    >>> late = [True] * 100 + [False] * 900
+    >>> status = ["bad"] * 20 + ["good"] * 80 + ["bad"] * 9 + ["good"] * 891
+    >>> tree = pt.fit({"late": late}, status, classifier())
+    >>> tree.event, tree.n_leaves
+    ('bad', 2)
+    """
+    given: dict[str, object] = {
+        name: value for name, value in options.items() if (name, value) != ("event", None)
+    }
+    return _recipe(
+        given,
+        task="classification",
+        criterion=criteria.gini,
+        event=rarer_of_two,
+        **_recommended(folds, options.get("seed", 0)),
+    )
+
+
+def regressor(
+    *, folds: Folds = 10, **options: Unpack[RegressionOptions]
+) -> Recipe[RegressionStats]:
+    """The recommended recipe for numbers: as `classifier`, by the criterion's own deviance.
+
+    >>> import purtree as pt
+    >>> pt.fit({"x": range(100)}, [1] * 50 + [5] * 50, regressor()).root.split.value
+    49.5
+    """
+    recommended = _recommended(folds, options.get("seed", 0))
+    return _recipe(options, task="regression", criterion=criteria.squared_error, **recommended)
+
+
+def survival(*, folds: Folds = 10, **options: Unpack[RegressionOptions]) -> Recipe[RegressionStats]:
+    """A tree for a target of two columns, time and event, as rpart's method "exp" grows it.
+
+    It predicts the rate of events, relative to that among all the rows. The limits are rpart's,
+    and the size is chosen by the deviance on `folds`.
+
+    >>> import purtree as pt
+    >>> table = {"ill": [0, 1] * 20, "time": [9, 2, 8, 1] * 10, "died": [0, 1, 1, 1] * 10}
+    >>> tree = pt.fit(table, ["time", "died"], survival())
+    >>> pt.predict(tree, {"ill": [0, 1]}).round(2).tolist()
+    [0.49, 2.25]
+    """
+    sizing = curry(
+        prune.cross_validated, folds=folds, loss="deviance", rule="minimum", price=_PRICE
+    )
+    parts = _CART | {"select": compose_left(split.positive_gain, split.highest_gain)}
+    return _recipe(
+        options,
+        task="regression",
+        criterion=relative_rate,
+        min_split=20,
+        min_leaf=7,
+        prune=snapshot(sizing),
+        **parts,
+    )
+
+
+def rarer_of_two(class_weights: Floats) -> int | None:
+    return int(class_weights[1] <= class_weights[0]) if len(class_weights) == 2 else None
+
+
+def _recommended(folds: Folds, seed: int) -> dict[str, object]:
+    sizing = curry(
+        prune.cross_validated,
+        folds=folds,
+        seed=seed,
+        loss="deviance",
+        risk="both",
+        order="best_first",
+        shrink=True,
+        rule="minimum",
+        price=_PRICE,
+    )
+    return _CART | {"select": split.fair_gain, "min_leaf": 5, "prune": snapshot(sizing)}
 
 
 def id3(**options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
@@ -130,8 +224,18 @@ def cart_regression(**options: Unpack[RegressionOptions]) -> Recipe[RegressionSt
     )
 
 
-CLASS_RECIPES: dict[str, Callable[..., Recipe[ClassStats]]] = {"cart": cart, "c45": c45, "id3": id3}
-_CART = {
+CLASS_RECIPES: dict[str, Callable[..., Recipe[ClassStats]]] = {
+    "auto": classifier,
+    "cart": cart,
+    "c45": c45,
+    "id3": id3,
+}
+NUMBER_RECIPES: dict[str, Callable[..., Recipe[RegressionStats]]] = {
+    "auto": regressor,
+    "cart": cart_regression,
+}
+_PRICE = 0.0006  # a leaf must lower the held-out loss by this share
+_CART: dict[str, object] = {
     "split_numeric": split.midpoint,
     "split_categorical": split.subsets,
     "select": split.highest_gain,
@@ -157,6 +261,11 @@ def _check_pairings(recipe: Recipe[Stats]) -> None:
         )
     if any_step(recipe.split_categorical, Trait.FOR_NUMBERS):
         raise ValueError("split_categorical= is a splitter for numbers. Pass it as split_numeric=.")
+    is_two_way = has(getattr(recipe.criterion, "score", None), Trait.TWO_WAY)
+    if is_two_way and has(recipe.split_categorical, Trait.MULTIWAY):
+        raise ValueError(
+            "This split score compares two branches. Use split_categorical=split.subsets."
+        )
     if recipe.task == "classification":
         return
     if any_step(recipe.prune, Trait.NEEDS_CLASSES):

@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 import purtree as pt
 from purtree.data.rows import Declared
 from purtree.data.tables import Table
-from purtree.recipes import CLASS_RECIPES, Amounts
+from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES, Amounts
 from purtree.support.arrays import Floats, Ints
 from purtree.support.extras import needs_extra
 from purtree.support.options import check_amount, check_choice
-from purtree.traits import Trait, has
+from purtree.traits import Trait, has, options_of
 from purtree.tree.schema import codes_of
 from purtree.tree.splits import MissingPolicy
 from purtree.tree.stats import S
@@ -89,6 +89,10 @@ class _TreeEstimator(BaseEstimator, Generic[S]):
             tags.input_tags.allow_nan = True
             return tags
 
+        def __setstate__(self, state: dict[str, object]) -> None:
+            """A parameter that an older pickle lacks takes its default."""
+            super().__setstate__(options_of(type(self)) | state)
+
     def _remember(self, parameters: dict[str, object]) -> None:
         vars(self).update({name: value for name, value in parameters.items() if name != "self"})
 
@@ -135,9 +139,10 @@ class _TreeEstimator(BaseEstimator, Generic[S]):
         if share:
             least = share * (len(y) if weights is None else weights.sum())
             options["min_leaf_weight"] = max(given["min_leaf_weight"], least)
+        if (rows := _rows(given["min_samples_leaf"], len(y))) != 1:  # 1 leaves it to the algorithm
+            options["min_leaf"] = rows
         recipe = make(
             min_split=_rows(given["min_samples_split"], len(y)),
-            min_leaf=_rows(given["min_samples_leaf"], len(y)),
             **options,
             **({} if given["prune"] == "auto" else {"prune": given["prune"]}),
         )
@@ -156,7 +161,7 @@ class _TreeEstimator(BaseEstimator, Generic[S]):
 
 
 class TreeClassifier(ClassifierMixin, _TreeEstimator[pt.ClassStats]):
-    """CART, C4.5 or ID3. It takes text columns and missing values as they are.
+    """CART, C4.5, ID3, or with "auto" `classifier()`. It takes text and missing values.
 
     Options left at None are the `algorithm`'s own. Those with scikit-learn's names mean what they
     do there. A `ccp_alpha` replaces the algorithm's pruning, so 0 gives the full tree.
@@ -172,11 +177,12 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[pt.ClassStats]):
     classes_: NDArray[np.generic]
     algorithm: str
     class_weight: object
+    event: pt.Label | None
     costs: "Amounts[tuple[pt.Label, pt.Label]] | None"
 
     def __init__(
         self,
-        algorithm: Literal["cart", "c45", "id3"] = "cart",
+        algorithm: Literal["auto", "cart", "c45", "id3"] = "cart",
         *,
         criterion: str | pt.criteria.ClassCriterion | None = None,
         split_numeric: pt.split.NumberSplitter | None = None,
@@ -194,6 +200,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[pt.ClassStats]):
         ccp_alpha: float | None = None,
         class_weight: Amounts[pt.Label] | Literal["balanced"] | None = None,
         costs: Amounts[tuple[pt.Label, pt.Label]] | None = None,
+        event: pt.Label | None = None,
         categorical: Declared = (),
         random_state: int | np.random.RandomState | None = None,
         threads: int | None = None,
@@ -215,7 +222,10 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[pt.ClassStats]):
             )
         declared = pt.Categorical(labels.tolist(), levels=self.classes_.tolist())
         return self._fit(
-            table, declared, weights, partial(CLASS_RECIPES[self.algorithm], costs=self.costs)
+            table,
+            declared,
+            weights,
+            partial(CLASS_RECIPES[self.algorithm], costs=self.costs, event=self.event),
         )
 
     def predict(self, X: Table) -> NDArray[np.generic]:
@@ -234,7 +244,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator[pt.ClassStats]):
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator[pt.RegressionStats]):
-    """CART for a numeric target. The options are those of `TreeClassifier`."""
+    """CART for a numeric target, or with "auto" `regressor()`. See `TreeClassifier`."""
 
     _criteria = _REGRESSION_CRITERIA
 
@@ -242,7 +252,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[pt.RegressionStats]):
 
     def __init__(
         self,
-        algorithm: Literal["cart"] = "cart",
+        algorithm: Literal["auto", "cart"] = "cart",
         *,
         criterion: str | pt.criteria.RegressionCriterion | None = None,
         split_numeric: pt.split.NumberSplitter | None = None,
@@ -265,9 +275,11 @@ class TreeRegressor(RegressorMixin, _TreeEstimator[pt.RegressionStats]):
         self._remember(locals())
 
     def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        check_choice("algorithm", self.algorithm, ("cart",))
+        check_choice("algorithm", self.algorithm, tuple(NUMBER_RECIPES))
         table, targets = self._table(X, reset=True), self._targets(y)
-        return self._fit(table, targets, _weights(sample_weight, len(targets)), pt.cart_regression)
+        return self._fit(
+            table, targets, _weights(sample_weight, len(targets)), NUMBER_RECIPES[self.algorithm]
+        )
 
     def predict(self, X: Table) -> Floats:
         table = self._table(X)

@@ -23,6 +23,8 @@ class Trait(Flag):
     GINI = auto()
     ENTROPY = auto()
     VARIANCE = auto()
+    TWEEDIE = auto()  # its statistics are those of a deviance, of the option `power`
+    TWO_WAY = auto()  # a split score for two branches only
     ORDERS_LEVELS = auto()  # the best two groups of levels are a cut in their order by the mean
     # Splitters
     FOR_NUMBERS = auto()
@@ -30,6 +32,7 @@ class Trait(Flag):
     BY_RANK = auto()  # only the order of a column's values matters
     SEPARATES_ALL = auto()  # it offers a split wherever two rows differ
     TAKES_PADDING = auto()  # it ignores empty levels, so nodes of different sizes can share a call
+    MULTIWAY = auto()  # it gives each level a branch
     BEST_LEVEL = auto()  # it gives the best of the splits `== a`
     BEST_SUBSET = auto()  # it gives the best two groups of levels
     # Selection rules
@@ -38,7 +41,7 @@ class Trait(Flag):
     # Splitters and selection rules
     COUNTS_ROWS = auto()  # a row of weight 2 is not two rows to it
     COUNTS_WEIGHT = auto()  # the unit of the weights matters to it
-    # Splitters and pruners
+    # Split scores, splitters and pruners
     NEEDS_CLASSES = auto()
     # Pruners
     NEEDS_NO_ROWS = auto()  # it works with None for `training`

@@ -15,6 +15,9 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 import purtree as pt
 from purtree.sklearn import TreeClassifier, TreeRegressor
 
+# Some of these tables are noise, or tiny.
+pytestmark = pytest.mark.filterwarnings("ignore:Pruning left a bare root")
+
 X, Y = datasets.load_breast_cancer(return_X_y=True)
 X = X.astype(np.float32).astype(float)
 

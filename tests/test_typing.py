@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+import json
 import os
 import re
 import shutil
@@ -19,9 +20,15 @@ import purtree as pt
 classes = pt.fit({"x": [1]}, ["a"], pt.cart(costs={("a", "b"): 5}, class_weight={"a": 2}))
 numbers = pt.fit({"x": [1]}, [1.0], pt.cart_regression())
 mean: float = pt.predict_one(numbers, {"x": 1}) + pt.prune.collapse(numbers).root.stats.mean
+pt.predict_proba(pt.trace({"x": [1]}, ["a"], pt.cart()).tree, [[1.0]])
+pt.predict_proba(pt.load("tree.json"), [(1, "a")])
+average: float = pt.load("tree.json", stats=pt.RegressionStats).root.stats.mean
 def two(p: pt.criteria.Shares, q: int) -> pt.criteria.Impurities: return p
 """
 WRONG = [
+    "pt.cart(criterion=pt.criteria.squared_error)",
+    "pt.prune.cross_validated(classes, pt.prepare({'x': [1]}, [1.0], pt.cart_regression()))",
+    "pt.predict(classes, 'file.csv')",
     "classes.root.impurity = 0",
     "classes.root.stats.mean",
     "pt.predict_proba(numbers, {'x': [1]})",
@@ -85,3 +92,15 @@ def test_no_public_signature_names_any(module):
             text = ast.unparse(node).split(":\n")[0]
             is_private = re.search(r"^_|def _(?!_)", text)
             assert is_private or isinstance(node, ast.Expr) or not re.search(r"\bAny\b", text), text
+
+
+def test_pyright_agrees(tmp_path):
+    # It also sees through `partial`, whose result mypy lets take any arguments.
+    wrong = [*WRONG, "pt.cart(prune=functools.partial(pt.prune.to_leaves, n=3))"]
+    (tmp_path / "wrong.py").write_text(f"{PREAMBLE}import functools\n" + "\n".join(wrong))
+    (tmp_path / "pyrightconfig.json").write_text(json.dumps({"extraPaths": [str(ROOT)]}))
+    command = [sys.executable, "-m", "pyright", "--outputjson", "--pythonpath", sys.executable]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    errors = [d for d in json.loads(report)["generalDiagnostics"] if d["severity"] == "error"]
+    first = PREAMBLE.count("\n") + 1
+    assert {d["range"]["start"]["line"] - first for d in errors} == set(range(len(wrong))), errors

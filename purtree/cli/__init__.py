@@ -3,9 +3,12 @@
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from purtree.cli.arguments import parser
+from purtree.cli.hints import in_flags
+from purtree.data.errors import DataWarning
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -14,7 +17,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     given = parser().parse_args(arguments)
     try:
-        status: int = given.run(given) or 0
+        with warnings.catch_warnings(action="default", category=DataWarning):
+            warnings.showwarning = _show_warning
+            status: int = given.run(given) or 0
         sys.stdout.flush()
     except BrokenPipeError:
         # Or Python would complain as it flushes on the way out.
@@ -30,5 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _refuse(message: str) -> int:
-    print("purtree:", *message.splitlines(), file=sys.stderr)
+    print("purtree:", *in_flags(message).splitlines(), file=sys.stderr)
     return 2
+
+
+def _show_warning(message: object, *details: object, **more: object) -> None:
+    print("Warning:", in_flags(str(message)), file=sys.stderr)

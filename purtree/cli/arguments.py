@@ -11,7 +11,10 @@ from purtree.tree.splits import MissingPolicy
 
 _EXAMPLES = {
     "demo": "purtree demo",
-    "fit": "purtree fit loans.csv --target default --ignore id --cost yes no 5 -o model.json",
+    "fit": (
+        "purtree fit loans.csv --target status --algorithm auto --event bad "
+        "--ignore id -o model.json"
+    ),
     "predict": "purtree predict model.json applicants.csv --proba > scores.csv",
     "show": "purtree show model.json --format svg -o tree.svg",
     "gains": "purtree gains weather.csv --target play --algorithm id3",
@@ -102,7 +105,21 @@ def _add_training(command: argparse.ArgumentParser) -> None:
     add("--weights", metavar="COLUMN", help="how many rows each row stands for")
     _add_reading(command)
     add = command.add_argument_group("the recipe (defaults: the algorithm's own)").add_argument
-    add("--algorithm", choices=CLASS_RECIPES, default="cart", help="default: cart")
+    add(
+        "--algorithm",
+        choices=CLASS_RECIPES,
+        default="cart",
+        help="auto is the one to use, unless you need a classic (default: cart)",
+    )
+    add("--event", metavar="CLASS", help="the class whose rate to show (auto: the rarer of two)")
+    add(
+        "--monotone",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="COLUMN=+1",
+        help="or -1: the way that the answer must move as the column rises",
+    )
     for name, (_, choices) in options.PARTS.items():
         add(f"--{name.replace('_', '-')}", choices=choices)
     add("--missing", choices=get_args(MissingPolicy))

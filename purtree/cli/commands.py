@@ -3,6 +3,7 @@
 import csv
 import re
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,7 +29,7 @@ def demo(given: Namespace) -> None:
     """Fit a tree to the Palmer penguins, and score it on held-out rows."""
     penguins = pt.datasets.penguins()
     held_out = _held_out(penguins, "species", classes=True)
-    tree = pt.fit(penguins, "species", pt.cart(), weights=~held_out)
+    tree = pt.fit(penguins, "species", pt.classifier(), weights=~held_out)
     print(
         f"{tree}\n\nOn held-out penguins:\n"
         f"{pt.evaluate(tree, penguins, 'species', weights=held_out)}"
@@ -116,7 +117,8 @@ def _honest_score(
     if len(weights) < _LEAST_ROWS_TO_SCORE:
         return "There are too few rows to hold any out, so there is no score."
     try:
-        trial = pt.fit(table, target, recipe, weights=weights * ~held_out, progress=progress)
+        with warnings.catch_warnings(action="ignore", category=pt.DataWarning):  # already given
+            trial = pt.fit(table, target, recipe, weights=weights * ~held_out, progress=progress)
         scores = pt.evaluate(trial, table, target, weights=weights * held_out)
     except pt.DataError as error:
         return f"There is no score, since a quarter of the rows cannot be held out. {error}"

@@ -2,26 +2,37 @@
 
 import shlex
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import purtree as pt
-from purtree.recipes import CLASS_RECIPES
+from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES
 from purtree.support.options import suggestion
 
 PARTS = {
     "criterion": (
         pt.criteria,
-        ["gini", "entropy", "misclassification", "squared_error", "poisson"],
+        [
+            *("gini", "entropy", "misclassification", "twoing", "hellinger", "chi_square"),
+            *("squared_error", "poisson", "gamma", "absolute_error"),
+        ],
     ),
     "split_numeric": (pt.split, ["midpoint", "observed", "binned"]),
     "split_categorical": (pt.split, ["multiway", "one_vs_rest", "subsets"]),
 }
-LIMITS = {
+
+
+def whole_or_share(text: str) -> float:
+    return int(text) if text.isdigit() else float(text)
+
+
+LIMITS: dict[str, tuple[Callable[[str], float], str]] = {
+    "max_features": (whole_or_share, "the features drawn for each node, or below 1 their share"),
+    "seed": (int, "of those draws, and of auto's folds"),
     "max_depth": (int, "the most questions on a path"),
     "min_split": (int, "the rows that a node needs to split"),
-    "min_leaf": (int, "the rows that a leaf needs"),
+    "min_leaf": (whole_or_share, "the rows that a leaf needs, or below 1 their share"),
     "min_leaf_weight": (float, "the weight that a leaf needs"),
     "min_gain": (float, "the gain that a split needs"),
     "min_impurity": (float, "the impurity that a node needs to split"),
@@ -37,19 +48,29 @@ def recipe_of(given: Namespace, classes: Sequence[pt.Label]) -> pt.Recipe[pt.Sta
         if value is not None
     }
     options |= _pruning(given) if "no_prune" in given else {}
+    options["monotone"] = dict(map(_constraint, given.monotone)) or None
     if classes:
         return CLASS_RECIPES[given.algorithm](**options, **_class_options(given, classes))
     if (
-        given.algorithm != "cart"
+        given.algorithm not in NUMBER_RECIPES
+        or given.event
         or given.cost
         or given.class_weight
         or vars(given).get("confidence")
     ):
         raise ValueError(
-            "The target is read as a number, which needs --algorithm cart, without --cost, "
-            "--class-weight or --confidence. If it holds classes, pass --task classification."
+            "The target is read as a number, which needs --algorithm auto or cart, without --cost, "
+            "--event, --class-weight or --confidence. If it holds classes, pass "
+            "--task classification."
         )
-    return pt.cart_regression(**options)
+    return NUMBER_RECIPES[given.algorithm](**options)
+
+
+def _constraint(text: str) -> tuple[str, int]:
+    name, _, direction = text.rpartition("=")
+    if direction not in ("+1", "1", "-1"):
+        raise ValueError(f"--monotone {text!r} is not understood. Write COLUMN=+1 or COLUMN=-1.")
+    return name, int(direction)
 
 
 def unsaved_options(given: Namespace) -> str:
@@ -64,6 +85,8 @@ def unsaved_options(given: Namespace) -> str:
 
 
 def _pruning(given: Namespace) -> dict[str, object]:
+    if given.max_leaves is not None and given.algorithm == "auto":
+        return {"max_leaves": given.max_leaves}
     if given.max_leaves is not None:
         return {
             "prune": pt.prune.lift(partial(pt.prune.to_leaves, n=given.max_leaves, risk="error"))
@@ -93,13 +116,13 @@ def _class_options(given: Namespace, classes: Sequence[pt.Label]) -> dict[str, A
         (label(true), label(answer)): amount(cost, "--cost TRUE PREDICTED COST")
         for true, answer, cost in given.cost
     }
+    common = {"costs": costs or None, "event": given.event and label(given.event)}
     if given.class_weight == ["balanced"]:
-        return {"costs": costs or None, "class_weight": "balanced"}
+        return common | {"class_weight": "balanced"}
     pairs = [
         (amount(weight, "--class-weight CLASS=WEIGHT"), name)
         for name, _, weight in (item.rpartition("=") for item in given.class_weight)
     ]
-    return {
-        "costs": costs or None,
+    return common | {
         "class_weight": {label(name): weight for weight, name in pairs} or None,
     }

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from purtree.cli.parsing import Reader, Values
 from purtree.cli.sheet import Text, find, loosely, read_sheet, remark
 from purtree.data.categorical import Categorical
+from purtree.data.doubts import LEAST_ROWS
 from purtree.data.errors import DataError
 from purtree.export.wording import shown
 from purtree.support import layout
@@ -48,6 +49,11 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
     table: dict[str, Collection[object]] = {
         name: _column(values[name], texts[name]) for name in values
     }
+    for name in set(categorical) & set(values):  # so that the library knows them to be meant
+        levels = sorted({value for value in values[name] if value is not None}, key=str)
+        table[name] = Categorical(
+            map(values[name].__getitem__, texts[name].codes.tolist()), levels=levels
+        )
     table[target] = y = _column(targets, sheet[target])[kept]
     if is_classes:
         table[target] = Categorical(y.tolist(), levels=sorted(set(y.tolist())))
@@ -147,6 +153,8 @@ def _id_warning(values: Values, text: Text) -> list[str]:
     """Nearly all distinct: any text, or whole numbers that count up or are named like a key."""
     known, n_rows = [value for value in values if value is not None], len(text.codes)
     if n_rows < _LEAST_ROWS_FOR_ID or len(known) < 0.95 * n_rows or isinstance(known[0], date):
+        return []
+    if isinstance(known[0], str) and len(known) >= LEAST_ROWS:  # the library warns of those
         return []
     if not isinstance(known[0], str):
         numbers = np.array(known, dtype=float)

@@ -10,7 +10,7 @@ def verify(given: Namespace) -> int:
     """Check the laws on every built-in part, or on a criterion of your own."""
     from purtree import laws
     from purtree.laws.built_in import PARTS, Part
-    from purtree.laws.law import check_all
+    from purtree.laws.checking import check_all
 
     parts: list[Part] = (
         [(given.criterion, _imported(given.criterion), laws.criterion_laws)]

@@ -43,3 +43,34 @@ def called(function: Callable[..., Floats], *arrays: Floats) -> Floats:
 
 def function_name(function: object) -> str:
     return getattr(unwrapped(function), "__name__", repr(function))
+
+
+def checked_statistics(
+    function: Callable[[Floats, Floats], Floats], y: Floats, centre: Floats
+) -> Floats:
+    if has(function, Trait.VARIANCE):
+        return function(y, centre)
+    statistics, n_rows = called(function, y, centre), y.shape[-1]
+    if statistics.shape[1:] != (n_rows,) or not np.isfinite(statistics).all():
+        raise ValueError(
+            f"The criterion's statistics, {function_name(function)}, gave the "
+            f"shape {statistics.shape} or a value that is not finite, for {n_rows} targets. "
+            "Return finite numbers, [statistic, row]."
+        )
+    return statistics
+
+
+def checked_score(score: Callable[[Floats], Floats], sums: Floats) -> Floats:
+    result = called(score, sums)
+    if result.shape != sums.shape[2:]:
+        raise ValueError(
+            f"The split score {function_name(score)} gave the shape {result.shape} for sums of "
+            f"shape {sums.shape}. Reduce over the first two axes only: statistic and branch."
+        )
+    if np.isnan(result).any():
+        table = sums.reshape(*sums.shape[:2], -1)[..., np.isnan(result).argmax()].tolist()
+        raise ValueError(
+            f"The split score {function_name(score)} gave nan for {table}. Return a number for "
+            "every table, with absent classes too, or -inf to forbid the split."
+        )
+    return result

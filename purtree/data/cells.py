@@ -139,6 +139,21 @@ class Native:
 Cells: TypeAlias = Coded | Native
 
 
+@final
+@frozen(eq=False)
+class ManyCells:
+    """The columns of a target that may have several."""
+
+    columns: tuple[Cells, ...]
+
+    @property
+    def name(self) -> str:
+        return ", ".join(cells.name for cells in self.columns)
+
+    def take(self, rows: Ints) -> "ManyCells":
+        return ManyCells(tuple(cells.take(rows) for cells in self.columns))
+
+
 def from_array(array: NDArray[np.generic], name: str) -> Cells:
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]

@@ -1,12 +1,13 @@
 """Rows with their targets and weights, for training or for scoring."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TypeAlias, cast, final
+from itertools import compress
+from typing import Any, TypeAlias, cast, final
 
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.data.cells import Cells
+from purtree.data.cells import Cells, Coded, ManyCells
 from purtree.data.errors import DataError
 from purtree.data.features import Matrix, describe, encode_features
 from purtree.data.scalars import family
@@ -17,7 +18,7 @@ from purtree.tree.schema import Column, Schema
 
 Declared: TypeAlias = Iterable[str] | Mapping[str, Iterable[object]]
 
-# Each row's target as a number: its own, or its class's position.
+# Each row's target as a number: its own, or its class's position. Or several, `[row, column]`.
 Targets: TypeAlias = Ints | Floats
 
 
@@ -32,6 +33,8 @@ class Rows:
     weights: Floats | None
     origin: Ints
     n_given: int
+    target_names: tuple[str, ...] = ()  # if the target is read as a table
+    declared: frozenset[str] = frozenset()  # the columns that were given as categories
 
     def __len__(self) -> int:
         return len(self.target)
@@ -64,13 +67,18 @@ def training_rows(
     y: str | Values,
     weights: str | Values | None,
     categorical: Declared,
-    read_target: Callable[[Cells, Floats | None], tuple[Column, Targets]],
+    read_target: Callable[[Any, Floats | None], tuple[Column, Targets]],
+    *,
+    as_table: bool = False,
 ) -> Rows:
-    """Read a training table and infer its schema. Rows of zero weight are left out unread."""
+    """Read a training table and infer its schema. Rows of zero weight are left out unread.
+
+    `read_target` gets one column's cells, or `as_table` the `ManyCells` of all the target's.
+    """
     table = read_table(X)
-    target = _target_cells(table, y)
+    target = _target_table(table, y) if as_table else _target_cells(table, y)
     row_weights, kept = _read_weights(table, weights)
-    others = _names_among(y, weights)
+    others = _names_among(y, weights, *_listed_names(y) * as_table)
     names = [name for name in table.readers if name not in others]
     if not names:
         raise DataError("The table has no feature columns. Give at least one beside the target.")
@@ -85,13 +93,29 @@ def training_rows(
             return evolve(coded, categorical=True)
         return coded.declare(levels, ordered=coded.ordered)
 
-    columns, encoded = zip(*(describe(prepared(table.read(name))) for name in names), strict=True)
+    def feature(name: str) -> tuple[Column, Floats, bool]:
+        cells = prepared(table.read(name))
+        return *describe(cells), isinstance(cells, Coded) and cells.categorical
+
+    columns, encoded, is_declared = zip(*map(feature, names), strict=True)
     if table.matrix is not None and len(kept) == table.n_rows and declared.keys() <= {target.name}:
         features = Matrix.over(table.matrix, np.array([int(name[1:]) for name in names]))
     else:
         features = Matrix.of(encoded, len(kept))
-    described, targets = read_target(prepared(target), row_weights)
-    return Rows(Schema(columns, described), features, targets, row_weights, kept, table.n_rows)
+    if isinstance(target, ManyCells):
+        described, targets = read_target(target.take(kept), row_weights)
+    else:
+        described, targets = read_target(prepared(target), row_weights)
+    return Rows(
+        Schema(columns, described),
+        features,
+        targets,
+        row_weights,
+        kept,
+        table.n_rows,
+        tuple(cells.name for cells in getattr(target, "columns", ())),
+        frozenset(compress(names, is_declared)),
+    )
 
 
 def scoring_rows(
@@ -100,13 +124,17 @@ def scoring_rows(
     weights: str | Values | None,
     schema: Schema,
     needed: tuple[str, ...],
-    read_target: Callable[[Cells], tuple[Column, Targets]],
+    read_target: Callable[[Any], tuple[Column, Targets]],
+    *,
+    as_table: bool = False,
 ) -> Rows:
     """Read labelled rows by a tree's schema."""
     table = read_table(X)
     row_weights, kept = _read_weights(table, weights)
-    cells = _target_cells(table, y).take(kept)
-    features = encode_features(table, schema, needed, _names_among(y, weights))
+    cells = (_target_table(table, y) if as_table else _target_cells(table, y)).take(kept)
+    features = encode_features(
+        table, schema, needed, _names_among(y, weights, *_listed_names(y) * as_table)
+    )
     features = features if len(kept) == table.n_rows else features.take(kept)
     target, targets = read_target(cells)
     return Rows(evolve(schema, target=target), features, targets, row_weights, kept, table.n_rows)
@@ -114,6 +142,39 @@ def scoring_rows(
 
 def _names_among(*given: str | Values | None) -> list[str]:
     return [value for value in given if isinstance(value, str)]
+
+
+def is_several(X: Table, y: object) -> bool:
+    """Whether a numeric target is given as two or more columns, or as their names."""
+    if isinstance(y, list | tuple):
+        names = _listed_names(y)
+        if names:  # a row's worth of text that names no column is a target of text
+            return len(names) > 1 and not set(names).isdisjoint(read_table(X).readers)
+        return bool(y) and np.ndim(y[0]) == 1 and len(y[0]) > 1
+    shape = (0, len(y)) if isinstance(y, Mapping) else getattr(y, "shape", ())
+    return len(shape) == 2 and max(shape[1:]) > 1
+
+
+def _listed_names(y: object) -> list[str]:
+    is_listed = isinstance(y, list | tuple) and all(isinstance(name, str) for name in y)
+    return list(cast("list[str]", y)) if is_listed else []
+
+
+def _target_table(table: Columns, y: str | Values) -> ManyCells:
+    if names := _listed_names(y):
+        return ManyCells(tuple(_target_cells(table, name) for name in names))
+    if not is_several({}, y) and not isinstance(y, Mapping):
+        return ManyCells((_target_cells(table, y),))
+    own = read_table(cast("Table", y))
+    if own.n_rows != table.n_rows or not own.n_rows:
+        raise DataError(
+            f"The target has {own.n_rows} rows, and the table {table.n_rows}. Give both the same."
+        )
+    table.check_order(y, "y")
+    columns = map(own.read, own.readers)
+    return ManyCells(
+        tuple(evolve(c, name="y" + c.name[1:]) if own.by_position else c for c in columns)
+    )
 
 
 def _target_cells(table: Columns, y: str | Values) -> Cells:

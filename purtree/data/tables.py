@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set, Sized
 from functools import partial
-from typing import Protocol, TypeAlias, cast, final
+from typing import Any, Never, Protocol, TypeAlias, cast, final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree.data.categorical import Categorical
 from purtree.data.cells import Cells, from_array, from_objects
-from purtree.data.errors import DataError
+from purtree.data.errors import DataError, warn
 from purtree.support.arrays import Floats
 from purtree.support.options import suggestion
 
@@ -23,7 +23,19 @@ class Frame(Protocol):
 
 
 Values: TypeAlias = Iterable[object]
-Table: TypeAlias = Frame | Mapping[str, Values] | Sequence[Sequence[object]]
+
+
+class Listed(Protocol):
+    """A list or tuple of rows. Text is a sequence too, but its `in` takes only text."""
+
+    def __getitem__(self, index: int, /) -> Sequence[object]: ...
+
+    def __contains__(self, value: object, /) -> bool: ...
+
+    def count(self, value: Never, /) -> int: ...
+
+
+Table: TypeAlias = Frame | Mapping[str, Values] | Listed
 
 
 @final
@@ -35,6 +47,7 @@ class Columns:
     n_rows: int
     by_position: bool = False  # it came without names, so they are x0, x1 and so on
     matrix: Floats | None = None  # [row, column]: the table itself, if it is all float64
+    source: object = None  # the data frame
 
     def read(self, name: str) -> Cells:
         if name not in self.readers:
@@ -51,7 +64,20 @@ class Columns:
                 f"{name!r} has {len(cells)} values, but the table has {self.n_rows} rows. "
                 "Give one value for each row."
             )
+        self.check_order(values, name)
         return cells
+
+    def check_order(self, values: object, name: str) -> None:
+        """Warn if pandas would pair these values with other rows than their positions do."""
+        own: Any = getattr(self.source, "index", None)
+        other: Any = getattr(values, "index", None)
+        if not hasattr(own, "equals") or not hasattr(other, "equals") or own.equals(other):
+            return
+        if Counter(own) == Counter(other):
+            warn(
+                f"{name!r} and the table hold the same pandas index in different orders, but rows "
+                "are paired by position. Align them first, as in y.loc[X.index]."
+            )
 
 
 def read_table(table: Table) -> Columns:
@@ -68,7 +94,7 @@ def read_table(table: Table) -> Columns:
             f"A {type(table).__name__} is not a table. Give a dense 2-D array, a mapping of "
             "columns, or a pandas, polars or pyarrow table."
         )
-    return _named(*found)
+    return evolve(_named(*found), source=table)
 
 
 def read_cells(values: object, name: str) -> Cells:

@@ -1,6 +1,6 @@
 """`grow` and `fit` on a Dask DataFrame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, cast
 
@@ -10,28 +10,38 @@ from dask.dataframe import DataFrame
 from toolz import pipe
 
 from purtree.data.errors import DataError
+from purtree.data.folds import FoldSplitter
 from purtree.data.rows import Declared
 from purtree.distributed.frontier import RemoteContext, RemoteFrontier
 from purtree.distributed.histograms import Bins
 from purtree.distributed.passes import Reading, has_weight, over_partitions
 from purtree.distributed.profile import TableProfile
-from purtree.distributed.summing import TASKS, summing_for
+from purtree.distributed.summing import summing_for
 from purtree.engine.context import SearchColumns
-from purtree.growth.grown import Grown
-from purtree.growth.preparation import class_multipliers, objective_for, target_for
+from purtree.fitting import capped, warn_of_bare_root
+from purtree.growth.drawing import Place
+from purtree.growth.grown import grown
+from purtree.growth.preparation import (
+    class_multipliers,
+    constraints_of,
+    directions_for,
+    in_rows,
+    objective_for,
+    target_for,
+)
 from purtree.growth.recipe import Recipe, check_recipe_type
 from purtree.growth.recursion import grow_frontier
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
 from purtree.prediction.losses import Losses, RowFigures, node_losses
 from purtree.prediction.table import node_table
-from purtree.prune import cost_complexity
-from purtree.prune.folds import check_rule, choose_step, standard_errors, sums_by_alpha
-from purtree.prune.shrinking import best_strength, shrunk_losses, strengths_for
-from purtree.prune.weakest_link import Links
+from purtree.prune.sizing import Sizing, check_rule
 from purtree.split.objective import Objective
 from purtree.support.options import check_count
 from purtree.support.progress import Progress, ProgressRange
 from purtree.support.trampoline import run
+from purtree.targets import kind_for
+from purtree.targets.classes import ClassTarget
+from purtree.targets.numbers import NumberTarget
 from purtree.traits import Trait, has, options_of, steps_of
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
@@ -54,7 +64,7 @@ def grow(
     bins. Dask decides the parallelism, so `threads` has no effect.
     """
     check_recipe_type(recipe)
-    unpruned = evolve(recipe, prune=None)
+    unpruned = evolve(recipe, prune=None, max_leaves=None)
     return fit(
         X,
         y,
@@ -91,7 +101,7 @@ def fit(
 
     def count(partition: Any, number: int) -> TableProfile | None:
         return (
-            TableProfile.of(partition, y, weights, categorical, recipe.task)
+            TableProfile.of(partition, y, weights, categorical, recipe)
             if has_weight(partition, weights)
             else None
         )
@@ -99,11 +109,12 @@ def fit(
     profile = over_partitions(X, count, TableProfile.merged)
     if profile is None:
         raise DataError("The table has no rows of positive weight. Give at least one.")
-    schema, (targets, target_weights) = profile.schema, profile.targets()
+    schema, few, recipe = profile.schema, profile.stand_ins(), in_rows(recipe, profile.n_rows)
+    targets, target_weights = few.target, few.weights
     multipliers = class_multipliers(recipe.class_weight, schema.target, targets, target_weights)
     if multipliers is not None and target_weights is not None:
         target_weights = target_weights * multipliers
-    target = target_for(recipe, schema.target)
+    target = evolve(target_for(recipe, few), weighted=profile.weighted or multipliers is not None)
     reading = Reading(
         y, weights, schema, target, multipliers, sizing.get("folds", 0), sizing.get("seed", 0)
     )
@@ -111,19 +122,23 @@ def fit(
         X, reading, recipe, profile, objective_for(recipe, target, targets, target_weights)
     )
     root = RemoteFrontier(context, (), np.array([profile.mean_target]))
-    layer = run(grow_frontier(root, recipe, 0, ProgressRange(progress) if progress else None))
-    (node,) = Grown.of([layer], schema, target).roots()
-    tree = cast("Tree[S]", Tree(node, schema, target.costs))
+    layer = run(
+        grow_frontier(root, recipe, Place.at(recipe), ProgressRange(progress) if progress else None)
+    )
+    (node,) = grown(layer, schema, target, context.objective.measure).roots()
+    tree: Tree[S] = target.tree(node, schema, constraints_of(recipe))
     if validation is not None:
         tree = pre_pruned(tree, _validation_losses(tree, validation, reading))
+    full = tree
     if sizing:
         tree = _sized(tree, X, reading, profile.n_rows, sizing)
     elif recipe.prune:
         tree = cast("Callable[..., Tree[S]]", steps_of(recipe.prune)[0])(tree, None)
     tree = pipe(tree, *cast("list[Callable[[Tree[S]], Tree[S]]]", steps_of(recipe.prune)[1:]))
+    warn_of_bare_root(full, tree, recipe.prune)
     if progress:
         progress(1.0)
-    return tree
+    return capped(tree, recipe)
 
 
 def _check_table(X: object, y: object, weights: object) -> None:
@@ -139,8 +154,10 @@ def _check_possible(recipe: Recipe[Stats]) -> None:
             f"missing={recipe.missing!r} does not work on Dask. "
             "Use missing='learned' or missing='fractional'."
         )
-    if recipe.task not in TASKS:
-        raise ValueError(f"A target for {recipe.task} does not work on Dask. Use purtree.fit.")
+    if kind_for(recipe.task, recipe.criterion) not in (ClassTarget, NumberTarget):
+        raise ValueError(
+            "Quantiles, survival and custom targets do not work on Dask. Use purtree.fit."
+        )
     pruner = steps_of(recipe.prune)[0]
     if has(pruner, Trait.RAISES_SUBTREES) and options_of(pruner)["raising"]:
         raise ValueError(
@@ -159,7 +176,7 @@ def _sizing(recipe: Recipe[Stats]) -> dict[str, Any]:
     if not has(steps_of(recipe.prune)[0], Trait.CROSS_VALIDATES):
         return {}
     options = options_of(recipe.prune)
-    if hasattr(options["folds"], "__len__"):
+    if isinstance(options["folds"], Iterable | FoldSplitter):
         raise ValueError("Fold labels do not work on Dask. Give folds= a number.")
     check_count("folds", options["folds"], 2)
     check_count("seed", options["seed"], 0)
@@ -189,7 +206,9 @@ def _context(
         else cuts[f].thresholds
         for f, (_, sketch) in columns
     ]
-    searched = SearchColumns(profile.schema, cuts, profile.n_rows)
+    searched = SearchColumns(
+        profile.schema, cuts, profile.n_rows, directions_for(recipe, profile.schema, reading.target)
+    )
     bins, summing = (
         Bins.of(edges, searched.n_levels),
         summing_for(objective.measure, profile.mean_target),
@@ -225,19 +244,11 @@ def _sized(
     tree: Tree[S], frame: DataFrame, reading: Reading, n_rows: int, options: dict[str, Any]
 ) -> Tree[S]:
     """The step of the tree's own path that the held-out rows choose; with none, the whole tree."""
-    risk, share = options["risk"], 1 / options["folds"]
-    strengths = strengths_for(tree, n_rows * (1 - share))
-    losses = _losses(
-        tree, frame, evolve(reading, held_out=True), shrunk_losses(node_table(tree), strengths)
-    )
+    share, table = 1 / options["folds"], node_table(tree)
+    choices = {name: value for name, value in options.items() if name not in ("folds", "seed")}
+    sizing = Sizing.of(tree, reading.target, n_rows * (1 - share), **choices)
+    losses = _losses(tree, frame, evolve(reading, held_out=True), sizing.figures(table))
     if losses is None:
-        return tree
-    alphas = np.array(Links.of(node_table(tree), risk).steps()[0])
-    sums = sums_by_alpha(node_table(tree), losses, alphas / tree.root.stats.weight, risk)
-    chosen = choose_step(
-        sums[0],
-        standard_errors(sums, tree.root.stats.weight * share / (1 - share)),
-        options["rule"],
-    )
-    shrinkage = best_strength(sums[:, chosen], strengths) if options["shrink"] else 0.0
-    return evolve(cost_complexity(tree, alphas[chosen], risk), shrinkage=shrinkage)
+        return evolve(tree, shrinkage=float(sizing.strengths[0]))
+    sums = sizing.steps.sums(table, losses, sizing.steps.own)
+    return sizing.pruned(sizing.table(sums, tree.root.stats.weight * share / (1 - share)))

@@ -18,10 +18,11 @@ from purtree.engine.cells import tabulate
 from purtree.engine.context import SearchColumns
 from purtree.engine.fixed_point import DenseStatistics
 from purtree.engine.number_search import search_numbers
-from purtree.engine.results import BestSplits, NodeBatch, SearchResult
+from purtree.engine.results import BestSplits, NodeBatch
 from purtree.engine.runs import MISSING_RANK, SortedRuns
 from purtree.growth.choosing import Choices, Decision, decide
 from purtree.growth.division import destinations, settled
+from purtree.growth.drawing import Place
 from purtree.growth.grown import Children
 from purtree.growth.recipe import Recipe
 from purtree.growth.recursion import Frontier
@@ -29,7 +30,16 @@ from purtree.growth.summary import Summary
 from purtree.prediction.questions import BLEND, MissingRoutes, Questions
 from purtree.prediction.routing import Routes
 from purtree.split.objective import Objective
-from purtree.support.arrays import Floats, Ints, batches, run_of, shares_of, starts_of, sum_by
+from purtree.support.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    batches,
+    run_of,
+    shares_of,
+    starts_of,
+    sum_by,
+)
 from purtree.targets.target import Target
 from purtree.tree.stats import Stats
 
@@ -79,7 +89,7 @@ class RemoteFrontier:
         moments, histograms = self._report.moments, [h[:, nodes] for h in self._report.histograms]
         histograms = histograms or self._ask(nodes, with_histograms=True).histograms
         unit = self.context.summing.units(summary.totals, moments)[:, nodes]
-        batch = NodeBatch.of(summary.totals, nodes, self.context.objective)
+        batch = NodeBatch.of(summary.totals, summary.rows, nodes, self.context.objective)
         return RemoteBatch(self, nodes, batch, histograms, unit)
 
     @cached_property
@@ -128,16 +138,23 @@ class RemoteBatch:
     histograms: list[Floats]
     unit: Floats
 
-    def decide(self, recipe: Recipe[Stats], *, winners_only: bool) -> Decision:
-        columns, n_features = self.frontier.context.columns, len(self.histograms)
-        parts = [part for feature in range(n_features) for part in self._search(feature)]
-        return decide(
-            SearchResult.of(parts, n_features, len(self.batch)), self.batch, columns, recipe
-        )
+    def decide(self, recipe: Recipe[Stats], place: Place, *, winners_only: bool) -> Decision:
+        def search(wanted: Bools | None, winners_only: bool) -> list[BestSplits[Questions]]:
+            features = range(len(self.histograms))
+            return [
+                part
+                for f in features
+                if wanted is None or wanted[f].any()
+                for part in self._search(f)
+            ]
+
+        columns = self.frontier.context.columns
+        return decide(search, self.batch, columns, recipe, place, winners_only=False)
 
     def _search(self, feature: int) -> list[BestSplits[Questions]]:
         context, histogram = self.frontier.context, self.histograms[feature]
         _, n_nodes, n_bins = histogram.shape
+        batch = self.batch.toward(context.columns.directions[feature])
         node, code = histogram[ENTRIES].nonzero()
         entry, every_node = np.arange(len(node)), np.arange(n_nodes)
         pair, statistics = (
@@ -154,9 +171,7 @@ class RemoteBatch:
                 context.recipe.split_categorical,
                 schema.features[feature].kind == "ordinal",
             )
-            return search_categories(
-                self.batch, statistics, cells, schema, splitter, ordered=ordered
-            )
+            return search_categories(batch, statistics, cells, schema, splitter, ordered=ordered)
 
         def splits_between(features: Ints, below: Ints, above: Ints) -> Questions:
             low, high = (self._values(feature, code[at]) for at in (below, above))
@@ -168,7 +183,7 @@ class RemoteBatch:
         )
         runs = SortedRuns(entry, starts, every_node, pair, rank)
         return search_numbers(
-            self.batch, statistics, runs, context.columns.cuts[feature], splits_between
+            batch, statistics, runs, context.columns.cuts[feature], splits_between
         )
 
     def divide(self, choices: Choices) -> tuple[Children, list[Callable[[], Frontier]]]:

@@ -5,7 +5,7 @@ from dask.dataframe import DataFrame, Series
 
 from purtree.prediction import batch
 from purtree.tree.stats import ClassStats, Stats
-from purtree.tree.whole import Tree
+from purtree.tree.whole import LoadedTree, Tree
 
 
 def predict(tree: Tree[Stats], X: DataFrame) -> Series:
@@ -20,7 +20,7 @@ def predict(tree: Tree[Stats], X: DataFrame) -> Series:
     return lazy
 
 
-def predict_proba(tree: Tree[ClassStats], X: DataFrame) -> DataFrame:
+def predict_proba(tree: Tree[ClassStats] | LoadedTree, X: DataFrame) -> DataFrame:
     """A lazy DataFrame with a column for each of `tree.classes`, and the index of `X`."""
 
     def chances(partition: pd.DataFrame) -> pd.DataFrame:

@@ -6,9 +6,11 @@ import numpy as np
 from attrs import evolve, frozen
 
 from purtree.data.errors import DataError
-from purtree.data.rows import Declared, Targets, training_rows
+from purtree.data.features import Matrix
+from purtree.data.rows import Declared, Rows, Targets, training_rows
 from purtree.data.scalars import family_of_column, level_key
 from purtree.data.tables import Table
+from purtree.growth.recipe import Recipe
 from purtree.split.numbers import (
     Cuts,
     NumberSplitter,
@@ -20,6 +22,7 @@ from purtree.split.numbers import (
 from purtree.support.arrays import Floats, sum_by
 from purtree.targets import kind_for
 from purtree.tree.schema import Column, Kind, Label, Schema
+from purtree.tree.stats import Stats
 
 _SKETCH_SIZE = 8192
 _WIDER: dict[frozenset[Kind], Kind] = {
@@ -77,12 +80,15 @@ class TableProfile:
     least_target: float
     mean_target: float  # roughly: it only has to lie among the targets
     n_rows: int
+    weighted: bool
 
     @staticmethod
     def of(
-        partition: Table, y: str, weights: str | None, categorical: Declared, task: str
+        partition: Table, y: str, weights: str | None, categorical: Declared, recipe: Recipe[Stats]
     ) -> "TableProfile":
-        rows = training_rows(partition, y, weights, categorical, kind_for(task).read)
+        rows = training_rows(
+            partition, y, weights, categorical, kind_for(recipe.task, recipe.criterion).read
+        )
         classes = rows.schema.target.levels
         row_weights = rows.weights_or_ones()
         class_weight = sum_by(rows.classes, row_weights, len(classes)).tolist() if classes else []
@@ -95,13 +101,26 @@ class TableProfile:
             float(rows.target.min()),
             float(np.average(rows.target, weights=rows.weights)),
             len(rows),
+            rows.weights is not None,
         )
 
-    def targets(self) -> tuple[Targets, Floats | None]:
-        """A few targets that stand for all, with their weights: each class, or the least number."""
+    def stand_ins(self) -> Rows:
+        """A few rows, without features, that stand for all: each class, or the least number."""
+        targets: Targets = np.array([self.least_target])
+        weights = None
         if classes := self.schema.target.levels:
-            return np.arange(len(classes)), np.array([self.class_weight[k] for k in classes])
-        return np.array([self.least_target]), None
+            targets, weights = (
+                np.arange(len(classes)),
+                np.array([self.class_weight[k] for k in classes]),
+            )
+        return Rows(
+            self.schema,
+            Matrix.of([], len(targets)),
+            targets,
+            weights,
+            np.arange(len(targets)),
+            len(targets),
+        )
 
     def merged(self, other: "TableProfile") -> "TableProfile":
         features = zip(
@@ -119,6 +138,7 @@ class TableProfile:
             min(self.least_target, other.least_target),
             self.mean_target + (other.mean_target - self.mean_target) * other.n_rows / n_rows,
             n_rows,
+            self.weighted or other.weighted,
         )
 
 

@@ -12,8 +12,6 @@ from purtree.targets.classes import ClassMeasure
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.numbers import NumberMeasure
 
-TASKS = ("classification", "regression")
-
 Array = TypeVar("Array", Floats, Ints)
 
 

@@ -6,10 +6,11 @@ their two risks bound what it can leave. A stretch whose bound cannot beat the n
 far, on any column, need not be scored.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from purtree.engine.results import BestSoFar
-from purtree.engine.scoring import Scorer
 from purtree.support.arrays import Bools, Floats, Ints, ranges, sizes_of, starts_of
 from purtree.targets.measure import Measure
 
@@ -22,14 +23,18 @@ def typical_run(starts: Ints) -> float:
     return float(sizes @ sizes) / int(starts[-1])
 
 
+def pay(starts: Ints) -> bool:
+    return bool(starts[-1] > _LEAST_ENTRIES and typical_run(starts) >= _LEAST_RUN)
+
+
 def apply(measure: Measure, n_classes: int, starts: Ints) -> bool:
-    """Whether the bounds are both true and worth their time."""
-    is_large = starts[-1] > _LEAST_ENTRIES and typical_run(starts) >= _LEAST_RUN
-    return bool(is_large) and n_classes <= _MOST_CLASSES and measure.rises_with_rows()
+    """Whether the bounds are both true and worth their time, for classes."""
+    return pay(starts) and n_classes <= _MOST_CLASSES and measure.rises_with_rows()
 
 
 def contenders(
-    scorer: Scorer,
+    side_risks: Callable[[Ints, Ints], Floats],
+    whole: Floats,
     starts: Ints,
     admissible: Bools,
     unit: Floats,
@@ -37,8 +42,9 @@ def contenders(
     best_so_far: BestSoFar,
     tolerance: Floats,
 ) -> Ints:
-    """The positions that may yet win in their node. `unit`, `node` and `tolerance` are `[run]`.
+    """The positions that may yet win in their node. The other arrays are `[run]`.
 
+    `side_risks(cuts, cut_starts)` gives `[side, cut]`, and `whole` is each run's risk.
     The ends of the stretches are cuts too, so they raise the best so far first.
     """
     length = max(int(typical_run(starts) ** 0.5 / 2), 8)
@@ -52,10 +58,9 @@ def contenders(
 
     # The risks of the two sides at the start of each stretch; both count as 0 where a run starts.
     left, right = np.zeros((2, len(first) + 1))
-    left[inner], right[inner] = scorer.at_cuts(
-        scorer.measure.risk, first.take(inner), stretch_starts - np.arange(len(starts))
+    left[inner], right[inner] = side_risks(
+        first.take(inner), stretch_starts - np.arange(len(starts))
     )
-    whole = scorer.measure.risk(scorer.total)
     reached = np.where(admissible.take(first), (left + right)[:-1], np.inf)
     decrease = (whole - np.minimum.reduceat(reached, stretch_starts[:-1])) * unit
     best_so_far.raise_to(node, decrease - tolerance)  # the run may settle for a tie with that cut

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from attrs import evolve
 
 from purtree.engine import screening
 from purtree.engine.cells import LevelCells
@@ -65,7 +66,11 @@ def search_categories(
             n_levels.take(run),
             grouping,
         )
-        shapes = None if best_so_far else shapes_of(branch_weight, batch.weight.take(node))
+        shapes = (
+            None
+            if best_so_far
+            else shapes_of(branch_weight, batch.weight.take(node), n_levels.take(run))
+        )
         found.append(BestSplits(pair, gain[run], describe, missing_to, shapes))
     if batch.objective.places_missing and cells.missing_rows.any():
         found.append(_presence(batch, cells, gain))
@@ -105,7 +110,9 @@ def _score(levels: LevelSums, branches: Ints) -> tuple[Floats, Ints | int, Float
     sums = _by_branch(levels.sums, branches, n_branches)
     rows = _by_branch(levels.rows[None], branches, n_branches)[0]
     missing, missing_rows = levels.missing[..., 0], levels.missing_rows[:, 0]
-    decreases = objective.decreases(sums, rows, sums.sum(axis=1), (missing, missing_rows))
+    decreases = objective.decreases(
+        sums, rows, sums.sum(axis=1), (missing, missing_rows), levels.key_scale[:, 0]
+    )
     gains, branch_weight = decreases.T / levels.node_weight, objective.measure.weight(sums).copy()
     if gains.shape[1] == 1:
         return gains[:, 0], -1, branch_weight
@@ -133,7 +140,8 @@ def _presence(batch: NodeBatch, cells: LevelCells, to_beat: Floats) -> BestSplit
     rows = np.array([np.add.reduceat(cells.rows, firsts)[has_both], cells.missing_rows[run]])
     node = cells.node[run]
     gain = (
-        batch.objective.decreases(sides, rows, sides.sum(axis=1))[0] / batch.adjusted_weight[node]
+        evolve(batch.objective, direction=0).decreases(sides, rows, sides.sum(axis=1))[0]
+        / batch.adjusted_weight[node]
     )
     wins = gain > to_beat[run] + batch.tolerance[node]
     pair, side_weights = cells.pair[run[wins]], batch.objective.measure.weight(sides)[:, wins]
@@ -142,5 +150,9 @@ def _presence(batch: NodeBatch, cells: LevelCells, to_beat: Floats) -> BestSplit
         return Questions.at_thresholds(pair[items] // len(batch), np.full(len(items), np.inf))
 
     return BestSplits(
-        pair, gain[wins], describe, 1, shapes_of(side_weights, batch.weight[node[wins]])
+        pair,
+        gain[wins],
+        describe,
+        1,
+        shapes_of(side_weights, batch.weight[node[wins]], sizes_of(cells.starts)[run[wins]]),
     )

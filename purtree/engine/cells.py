@@ -6,6 +6,7 @@ import numpy as np
 from attrs import frozen
 
 from purtree.engine.fixed_point import OneHotStatistics, RowStatistics
+from purtree.engine.quantiles import ValueCounts
 from purtree.support.arrays import Floats, Ints, ranges, sizes_of, starts_of, sum_by
 
 
@@ -42,7 +43,7 @@ class LevelCells:
 
 
 def tabulate(
-    statistics: RowStatistics,
+    statistics: RowStatistics | ValueCounts,
     entry: Ints,
     key: Ints,
     n_codes: int,

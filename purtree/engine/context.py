@@ -4,18 +4,20 @@ from functools import cached_property
 from typing import Any, cast, final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree.data.features import Matrix
 from purtree.data.rows import Rows
 from purtree.engine.fixed_point import DenseStatistics, OneHotStatistics, RowStatistics
 from purtree.engine.index import NumericIndex
+from purtree.engine.quantiles import ranks_within
 from purtree.prediction.questions import Questions
 from purtree.split.categories import CategorySplitter
 from purtree.split.numbers import Cuts, thresholds_between
 from purtree.split.objective import Objective
-from purtree.support.arrays import Floats, Ints, ranges, run_of, sizes_of, starts_of
+from purtree.support.arrays import Bools, Floats, Ints, ranges, run_of, sizes_of, starts_of
 from purtree.support.threads import ALONE, Workers
+from purtree.targets.quantiles import QuantileMeasure
 from purtree.targets.target import Target
 from purtree.tree.schema import Schema, count_levels, step_of
 from purtree.tree.splits import MissingPolicy
@@ -31,6 +33,7 @@ class SearchColumns:
     schema: Schema
     cuts: dict[int, Cuts]  # by feature, for numbers
     table_rows: int
+    directions: Ints  # [feature]: +1 or -1 under a monotone constraint, or else 0
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -61,6 +64,10 @@ class SearchColumns:
                 rounding[f] = f
         return rounding
 
+    @cached_property
+    def is_ordered(self) -> Bools:
+        return np.array([column.kind != "nominal" for column in self.schema.features])
+
 
 @final
 @frozen(eq=False)
@@ -88,7 +95,13 @@ class GrowthContext:
         if self.objective.measure.one_hot:
             n_classes = len(self.rows.schema.target.levels)
             return OneHotStatistics.of(cast("Ints", y), n_classes, weights, entries.starts)
-        statistics = self.objective.measure.statistics(y, centre.repeat(entries.sizes, axis=0))
+        centre = centre.repeat(entries.sizes, axis=0)
+        if isinstance(self.objective.measure, QuantileMeasure):
+            dense = DenseStatistics.of(
+                np.array([np.ones(len(y)), y - centre]), weights, entries.starts
+            )
+            return evolve(dense, rank=ranks_within(cast("Floats", y), entries.starts))
+        statistics = self.objective.measure.statistics(y, centre)
         return DenseStatistics.of(statistics, weights, entries.starts)
 
     def splits_between(

@@ -87,6 +87,7 @@ class DenseStatistics:
     unit: Floats
     weights: Ints | None  # in the first statistic's unit; None if each is 1
     rows: Ints | None = None
+    rank: Ints | None = None  # of each entry's target in its node, for quantiles
 
     @staticmethod
     def of(statistics: Floats, weights: Floats | None, starts: Ints) -> "DenseStatistics":

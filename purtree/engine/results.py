@@ -1,12 +1,11 @@
 """What a search is given, and what it returns."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import Generic, TypeVar, final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree.criteria.classes import entropy
 from purtree.engine.fixed_point import FULL_COUNT, RowStatistics
@@ -21,26 +20,38 @@ T = TypeVar("T")
 @final
 @frozen(eq=False)
 class NodeBatch:
-    """Some nodes to search. The arrays are `[node]`."""
+    """Some nodes to search. The arrays are `[node]`, and `sums` is `[statistic, node]`."""
 
     weight: Floats
     adjusted_weight: Floats
     impurity: Floats
+    rows: Floats
+    sums: Floats
+    tolerance: Floats  # within which gains tie
     objective: Objective
 
     @staticmethod
-    def of(totals: Totals, nodes: Ints, objective: Objective) -> "NodeBatch":
-        weights = totals.weight.take(nodes), totals.adjusted_weight.take(nodes)
-        return NodeBatch(*weights, totals.impurity.take(nodes), objective)
+    def of(totals: Totals, rows: Floats, nodes: Ints, objective: Objective) -> "NodeBatch":
+        return NodeBatch(
+            totals.weight.take(nodes),
+            totals.adjusted_weight.take(nodes),
+            totals.impurity.take(nodes),
+            rows.take(nodes),
+            totals.sums.take(nodes, axis=1),
+            TIE * objective.measure.gain_scale(totals).take(nodes),
+            objective,
+        )
 
     def __len__(self) -> int:
         return len(self.weight)
 
-    @cached_property
-    def tolerance(self) -> Floats:
-        """Within which gains tie."""
-        tolerance: Floats = TIE * np.abs(self.impurity)
-        return tolerance
+    def toward(self, direction: int) -> "NodeBatch":
+        """The batch as a feature under this monotone constraint sees it."""
+        return (
+            evolve(self, objective=evolve(self.objective, direction=direction))
+            if direction
+            else self
+        )
 
     def key_scale(self, statistics: RowStatistics) -> Floats:
         sizes = self.weight[None] if statistics.unit is None else statistics.unit * FULL_COUNT
@@ -83,17 +94,18 @@ class BestSplits(Generic[T]):
     shapes: Floats | None = None  # see `shapes_of`
 
 
-def shapes_of(branch_weight: Floats, node_weight: Floats, n_cuts: Ints | int = 0) -> Floats:
+def shapes_of(branch_weight: Floats, node_weight: Floats, n_choices: Ints) -> Floats:
     """What selection rules read beside the gain, from `branch_weight[branch, item]`.
 
-    The rows are the split information, the weight of the second heaviest branch, and `n_cuts`.
+    The rows are the split information, the weight of the second heaviest branch, and the
+    number of cuts or of levels.
     """
     shapes = np.empty((3, len(node_weight)))
     outside = np.maximum(node_weight - branch_weight.sum(axis=0), 0)  # counts as one more branch
     shapes[0] = entropy(np.vstack([branch_weight, outside]) / node_weight)
     is_binary = len(branch_weight) == 2
     shapes[1] = branch_weight.min(axis=0) if is_binary else np.sort(branch_weight, axis=0)[-2]
-    shapes[2] = n_cuts
+    shapes[2] = n_choices
     return shapes
 
 

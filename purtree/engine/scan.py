@@ -4,6 +4,7 @@ A cut at position p sends the entries of its run before p to the left.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, final
 
 import numpy as np
@@ -11,12 +12,15 @@ from attrs import evolve, frozen
 
 from purtree.engine import bounds, separable, variance
 from purtree.engine.fixed_point import DenseStatistics, OneHotStatistics, RowStatistics, accumulated
+from purtree.engine.limits import admissible_cuts, keeps_direction
+from purtree.engine.quantiles import Quantiles
 from purtree.engine.results import BestSoFar
 from purtree.engine.runs import SortedRuns
 from purtree.engine.scoring import Scorer
 from purtree.split.objective import Objective
-from purtree.support.arrays import Bools, Floats, Ints, first_least_in_runs, ranges, sizes_of
+from purtree.support.arrays import Bools, Floats, Ints, first_least_in_runs, sizes_of
 from purtree.targets.measure import Measure
+from purtree.targets.quantiles import QuantileMeasure
 from purtree.traits import Trait
 
 
@@ -94,7 +98,11 @@ def best_cuts(
     unit, weights = statistics.unit, statistics.weights
     weight_unit = np.ones(len(runs.node)) if unit is None else unit[0].take(runs.node)
     weight_before = None if weights is None else accumulated(weights.take(runs.entry))
-    admissible = _admissible(statistics, runs, objective, least_side, weight_before, weight_unit)
+    admissible = admissible_cuts(
+        statistics, runs, objective, least_side, weight_before, weight_unit
+    )
+    if objective.direction:
+        admissible &= keeps_direction(statistics, runs, weight_before, objective.direction)
     tolerance, measure = tolerance.take(runs.node), objective.measure
     if isinstance(statistics, OneHotStatistics):
         scores = _score_one_hot(
@@ -107,6 +115,8 @@ def best_cuts(
             tolerance,
             best_so_far,
         )
+    elif isinstance(measure, QuantileMeasure):
+        scores = _score_quantiles(statistics, measure, runs, admissible, tolerance, best_so_far)
     else:
         scores = _score_dense(statistics, measure, runs, admissible, weight_before)
 
@@ -119,6 +129,9 @@ def best_cuts(
     if best_so_far is not None:
         best_so_far.raise_to(runs.node.take(run), decrease)
     position = scores.cuts.take(best)
+    if measure.is_score:  # which may forbid every cut of a run
+        allowed = decrease > -np.inf
+        run, position, decrease = run[allowed], position[allowed], decrease[allowed]
     return BestCuts(
         run, position, decrease, runs, scores.scorer, admissible, weight_before, weight_unit
     )
@@ -141,14 +154,14 @@ def _score_one_hot(
 
     def scorer(cuts: Ints | None = None) -> Scorer:
         marks = None if cuts is None else (cuts, starts)
-        return Scorer.of(
-            measure, statistics.running(runs.entry, labels, weight_before, marks), starts, None
-        )
+        running = statistics.running(runs.entry, labels, weight_before, marks)
+        return Scorer.of(measure, running, starts, unit[None] if measure.is_score else None)
 
     if best_so_far is not None and bounds.apply(measure, statistics.n_statistics, starts):
         bounding = scorer()
+        bounded = partial(bounding.at_cuts, measure.risk), measure.risk(bounding.total)
         cuts = bounds.contenders(
-            bounding, starts, admissible, unit, runs.node, best_so_far, tolerance
+            *bounded, starts, admissible, unit, runs.node, best_so_far, tolerance
         )
         return _scored(bounding, cuts.compress(worthwhile.take(cuts)), starts, unit)
     cuts = worthwhile.nonzero()[0]
@@ -156,7 +169,7 @@ def _score_one_hot(
         cut_starts = cuts.searchsorted(starts)
         risks = separable.risks(measure, labels, starts, cuts, sizes_of(cut_starts))
         return _Scores(cuts, cut_starts, *risks, unit)
-    return _scored(scorer(cuts), cuts, starts, unit)
+    return _scored(scorer(cuts), cuts, starts, np.ones(len(unit)) if measure.is_score else unit)
 
 
 def _score_dense(
@@ -169,57 +182,38 @@ def _score_dense(
     cuts, starts = admissible.nonzero()[0], runs.starts
     if measure.has(Trait.VARIANCE):
         cut_starts = cuts.searchsorted(starts)
-        risks = variance.risks(
-            statistics, runs.entry, starts, weight_before, cuts, sizes_of(cut_starts)
-        )
+        risks = variance.risks(statistics, runs, weight_before, cuts, sizes_of(cut_starts))
         return _Scores(cuts, cut_starts, *risks, variance.risk_unit(statistics).take(runs.node))
     unit = statistics.unit.take(runs.node, axis=1)
     scorer = Scorer.of(measure, statistics.running(runs.entry), starts, unit)
     return _scored(scorer, cuts, starts, np.ones(len(runs.node)))
 
 
+def _score_quantiles(
+    statistics: DenseStatistics,
+    measure: QuantileMeasure,
+    runs: SortedRuns,
+    admissible: Bools,
+    tolerance: Floats,
+    best_so_far: BestSoFar | None,
+) -> _Scores:
+    starts, unit = runs.starts, measure.criterion.scale * statistics.unit[1].take(runs.node)
+    quantiles = Quantiles.of(statistics, runs.entry, starts, measure.criterion.q)
+    whole = quantiles.whole()
+    cuts: Ints = admissible.nonzero()[0]
+    if best_so_far is not None and bounds.pay(starts):
+        cuts = bounds.contenders(
+            quantiles.sides, whole, starts, admissible, unit, runs.node, best_so_far, tolerance
+        )
+        cuts = cuts.compress(admissible.take(cuts))
+    cut_starts = cuts.searchsorted(starts)
+    return _Scores(cuts, cut_starts, whole, quantiles.sides(cuts, cut_starts).sum(axis=0), unit)
+
+
 def _scored(scorer: Scorer, cuts: Ints, starts: Ints, unit: Floats) -> _Scores:
     cut_starts = cuts.searchsorted(starts)
     after = scorer.at_cuts(scorer.measure.after, cuts, cut_starts)
     return _Scores(cuts, cut_starts, scorer.measure.before(scorer.total), after, unit, scorer)
-
-
-def _admissible(
-    statistics: RowStatistics,
-    runs: SortedRuns,
-    objective: Objective,
-    least_side: Callable[[Floats, int], Floats] | None,
-    weight_before: Ints | None,
-    weight_unit: Floats,
-) -> Bools:
-    """Whether each position, the end included, parts two values and leaves both sides enough."""
-    starts, admissible = runs.starts, runs.may_cut()
-    rows_before = None if statistics.rows is None else accumulated(statistics.rows.take(runs.entry))
-    if objective.min_leaf > 1 or rows_before is not None:
-        _require(admissible, starts, rows_before, np.full(len(runs.node), objective.min_leaf))
-    if objective.min_leaf_weight or least_side:
-        weight = sizes_of(starts if weight_before is None else weight_before.take(starts))
-        least = np.full(len(runs.node), objective.least_weight)
-        if least_side:
-            side = least_side(weight * weight_unit, statistics.n_statistics)
-            n_rows = sizes_of(starts if rows_before is None else rows_before.take(starts))
-            least = np.where(n_rows < 2 * side, np.inf, np.maximum(least, side))
-        least = np.minimum(least, weight * weight_unit) / weight_unit
-        _require(admissible, starts, weight_before, np.ceil(least).astype(np.int64))
-    return admissible
-
-
-def _require(admissible: Bools, starts: Ints, before: Ints | None, least: Ints) -> None:
-    """Strike out cuts with less than `least[run]` on a side. `before=None` counts entries."""
-    sizes = sizes_of(starts)
-    if before is None:
-        margin = np.clip(least, 0, sizes)
-        admissible[ranges(starts[:-1], margin)] = False
-        admissible[ranges(starts[1:] - margin + 1, margin)] = False
-    else:
-        left = before[:-1] - before.take(starts[:-1]).repeat(sizes)
-        most = sizes_of(before.take(starts)) - least
-        admissible[:-1] &= (left >= least.repeat(sizes)) & (left <= most.repeat(sizes))
 
 
 def _class_boundaries(labels: Ints, admissible: Bools) -> Bools:

@@ -61,6 +61,7 @@ def find_surrogates(
     majority = by_branch.max(axis=0)[nodes] / known
     agreement, choice = np.maximum(found.gain[:, nodes], 0) / known, np.arange(len(nodes))
     agreement[features, choice] = 0
+    agreement[context.columns.directions != 0] = 0  # as a stand-in, it could move rows either way
     adjusted = quotient(agreement - majority, 1 - majority)
 
     ranked = np.rint(-agreement / TIE).argsort(axis=0, kind="stable")[:_MOST_SURROGATES]
@@ -109,8 +110,9 @@ def _search(
         runs = SortedRuns(entry, entries.starts, node, feature * len(node) + node, rank[entry])
         return _best_cuts(context, entries, outcomes, runs)
 
+    unordered = (~context.columns.is_ordered).nonzero()[0].tolist()
     nominal = partial(_best_groups, context, entries, outcomes)
-    searches = [partial(nominal, block) for block in blocks.categorical_blocks(*sizing, "nominal")]
+    searches = [partial(nominal, block) for block in blocks.categorical_blocks(*sizing, unordered)]
     searches += [partial(numeric, block) for block in blocks.numeric_blocks(*sizing)]
     searches += [
         partial(ordinal, f) for f, column in enumerate(columns) if column.kind == "ordinal"

@@ -1,6 +1,14 @@
 """A tree in Graphviz's DOT language."""
 
-from purtree.export.wording import answer, evidence, printed_nodes, surrogate_note, verbatim
+from purtree.export.wording import (
+    answer,
+    evidence,
+    footnotes,
+    own_rate,
+    printed_nodes,
+    surrogate_note,
+    verbatim,
+)
 from purtree.prediction.table import node_table
 from purtree.tree.node import Branch
 from purtree.tree.stats import Stats
@@ -23,7 +31,11 @@ def to_dot(tree: Tree[Stats]) -> str:
     for printed in printed_nodes(tree, verbatim):
         node = printed.node
         title = (
-            verbatim(node.split.feature)
+            "\n".join(
+                filter(
+                    None, [verbatim(node.split.feature), own_rate(tree, printed.index, verbatim)]
+                )
+            )
             if isinstance(node, Branch)
             else answer(tree, printed.index, verbatim)
         )
@@ -42,6 +54,8 @@ def to_dot(tree: Tree[Stats]) -> str:
             lines.append(
                 f"  n{node_table(tree).parent[printed.index]} -> n{printed.index} [label={label}];"
             )
+    if notes := footnotes(tree):
+        lines.append(f"  label={_quoted(chr(10).join(notes))};")
     return "\n".join([*lines, "}\n"])
 
 

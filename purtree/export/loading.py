@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast, overload
 
-from attrs import fields
+from attrs import evolve, fields
 
 from purtree.data.cells import as_levels
 from purtree.data.errors import DataError
@@ -16,6 +16,7 @@ from purtree.export.saving import VERSION
 from purtree.inspection.validity import check_consistent
 from purtree.support.faults import require
 from purtree.targets import kind_with_fields
+from purtree.tree.meaning import Meaning
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.schema import Column, Label, Schema, positions_of
 from purtree.tree.splits import (
@@ -26,8 +27,8 @@ from purtree.tree.splits import (
     Surrogate,
     Threshold,
 )
-from purtree.tree.stats import Stats
-from purtree.tree.whole import Tree
+from purtree.tree.stats import S, Stats
+from purtree.tree.whole import LoadedTree, Tree
 
 T = TypeVar("T")
 
@@ -39,8 +40,15 @@ _TYPED_TEXT: dict[str, Callable[[str], Label]] = {
 }
 
 
-def loads(text: str | bytes) -> Tree[Stats]:
-    """The tree that `dumps` wrote. No code runs. Any fault in the text is a `DataError`."""
+@overload
+def loads(text: str | bytes) -> LoadedTree: ...
+@overload
+def loads(text: str | bytes, *, stats: type[S]) -> Tree[S]: ...
+def loads(text: str | bytes, *, stats: type[S] | None = None) -> Tree[S] | Tree[Stats]:
+    """The tree that `dumps` wrote. No code runs. Any fault in the text is a `DataError`.
+
+    `stats=ClassStats` or `RegressionStats` refuses the other kind, and tells a type checker so.
+    """
     try:
         document = json.loads(
             text, parse_constant=lambda token: _refuse(f"{token} is not strict JSON")
@@ -58,19 +66,26 @@ def loads(text: str | bytes) -> Tree[Stats]:
             f"{VERSION}. Upgrade purtree."
         )
     try:
-        require(type(version) is int and version == VERSION, f"there is no version {version!r}")
+        require(type(version) is int and version >= 1, f"there is no version {version!r}")
         tree = _tree(document)
         check_consistent(tree)
     except (ValueError, OverflowError, RecursionError) as error:
         raise DataError(
             f"This saved tree is damaged: {str(error).rstrip('.')}. Save it again."
         ) from None
+    if stats and not isinstance(tree.root.stats, stats):
+        raise DataError(f"This saved tree holds no {stats.__name__}. Load it without stats=.")
     return tree
 
 
-def load(path: str | os.PathLike[str]) -> Tree[Stats]:
-    """The tree that `save` wrote."""
-    return loads(Path(path).read_bytes())
+@overload
+def load(path: str | os.PathLike[str]) -> LoadedTree: ...
+@overload
+def load(path: str | os.PathLike[str], *, stats: type[S]) -> Tree[S]: ...
+def load(path: str | os.PathLike[str], *, stats: type[S] | None = None) -> Tree[S] | Tree[Stats]:
+    """The tree that `save` wrote. See `loads`."""
+    text = Path(path).read_bytes()
+    return loads(text) if stats is None else loads(text, stats=stats)
 
 
 def _refuse(fault: str) -> NoReturn:
@@ -136,9 +151,22 @@ def _tree(document: dict[str, object]) -> Tree[Stats]:
             _refuse(f"in node {index}, {error}")
     require(unclaimed, "there are no nodes")
     require(len(unclaimed) == 1, f"node {max(unclaimed)} has no parent")
-    return Tree(
-        unclaimed[0], schema, _plain(_any(document, "costs")), _plain(_any(document, "shrinkage"))
+    tree = Tree(
+        unclaimed[0],
+        schema,
+        _plain(_any(document, "costs")),
+        _plain(_any(document, "shrinkage")),
+        weighted=_typed(document.get("weighted", False), bool, "'weighted'"),
+        power=_plain(document.get("power", 0)),
     )
+    if document["version"] == 1:
+        return tree
+    saved = _any(document, "meaning")
+    meaning = Meaning(*(_plain(_any(saved, each.name)) for each in fields(Meaning)))
+    monotone = tuple(
+        tuple(_typed(pair, list, "a constraint")) for pair in _field(document, "monotone", list)
+    )
+    return evolve(tree, event=_label(_any(document, "event")), monotone=monotone, meaning=meaning)
 
 
 def _node(saved: object, schema: Schema, unclaimed: dict[int, Node[Stats]]) -> Node[Stats]:
@@ -147,15 +175,18 @@ def _node(saved: object, schema: Schema, unclaimed: dict[int, Node[Stats]]) -> N
         _refuse("the statistics are absent")
     stats = kind.stats_type(*(_plain(_any(saved, each.name)) for each in fields(kind.stats_type)))
     impurity = _plain(_any(saved, "impurity"))
+    answer = _plain(_any(saved, "answer")) if "answer" in names else None
     if not names & {"split", "children"}:
-        return Leaf(stats, impurity)
+        return Leaf(stats, impurity, answer)
     split, children = _split(_any(saved, "split"), schema), []
     for child in _field(saved, "children", list):
         is_free = _typed(child, int, "a child") in unclaimed
         require(is_free, f"the child {child} is absent, shared, or not a later node")
         children.append(unclaimed.pop(child))
     route = _route(_any(saved, "missing"), schema)
-    return Branch(stats, impurity, split, tuple(children), route, _plain(_any(saved, "gain")))
+    return Branch(
+        stats, impurity, split, tuple(children), route, _plain(_any(saved, "gain")), answer
+    )
 
 
 def _split(saved: object, schema: Schema) -> Split:

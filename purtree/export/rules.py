@@ -1,7 +1,7 @@
 """A tree as a list of rules."""
 
 from purtree.export.reach import Reach, endings
-from purtree.export.wording import among, answer, shown, size
+from purtree.export.wording import among, answer, footnotes, shown, size
 from purtree.prediction.table import node_table
 from purtree.support.layout import percent
 from purtree.tree.schema import Column, codes_of
@@ -25,7 +25,8 @@ def to_rules(tree: Tree[Stats]) -> str:
     for index, reaches in endings(tree, unseen=False):
         tests = [_test(tree.schema[name], reach) for name, reach in reaches.items()]
         outcome = (
-            f"{shown(tree.schema.target.name)} = {answer(tree, index)}  [{_evidence(tree, index)}]"
+            f"{shown(tree.schema.target.name)}{' =' if tree.event is None else ':'} "
+            f"{answer(tree, index)}  [{_evidence(tree, index)}]"
         )
         lines.append(f"IF {' AND '.join(tests)} THEN {outcome}" if tests else f"ALWAYS {outcome}")
     routes = [branch.missing for branch in node_table(tree).branches if branch.missing.weight]
@@ -33,7 +34,7 @@ def to_rules(tree: Tree[Stats]) -> str:
         lines.append("A missing value is judged by surrogate splits, which the tree's text lists.")
     if any(route.to == "blend" for route in routes):
         lines.append("A row with a missing value is shared among all the rules that it could meet.")
-    return "\n".join(lines)
+    return "\n".join([*lines, *footnotes(tree)])
 
 
 def _test(column: Column, reach: Reach) -> str:
@@ -56,5 +57,5 @@ def _test(column: Column, reach: Reach) -> str:
 def _evidence(tree: Tree[Stats], index: int) -> str:
     table = node_table(tree)
     stats = table.nodes[index].stats
-    support = f"support {size(stats)}, {percent(stats.weight / tree.root.stats.weight)}"
+    support = f"support {size(tree, stats)}, {percent(stats.weight / tree.root.stats.weight)}"
     return f"{support}; {table.target.certainty_text(stats, table.answers[index])}"

@@ -11,13 +11,14 @@ from attrs import asdict
 from purtree.inspection.validity import validate
 from purtree.prediction.table import node_table
 from purtree.support.files import write_atomically
+from purtree.tree.meaning import PLAIN
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label, Schema, codes_of
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
-VERSION = 1
+VERSION = 2
 
 
 def dumps(tree: Tree[Stats]) -> str:
@@ -35,11 +36,12 @@ def dumps(tree: Tree[Stats]) -> str:
     nodes = [_node(node, table.children(index), schema) for index, node in enumerate(table.nodes)]
     fields = {
         "format": _json("purtree"),
-        "version": _json(VERSION),
+        "version": _json(2 if _needs_version_2(tree) else 1),
         "target": _json(_column(schema.target)),
         "features": _lines(list(map(_column, schema.features))),
         "costs": _json(tree.costs),
         "shrinkage": _json(tree.shrinkage),
+        **{name: _json(value) for name, value in _further_fields(tree).items()},
         "nodes": _lines(nodes),
     }
     return "{\n" + ",\n".join(f'"{name}": {text}' for name, text in fields.items()) + "\n}\n"
@@ -48,6 +50,25 @@ def dumps(tree: Tree[Stats]) -> str:
 def save(tree: Tree[Stats], path: str | os.PathLike[str]) -> None:
     """Write `dumps(tree)` to a file, atomically: a failure leaves any old file as it was."""
     write_atomically(path, dumps(tree))
+
+
+def _needs_version_2(tree: Tree[Stats]) -> bool:
+    holds_answers = any(node.answer for node in node_table(tree).nodes)
+    is_plain = tree.event is None and not tree.monotone and tree.meaning == PLAIN
+    return holds_answers or not is_plain or bool(tree.classes and tree.shrinkage)
+
+
+def _further_fields(tree: Tree[Stats]) -> dict[str, object]:
+    """The remarks change no answer, so a reader of version 1 may pass over them."""
+    remarks = {"weighted": tree.weighted, "power": tree.power}
+    fields: dict[str, object] = {name: value for name, value in remarks.items() if value}
+    if not _needs_version_2(tree):
+        return fields
+    return fields | {
+        "event": _label(tree.event),
+        "monotone": tree.monotone,
+        "meaning": asdict(tree.meaning),
+    }
 
 
 def _json(value: object) -> str:
@@ -89,6 +110,7 @@ def _split(split: Split, schema: Schema) -> dict[str, object]:
 
 def _node(node: Node[Stats], children: range, schema: Schema) -> dict[str, object]:
     fields: dict[str, object] = asdict(node.stats) | {"impurity": node.impurity}
+    fields |= {"answer": node.answer} if node.answer else {}
     if not isinstance(node, Branch):
         return fields
     surrogates = [

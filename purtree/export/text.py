@@ -4,12 +4,13 @@ from purtree.export.wording import (
     PrintedNode,
     answer,
     evidence,
+    footnotes,
+    own_rate,
     printed_nodes,
     shown,
     size,
     surrogate_note,
 )
-from purtree.support.layout import brief
 from purtree.tree.node import Leaf
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
@@ -45,15 +46,12 @@ def to_text(tree: Tree[Stats]) -> str:
             lines.append(f"{indent}{guide}{note}")
         if printed.depth < _DEEPEST_INDENT:
             guides.append(guide)
-    if tree.shrinkage:
-        lines.append(
-            f"Answers are shrunk toward their ancestors' means (strength {brief(tree.shrinkage)})."
-        )
-    return "\n".join(lines)
+    return "\n".join([*lines, *footnotes(tree)])
 
 
 def _outcome(tree: Tree[Stats], printed: PrintedNode) -> str:
     stats = printed.node.stats
     if isinstance(printed.node, Leaf):
         return f" → {answer(tree, printed.index)}  [{evidence(tree, stats)}]"
-    return f"  [{size(stats) if printed.depth else evidence(tree, stats)}]"
+    lead = f": {rate}" if (rate := own_rate(tree, printed.index)) else ""
+    return f"{lead}  [{size(tree, stats) if printed.depth else evidence(tree, stats)}]"

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from purtree.prediction.questions import unseen_outcome
 from purtree.prediction.table import node_table
-from purtree.support.layout import counted, exact, percent
+from purtree.support.layout import brief, counted, exact, percent
 from purtree.targets.target import Show
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label
@@ -156,17 +156,55 @@ def surrogate_note(tree: Tree[Stats], branch: Branch[Stats], child: int, show: S
     return f"(if missing: {', else '.join(ways)})" if ways else ""
 
 
-def answer(tree: Tree[Stats], index: int, show: Show = shown) -> str:
-    """What a node of the table predicts."""
+def headline(tree: Tree[Stats], index: int, show: Show = shown) -> list[str]:
+    """What a node of the table says, and any remarks on that."""
     table = node_table(tree)
-    return table.target.answer_text(table.answers[index], tree.root.stats, show)
+    stats, changed = table.nodes[index].stats, "pooled" if table.is_pooled[index] else "shrunk"
+    return table.target.headline(stats, table.answers[index], tree.root.stats, show, changed)
 
 
-def size(stats: Stats) -> str:
-    return counted(stats.weight, "row")
+def answer(tree: Tree[Stats], index: int, show: Show = shown) -> str:
+    return ", ".join(headline(tree, index, show))
+
+
+def own_rate(tree: Tree[Stats], index: int, show: Show = shown) -> str:
+    """The event's rate at any node, if the tree has an event."""
+    return "" if tree.event is None else headline(tree, index, show)[0]
+
+
+def footnotes(tree: Tree[Stats]) -> list[str]:
+    """How the answers differ from what the nodes' own rows show."""
+    table, notes = node_table(tree), []
+    if tree.meaning.kind == "estimate":
+        notes.append("Answers are estimates by a stronger model. Counts are of the real rows.")
+    if tree.shrinkage:
+        toward = "shares" if tree.classes else "answers" if tree.meaning.name else "means"
+        notes.append(
+            f"Answers are shrunk toward their ancestors' {toward} (strength "
+            f"{brief(tree.shrinkage)})."
+        )
+    if tree.monotone:
+        ways = [
+            f"{'fall' if sign > 0 else 'rise'} as {shown(name)} rises"
+            for name, sign in tree.monotone
+        ]
+        subject = (
+            "answer"
+            if not tree.classes
+            else f"probability of {shown(tree.classes[table.target.followed])}"
+        )
+        pooled = int(table.is_pooled[table.is_leaf].sum())
+        how = f"; {counted(pooled, 'leaf is', 'leaves are')} pooled for that" * bool(pooled)
+        notes.append(f"The {subject} does not {', or '.join(ways)}{how}.")
+    return notes
+
+
+def size(tree: Tree[Stats], stats: Stats) -> str:
+    return node_table(tree).target.size_text(stats)
 
 
 def evidence(tree: Tree[Stats], stats: Stats, show: Show = shown) -> str:
     """A node's size, and its class mix or standard deviation."""
-    target, shrunk = node_table(tree).target, bool(tree.shrinkage)
-    return size(stats) + target.evidence_text(stats, tree.root.stats, show, shrunk=shrunk)
+    with_mean = bool(tree.shrinkage or tree.monotone or tree.meaning.name)
+    more = node_table(tree).target.evidence_text(stats, tree.root.stats, show, with_mean=with_mean)
+    return size(tree, stats) + more

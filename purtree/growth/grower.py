@@ -1,16 +1,17 @@
 """Training rows, read and sorted once, from which any number of trees can grow."""
 
 from collections.abc import Sequence
-from typing import Generic, cast, final
+from typing import Any, Generic, final
 
 import numpy as np
 from attrs import evolve, frozen
 
 from purtree.engine.context import GrowthContext, SearchColumns
 from purtree.engine.index import level_codes, sort_columns
-from purtree.growth.grown import Grown, Layer
+from purtree.growth.drawing import Place
+from purtree.growth.grown import Grown, Layer, grown
 from purtree.growth.in_memory import MemoryFrontier
-from purtree.growth.preparation import Problem
+from purtree.growth.preparation import Problem, constraints_of
 from purtree.growth.recipe import Recipe
 from purtree.growth.recursion import Watcher, grow_frontier
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
@@ -19,7 +20,7 @@ from purtree.support.progress import ProgressRange
 from purtree.support.threads import Workers
 from purtree.support.trampoline import Recursion, run
 from purtree.tree.node import Node
-from purtree.tree.stats import S, S_co, Stats
+from purtree.tree.stats import S_co, Stats
 from purtree.tree.whole import Tree
 
 
@@ -36,9 +37,8 @@ class Grower(Generic[S_co]):
     ahead: tuple[list[Ints], Grown] | None = None
 
     @staticmethod
-    def of(
-        problem: Problem, recipe: Recipe[S], validation: Validation | None, threads: int | None
-    ) -> "Grower[S]":
+    def of(problem: Problem, validation: Validation | None, threads: int | None) -> "Grower[Any]":
+        recipe = problem.recipe
         check_validation(validation)
         rows, searched, workers = problem.rows, problem.searched, Workers.of(threads)
         index, order = sort_columns(
@@ -52,7 +52,7 @@ class Grower(Generic[S_co]):
             problem.objective,
             recipe.missing,
             recipe.split_categorical,
-            SearchColumns(rows.schema, cuts, len(rows)),
+            SearchColumns(rows.schema, cuts, len(rows), problem.directions),
             index,
             level_codes(rows.schema, searched),
             workers,
@@ -68,17 +68,31 @@ class Grower(Generic[S_co]):
     def grow(self, rows: Ints | None = None, watcher: Watcher | None = None) -> Tree[S_co]:
         frontier = self.root() if rows is None else self.roots([rows])
         return self.tree(
-            self.forest(grow_frontier(frontier, self.recipe, 0, None, watcher)).roots()[0]
+            self.forest(
+                grow_frontier(frontier, self.recipe, Place.at(self.recipe), None, watcher)
+            ).roots()[0]
         )
 
     def forest(self, growth: Recursion[Layer]) -> Grown:
-        return Grown.of([run(growth)], self.context.rows.schema, self.context.target)
+        return grown(
+            run(growth),
+            self.context.rows.schema,
+            self.context.target,
+            self.context.objective.measure,
+        )
 
     def tree(self, root: Node[Stats]) -> Tree[S_co]:
-        tree = cast("Tree[S_co]", Tree(root, self.context.rows.schema, self.context.target.costs))
+        tree: Tree[S_co] = self.context.target.tree(
+            root, self.context.rows.schema, constraints_of(self.recipe)
+        )
         if self.validation is None:
             return tree
         return pre_pruned(tree, validation_losses(tree, self.validation, self.multipliers))
 
     def on_threads(self, threads: int) -> "Grower[S_co]":
         return evolve(self, context=evolve(self.context, workers=Workers(threads)))
+
+    def growth(self, samples: Sequence[Ints], progress: ProgressRange | None) -> Recursion[Layer]:
+        """Of a tree for each sample of rows."""
+        place = Place.at(self.recipe, (), len(samples))
+        return grow_frontier(self.roots(samples), self.recipe, place, progress)

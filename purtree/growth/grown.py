@@ -1,19 +1,19 @@
 """What growth returns: arrays for each depth. They become nodes only where a tree is wanted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree.prediction.forest import Forest
 from purtree.prediction.questions import BLEND, STOP, MissingRoutes, Questions, Surrogates
 from purtree.support.arrays import Floats, Ints, ranges, starts_of
 from purtree.support.bulk import many, objects
-from purtree.targets.measure import Totals
+from purtree.targets.measure import Measure, Totals
 from purtree.targets.target import Target
-from purtree.tree.node import Branch, Leaf, Node
+from purtree.tree.node import Answer, Branch, Leaf, Node
 from purtree.tree.schema import Schema
 from purtree.tree.splits import MissingRoute
 from purtree.tree.stats import Stats
@@ -65,12 +65,13 @@ class Grown(Forest):
     fallback: Ints
     missing_weight: Floats
     surrogates: Surrogates | None
+    holds_answers: bool
 
     @staticmethod
-    def of(top: list[Layer], schema: Schema, target: Target[Any]) -> "Grown":
+    def of(top: Layer, schema: Schema, target: Target[Any]) -> "Grown":
         layers, branchings, branch_ids, child_ids = _listed(top)
         questions = Questions.joined([b.questions for b in branchings])
-        n_nodes, n_roots = (sum(len(each.totals.weight) for each in some) for some in (layers, top))
+        n_nodes, n_roots = sum(len(each.totals.weight) for each in layers), len(top.totals.weight)
         n_children, first_child, branch = np.zeros((3, n_nodes), dtype=np.intp)
         n_children[branch_ids] = questions.n_outcomes
         first_child[branch_ids] = starts_of(questions.n_outcomes)[:-1]
@@ -94,6 +95,7 @@ class Grown(Forest):
             every = [s for b in branchings for s in b.children.surrogates or [()] * len(b.nodes)]
             surrogates = list(map(every.__getitem__, branch.tolist()))
         figures = by_node(layer.totals.figures for layer in layers)
+        held = [layer.totals.answers for layer in layers if layer.totals.answers is not None]
         return Grown(
             n_children,
             starts_of(np.array(list(map(len, depths)))),
@@ -101,12 +103,13 @@ class Grown(Forest):
             target,
             figures,
             by_node(layer.totals.impurity for layer in layers),
-            target.answers(figures),
+            by_node(held) if held else target.answers(figures),
             questions.take(branch),
             by_branch(b.gain for b in branchings),
             by_branch(b.children.fallback for b in branchings).astype(np.intp),
             by_branch(b.children.missing_weight for b in branchings),
             surrogates,
+            bool(held),
         )
 
     def asked(self) -> tuple[Questions, MissingRoutes]:
@@ -123,17 +126,23 @@ class Grown(Forest):
             piece = index[max(stop - _NODES_AT_ONCE, 0) : stop]
             is_leaf = self.is_leaf.take(piece)
             leaf, inner = piece.compress(is_leaf), piece.compress(~is_leaf)
-            nodes[leaf] = objects(many(Leaf, *self._described(leaf)))
+            nodes[leaf] = objects(many(Leaf, *self._described(leaf), self._held(leaf)))
             own = branch.take(inner)
             splits, routes = self.questions.take(own).splits(self.schema), self._routes(own)
-            described, gain = self._described(inner), self.gain.take(own).tolist()
+            described, gain, held = (
+                self._described(inner),
+                self.gain.take(own).tolist(),
+                self._held(inner),
+            )
             first, size = self.first_child.take(inner), self.n_children.take(inner)
             for start, end in list(pairwise(inner.searchsorted(self.depth_starts).tolist()))[::-1]:
                 if start < end:
                     at = slice(start, end)
                     below = _in_runs(nodes.take(ranges(first[at], size[at])).tolist(), size[at])
                     stats, impurity = (column[at] for column in described)
-                    made = many(Branch, stats, impurity, splits[at], below, routes[at], gain[at])
+                    made = many(
+                        Branch, stats, impurity, splits[at], below, routes[at], gain[at], held[at]
+                    )
                     nodes[inner[at]] = objects(made)
         roots: list[Node[Stats]] = nodes[: n or self.n_roots].tolist()
         return roots
@@ -155,13 +164,18 @@ class Grown(Forest):
             for to, weight, number in zip(*listed, branch.tolist(), strict=True)
         ]
 
+    def _held(self, index: Ints) -> Sequence[Answer]:
+        if not self.holds_answers:
+            return [None] * len(index)
+        return list(map(tuple, self.own_answers[index].tolist()))
 
-def _listed(top: list[Layer]) -> tuple[list[Layer], list[Branching], Ints, Ints]:
+
+def _listed(top: Layer) -> tuple[list[Layer], list[Branching], Ints, Ints]:
     """Every layer and branching; and by their place in those layers, the branches and children."""
-    layers, branchings = list(top), list[Branching]()
+    layers, branchings = [top], list[Branching]()
     branch_ids: list[Ints] = [np.zeros(0, dtype=np.intp)]
     child_ids = branch_ids.copy()
-    first, n_nodes = 0, sum(len(layer.totals.weight) for layer in top)
+    first, n_nodes = 0, len(top.totals.weight)
     for layer in layers:  # which grows as it is read
         for branching in layer.branchings:
             branchings.append(branching)
@@ -177,3 +191,13 @@ def _in_runs(nodes: list[Node[Stats]], sizes: Ints) -> list[tuple[Node[Stats], .
     if len(nodes) == 2 * len(sizes):
         return list(zip(nodes[::2], nodes[1::2], strict=True))
     return [tuple(nodes[first:stop]) for first, stop in pairwise(starts_of(sizes).tolist())]
+
+
+def grown(top: Layer, schema: Schema, target: Target[Any], measure: Measure) -> Grown:
+    """A branch's gain is its fall in impurity, even if a score chose its split."""
+    forest = Grown.of(top, schema, target)
+    if not measure.is_score:
+        return forest
+    risk = forest.adjusted_weight * forest.impurity
+    fall = np.maximum(risk - forest.child_sums(risk), 0) / forest.adjusted_weight
+    return evolve(forest, gain=fall[~forest.is_leaf])

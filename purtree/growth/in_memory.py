@@ -14,6 +14,7 @@ from purtree.engine.search import search
 from purtree.engine.surrogates import find_surrogates
 from purtree.growth.choosing import Choices, Decision, decide
 from purtree.growth.division import Descent, divide
+from purtree.growth.drawing import Place
 from purtree.growth.grown import Children
 from purtree.growth.recipe import Recipe
 from purtree.growth.recursion import Frontier
@@ -63,7 +64,7 @@ class MemoryFrontier:
 
     def open(self, summary: Summary, nodes: Ints) -> "MemoryBatch":
         entries, kept = self.entries.select(nodes)
-        batch = NodeBatch.of(summary.totals, nodes, self.context.objective)
+        batch = NodeBatch.of(summary.totals, summary.rows, nodes, self.context.objective)
         centre = summary.totals.centre.take(nodes, axis=0)
         return MemoryBatch(
             self.context, entries, self.order_of(entries, nodes, kept), batch, centre
@@ -79,13 +80,13 @@ class MemoryBatch:
     nodes: NodeBatch
     centre: Floats
 
-    def decide(self, recipe: Recipe[Stats], *, winners_only: bool) -> Decision:
+    def decide(self, recipe: Recipe[Stats], place: Place, *, winners_only: bool) -> Decision:
         context, entries = self.context, self.entries
         statistics = context.statistics(entries, self.centre)
-        found = search(
-            context, entries, self.order, self.nodes, statistics, winners_only=winners_only
+        searching = partial(search, context, entries, self.order, self.nodes, statistics)
+        return decide(
+            searching, self.nodes, context.columns, recipe, place, winners_only=winners_only
         )
-        return decide(found, self.nodes, context.columns, recipe)
 
     def divide(self, choices: Choices) -> tuple[Children, list[Callable[[], Frontier]]]:
         context, order = self.context, self.order

@@ -1,22 +1,27 @@
 """What a recipe does to the training rows before growth: weighting, dropping and filling."""
 
+import math
 from typing import Any, final
 
 import numpy as np
 from attrs import evolve, frozen
 
+from purtree.criteria.scores import SplitScore, node_criterion
 from purtree.data.errors import DataError
 from purtree.data.features import Matrix, encode_value
-from purtree.data.rows import Declared, Rows, Targets, training_rows
+from purtree.data.rows import Declared, Rows, Targets, is_several, training_rows
 from purtree.data.tables import Table, Values
 from purtree.growth.recipe import ClassWeight, Costs, Recipe, check_recipe_type
+from purtree.prediction.monotone import check_constraints
 from purtree.split.objective import Objective
-from purtree.support.arrays import TIE, Floats, first_best, quotient, sum_by
+from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, sum_by
 from purtree.support.options import suggestion
 from purtree.targets import kind_for
+from purtree.targets.scored import scored
 from purtree.targets.target import Target
-from purtree.tree.schema import Column, Label, Schema, codes_of, step_of
-from purtree.tree.stats import Stats
+from purtree.traits import Trait, has
+from purtree.tree.schema import Column, Label, Schema, codes_of, positions_of, step_of
+from purtree.tree.stats import S, Stats
 from purtree.tree.whole import CostMatrix
 
 # The least fraction of a row: far below rounding, yet safe from underflow in a deep tree.
@@ -28,11 +33,13 @@ LEAST_SHARE = 1e-25
 class Problem:
     """The rows that a tree is to fit, as the recipe has them weighted, dropped and filled."""
 
+    recipe: Recipe[Stats]  # with `min_leaf` in rows
     rows: Rows
     searched: Matrix  # the features, with the fills in place of missing values under "impute"
     target: Target[Any]
     objective: Objective
     multipliers: Floats | None  # of each class's weights
+    directions: Ints  # [feature], of `Measure.trend`: +1 or -1 under a monotone constraint
 
 
 def read_problem(
@@ -43,35 +50,83 @@ def read_problem(
     categorical: Declared,
 ) -> Problem:
     check_recipe_type(recipe)
-    rows = training_rows(X, y, weights, categorical, kind_for(recipe.task).read)
+    several = recipe.task != "classification" and is_several(X, y)
+    kind = kind_for(recipe.task, recipe.criterion, is_several=several)
+    return problem_of(
+        training_rows(X, y, weights, categorical, kind.read, as_table=kind.reads_table), recipe
+    )
+
+
+def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:
     if recipe.missing == "drop":
         rows = complete_rows(rows)
+    target = target_for(recipe, rows)
     multipliers = class_multipliers(
         recipe.class_weight, rows.schema.target, rows.target, rows.weights
     )
-    rows = reweighted(rows, multipliers)
+    rows = target.prepared(reweighted(rows, multipliers))
+    target = evolve(target, weighted=rows.weights is not None)
     if recipe.missing == "impute":
         rows = with_fills(rows)
     searched = filled(rows) if recipe.missing == "impute" else rows.features
-    target = target_for(recipe, rows.schema.target)
-    return Problem(
-        rows,
-        searched,
-        target,
-        objective_for(recipe, target, rows.target, rows.weights),
-        multipliers,
-    )
+    recipe = in_rows(recipe, len(rows))
+    objective = objective_for(recipe, target, rows.target, rows.weights)
+    directions = directions_for(recipe, rows.schema, target)
+    return Problem(recipe, rows, searched, target, objective, multipliers, directions)
 
 
-def target_for(recipe: Recipe[Stats], column: Column) -> Target[Any]:
-    return kind_for(recipe.task)(column, cost_matrix(recipe.costs, column))
+def in_rows(recipe: Recipe[S], n_rows: int) -> Recipe[S]:
+    """The recipe with a share for `min_leaf` as a number of rows."""
+    if recipe.min_leaf >= 1:
+        return recipe
+    return evolve(recipe, min_leaf=max(math.ceil(recipe.min_leaf * n_rows * (1 - TIE)), 1))
+
+
+def target_for(recipe: Recipe[Stats], rows: Rows) -> Target[Any]:
+    column, event = rows.schema.target, recipe.event
+    if callable(event):
+        code = event(sum_by(rows.classes.astype(np.intp), rows.weights, len(column.levels)))
+        event = None if code is None else column.levels[code]
+    elif event is not None:
+        event = column.levels[_class_code(event, column, "event")]
+    kind = kind_for(recipe.task, recipe.criterion, is_several=len(rows.target_names) > 1)
+    target = kind(column, cost_matrix(recipe.costs, column), event)
+    return target.trained(node_criterion(recipe.criterion, recipe.task), rows)
 
 
 def objective_for(
     recipe: Recipe[Stats], target: Target[Any], y: Targets, weights: Floats | None
 ) -> Objective:
-    measure = target.measure(recipe.criterion, y, weights)
-    return Objective(measure, recipe.min_leaf, recipe.min_leaf_weight, recipe.missing == "learned")
+    measure = target.measure(y, weights)
+    if isinstance(recipe.criterion, SplitScore):
+        measure = scored(measure, recipe.criterion.score)
+    return Objective(
+        measure, int(recipe.min_leaf), recipe.min_leaf_weight, recipe.missing == "learned"
+    )
+
+
+def constraints_of(recipe: Recipe[Stats]) -> tuple[tuple[str, int], ...]:
+    return tuple(
+        (str(name), int(direction)) for name, direction in recipe.monotone or () if direction
+    )
+
+
+def directions_for(recipe: Recipe[Stats], schema: Schema, target: Target[Any]) -> Ints:
+    directions, constraints = np.zeros(len(schema.features), dtype=np.intp), constraints_of(recipe)
+    try:
+        check_constraints(constraints, schema, target)
+    except ValueError as error:
+        raise DataError(f"monotone= cannot hold: {error}") from None
+    for name, direction in constraints:
+        if schema[name].kind == "ordinal" and not has(recipe.split_categorical, Trait.BEST_SUBSET):
+            raise DataError(
+                f"monotone= needs {name!r} to be cut in its order. Use "
+                "split_categorical=split.subsets."
+            )
+        directions[positions_of(schema)[name]] = direction
+    n_classes = len(schema.target.levels)
+    # With one class nothing can move; and the search compares the second class's share.
+    return directions * (0 if n_classes == 1 else -1 if n_classes and target.followed == 0 else 1)
 
 
 def class_multipliers(

@@ -1,32 +1,36 @@
 """The value that says how to grow and prune a tree."""
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import (
     TYPE_CHECKING,
-    Any,
     Generic,
     Literal,
     Protocol,
     TypeAlias,
-    cast,
     final,
     get_args,
 )
 
-from attrs import field, fields, frozen
+from attrs import field, frozen
 
 from purtree.criteria.classes import ClassCriterion
+from purtree.criteria.custom import CustomTarget
+from purtree.criteria.quantiles import QuantileCriterion
 from purtree.criteria.regression import RegressionCriterion
+from purtree.criteria.scores import SplitScore
 from purtree.split.categories import CategorySplitter
 from purtree.split.numbers import NumberSplitter
 from purtree.split.selection import Selection
+from purtree.support.arrays import Floats
 from purtree.support.by_value import snapshot, value_key
-from purtree.support.options import check_amount, check_choice, check_count
+from purtree.support.options import check_amount, check_choice, check_count, check_count_or_share
+from purtree.support.pickling import Restorable
 from purtree.targets import kind_for
 from purtree.traits import check_part
 from purtree.tree.schema import Label
 from purtree.tree.splits import MissingPolicy
-from purtree.tree.stats import S, S_co
+from purtree.tree.stats import S, S_co, Stats
 from purtree.tree.whole import Tree
 
 if TYPE_CHECKING:
@@ -37,6 +41,13 @@ ClassWeight: TypeAlias = tuple[tuple[Label, float], ...] | Literal["balanced"] |
 Costs: TypeAlias = tuple[tuple[tuple[Label, Label], float], ...] | None
 
 
+NumberCriterion: TypeAlias = RegressionCriterion | QuantileCriterion | CustomTarget | SplitScore
+Criterion: TypeAlias = ClassCriterion | NumberCriterion
+# A class, or a function from the classes' weights to the position of one, if any.
+Event: TypeAlias = Label | Callable[[Floats], int | None] | None
+MaxFeatures: TypeAlias = float | Literal["sqrt", "log2"] | None
+
+
 class Pruner(Protocol[S]):
     """What `fit` calls on the grown tree."""
 
@@ -44,28 +55,33 @@ class Pruner(Protocol[S]):
 
 
 @final
-@frozen(kw_only=True)
-class Recipe(Generic[S_co]):
-    """An algorithm's parts and limits, as made by `id3`, `c45`, `cart` or `cart_regression`."""
+@frozen(kw_only=True, getstate_setstate=False)
+class Recipe(Restorable, Generic[S_co]):
+    """An algorithm's parts and limits, as made by `classifier`, `cart` and the like."""
 
     task: Literal["classification", "regression"]
-    criterion: ClassCriterion | RegressionCriterion = field(eq=value_key)
+    criterion: Criterion = field(eq=value_key)
     split_numeric: NumberSplitter = field(eq=value_key)
     split_categorical: CategorySplitter = field(eq=value_key)
     select: Selection = field(eq=value_key)
     missing: MissingPolicy
     max_depth: int | None = None
     min_split: int = 2
-    min_leaf: int = 1
+    min_leaf: float = 1  # rows, or below 1 a share of them
     min_leaf_weight: float = 0.0
     min_gain: float = 0.0
     min_impurity: float = 0.0
     prune: "Callable[..., Tree[S_co]] | None" = field(default=None, eq=value_key)
     class_weight: ClassWeight = None
     costs: Costs = None
+    event: Event = None
+    max_leaves: int | None = None
+    monotone: tuple[tuple[str, int], ...] | None = None
+    max_features: MaxFeatures = None
+    seed: int = 0
 
     def __attrs_post_init__(self) -> None:
-        kind_for(self.task).check_criterion(self.criterion)
+        kind_for(self.task, self.criterion).check_criterion(self.criterion)
         check_part("split_numeric", self.split_numeric, 1, "split.midpoint")
         check_part("split_categorical", self.split_categorical, 1, "split.subsets")
         check_part("select", self.select, 1, "split.highest_gain")
@@ -75,17 +91,18 @@ class Recipe(Generic[S_co]):
         if self.max_depth is not None:
             check_count("max_depth", self.max_depth, 0)
         check_count("min_split", self.min_split, 1)
-        check_count("min_leaf", self.min_leaf, 1)
+        check_count_or_share("min_leaf", self.min_leaf)
+        if self.max_leaves is not None:
+            check_count("max_leaves", self.max_leaves, 1)
+        if isinstance(self.max_features, str):
+            check_choice("max_features", self.max_features, ("sqrt", "log2"))
+        elif self.max_features is not None and self.max_features != 1:
+            check_count_or_share("max_features", self.max_features)
+        check_count("seed", self.seed, 0)
+        self._check_monotone()
         for name in ("min_leaf_weight", "min_gain", "min_impurity"):
             check_amount(name, getattr(self, name))
         self._check_class_options()
-
-    def __getstate__(self) -> dict[str, object]:
-        return {field.name: getattr(self, field.name) for field in fields(Recipe)}
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        """A field that an older pickle lacks takes its default."""
-        Recipe.__init__(self, **cast("dict[str, Any]", state))
 
     def _check_class_options(self) -> None:
         for name, given in [("class_weight", self.class_weight), ("costs", self.costs)]:
@@ -101,6 +118,20 @@ class Recipe(Generic[S_co]):
                 raise ValueError(f"costs has the key {pair!r}. Give {_COSTS_FORM}.")
         if self.task != "classification" and (self.class_weight or self.costs):
             raise ValueError("class_weight and costs need classes. For regression, use weights=.")
+        if self.task != "classification" and self.event is not None:
+            raise ValueError(
+                "event= names a class, but this recipe predicts a number. Leave it out."
+            )
+
+    def _check_monotone(self) -> None:
+        pairs = self.monotone or ()
+        if not isinstance(pairs, tuple) or not all(isinstance(pair, tuple) for pair in pairs):
+            raise ValueError(f"monotone={pairs!r} is not understood. Give {{column: +1 or -1}}.")
+        for name, direction in pairs:
+            if isinstance(direction, bool) or direction not in (1, -1, 0):
+                raise ValueError(
+                    f"monotone[{name!r}]={direction!r} is no direction. Give +1 or -1."
+                )
 
 
 _LARGEST_FACTOR = 1e15  # times the largest weight, it still adds up within a float
@@ -119,3 +150,9 @@ def check_recipe_type(recipe: object) -> None:
         raise TypeError(
             f"recipe={recipe!r:.60} is no Recipe. Call one to make it, as in pt.cart()."
         )
+
+
+def least_gain(recipe: Recipe[Stats]) -> float:
+    """A split score may well be negative, so for one a `min_gain` of 0 is no limit."""
+    is_free = isinstance(recipe.criterion, SplitScore) and not recipe.min_gain
+    return -sys.float_info.max if is_free else recipe.min_gain

@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from purtree.growth.choosing import Choices, Decision, needs_only_winners
+from purtree.growth.drawing import Place
 from purtree.growth.grown import Branching, Children, Layer
 from purtree.growth.recipe import Recipe
 from purtree.growth.summary import Summary, stopping_rules
@@ -33,7 +34,7 @@ class Frontier(Protocol):
 class Batch(Protocol):
     """Some nodes of a frontier, ready to be searched."""
 
-    def decide(self, recipe: Recipe[Stats], *, winners_only: bool) -> Decision:
+    def decide(self, recipe: Recipe[Stats], place: Place, *, winners_only: bool) -> Decision:
         """With `winners_only`, only each node's highest gain need be true."""
 
     def divide(self, choices: Choices) -> tuple[Children, list[Callable[[], Frontier]]]:
@@ -54,12 +55,12 @@ class Watcher(Protocol):
 def grow_frontier(
     frontier: Frontier,
     recipe: Recipe[Stats],
-    depth: int,
+    place: Place,
     progress: ProgressRange | None = None,
     watcher: Watcher | None = None,
 ) -> Recursion[Layer]:
     summary = frontier.summary()
-    stops = stopping_rules(summary, recipe, depth)
+    stops = stopping_rules(summary, recipe, place.depth)
     if watcher:
         watcher.stopped(summary, stops)
     pending = frontier.batches((~reduce(np.logical_or, stops.values())).nonzero()[0])
@@ -68,26 +69,36 @@ def grow_frontier(
         batch = frontier.open(summary, nodes)
         if number == len(pending) - 1:
             del frontier  # or every depth would keep its row order alive
-        choices = _choices(batch, nodes, recipe, watcher)
+        choices = _choices(batch, nodes, recipe, place.take(nodes), watcher)
         if not len(choices.node):
             continue
         splitting, (children, parts) = nodes.take(choices.node), batch.divide(choices)
         del batch
         share = progress and progress.piece(number, len(pending))
-        rest, n_parts, below = share and _advance(share, summary, recipe, depth), len(parts), []
-        n_done = 0
+        rest, n_parts, below = (
+            share and _advance(share, summary, recipe, place.depth),
+            len(parts),
+            [],
+        )
+        n_done, places = 0, place.take(splitting).below(children)
         for part in range(n_parts):
             watching = watcher and watcher.below(splitting, children, n_done)
             reporting = rest and rest.piece(part, n_parts)
-            layer = yield grow_frontier(parts.pop(0)(), recipe, depth + 1, reporting, watching)
+            layer = yield grow_frontier(
+                parts.pop(0)(), recipe, places.take(slice(n_done, None)), reporting, watching
+            )
             below.append(layer)
             n_done += len(layer.totals.weight)
         branchings.append(Branching(splitting, choices.questions, choices.gain, children, below))
     return Layer(summary.totals, branchings)
 
 
-def _choices(batch: Batch, nodes: Ints, recipe: Recipe[Stats], watcher: Watcher | None) -> Choices:
-    decision = batch.decide(recipe, winners_only=not watcher and needs_only_winners(recipe.select))
+def _choices(
+    batch: Batch, nodes: Ints, recipe: Recipe[Stats], place: Place, watcher: Watcher | None
+) -> Choices:
+    decision = batch.decide(
+        recipe, place, winners_only=not watcher and needs_only_winners(recipe.select)
+    )
     if watcher:
         watcher.searched(nodes, batch, decision)
     return decision.choices

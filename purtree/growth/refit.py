@@ -6,8 +6,10 @@ import numpy as np
 from attrs import evolve
 
 from purtree.engine.context import Entries, GrowthContext
+from purtree.engine.fixed_point import DenseStatistics, RowStatistics
+from purtree.engine.quantiles import ValueCounts
 from purtree.growth.division import HEAVIER, Division, divide
-from purtree.growth.grown import Branching, Grown, Layer
+from purtree.growth.grown import Branching, Layer, grown
 from purtree.growth.summary import summarise
 from purtree.prediction.questions import STOP, Questions
 from purtree.support.arrays import Floats, Ints, inverse_of, sizes_of
@@ -26,8 +28,11 @@ def refit(
 
     A level that a multiway split has no branch for gains a leaf.
     """
-    return Grown.of(
-        [run(_refitted(context, forest, entries))], context.rows.schema, context.target
+    return grown(
+        run(_refitted(context, forest, entries)),
+        context.rows.schema,
+        context.target,
+        context.objective.measure,
     ).roots()
 
 
@@ -86,7 +91,11 @@ def children_of(branches: Sequence[Branch[Stats]], division: Division) -> list[N
 def gains_of(context: GrowthContext, totals: Totals, nodes: Ints, division: Division) -> Floats:
     """The gain of each of these `nodes`, on the rows that the search would have scored."""
     starts, measure = division.children.starts, context.objective.measure
-    statistics = context.statistics(division.parents, totals.centre[nodes])
+    statistics: RowStatistics | ValueCounts = context.statistics(
+        division.parents, totals.centre[nodes]
+    )
+    if isinstance(statistics, DenseStatistics) and statistics.rank is not None:
+        statistics = ValueCounts(statistics, division.parents.node, int(statistics.rank.max()) + 1)
     entry = division.whole
     child = inverse_of(division.children.places).repeat(sizes_of(division.whole_starts))
     if context.missing in ("fractional", "surrogate"):

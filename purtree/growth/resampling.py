@@ -9,7 +9,6 @@ import numpy as np
 
 from purtree.growth.grower import Grower
 from purtree.growth.grown import Grown
-from purtree.growth.recursion import grow_frontier
 from purtree.support.arrays import Ints, batches
 from purtree.support.progress import ProgressRange
 from purtree.support.threads import Workers
@@ -51,7 +50,7 @@ def over_samples(
 
     def one_group(number: int) -> R:
         which, progress = groups[number], ProgressRange(partial(report, number))
-        forest = each.forest(grow_frontier(each.roots(samples[which]), each.recipe, 0, progress))
+        forest = each.forest(each.growth(samples[which], progress))
         return use(forest, range(forest.n_roots), which)
 
     try:

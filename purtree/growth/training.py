@@ -8,6 +8,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import ArrayLike
 
+from purtree.data.doubts import warn_of_columns
 from purtree.data.errors import DataError
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
@@ -17,26 +18,26 @@ from purtree.growth.recipe import Recipe
 from purtree.growth.validation import Validation
 from purtree.support.arrays import Floats, Ints
 from purtree.tree.schema import Label
-from purtree.tree.stats import S, S_co
+from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
 
 @final
 @frozen(eq=False)
-class Training(Generic[S_co]):
+class Training(Generic[S]):
     """The rows that a tree is grown on, as a pruner sees them. Make one with `prepare`.
 
     Rows are numbered from 0 to `len(training)`. Those that play no part (of zero weight, or
     dropped as incomplete) are not among them.
     """
 
-    recipe: Recipe[S_co]
-    _grower: Grower[S_co] = field(repr=False)
+    recipe: Recipe[S]
+    _grower: Grower[S] = field(repr=False)
 
     def __len__(self) -> int:
         return len(self._grower.context.rows)
 
-    def regrow(self, rows: ArrayLike | None = None) -> Tree[S_co]:
+    def regrow(self, rows: ArrayLike | None = None) -> Tree[S]:
         """The unpruned tree on some rows, given as numbers or as a mask; by default, on all."""
         return self._grower.grow(None if rows is None else self._positions(rows))
 
@@ -86,11 +87,12 @@ def prepare(
     5
     """
     problem = read_problem(X, y, recipe, weights, categorical)
+    warn_of_columns(problem.rows)
     # `fit` may read the caller's arrays in place, but this outlives the call.
     rows = problem.rows.copy()
     is_filled = problem.searched is not problem.rows.features
     problem = evolve(problem, rows=rows, searched=problem.searched if is_filled else rows.features)
-    return Training(recipe, Grower.of(problem, recipe, deepcopy(validation), threads))
+    return Training(recipe, Grower.of(problem, deepcopy(validation), threads))
 
 
 def grower_of(tree: Tree[S], training: Training[S]) -> Grower[S]:

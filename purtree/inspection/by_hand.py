@@ -5,7 +5,7 @@ import math
 import numpy as np
 from attrs import evolve
 
-from purtree.export.wording import condition, shown, size
+from purtree.export.wording import condition, shown
 from purtree.growth.recipe import Recipe
 from purtree.inspection.working import Candidate, Gain, Gains
 from purtree.split.selection import without_noise
@@ -69,7 +69,9 @@ def _section(row: Gain, column: Column, examples: Examples) -> str:
         ):
             joined = number == candidate.missing_to and not isinstance(candidate.split, Presence)
             test = condition(candidate.split, number, column) + " or missing" * joined
-            rows = size(stats) + target.evidence_text(stats, examples.stats, shown, shrunk=True)
+            rows = target.size_text(stats) + target.evidence_text(
+                stats, examples.stats, shown, with_mean=True
+            )
             lines.append([test, rows, impurity, *(totals if number == 0 else ["", "", ""])])
     text = layout.table([shown(column.name), "Dᵢ", "H(Dᵢ)", "H(D|A)", "gain", ""], lines)
     if (share := row.candidates[0].known) < 1:

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias, final
 from attrs import field, frozen
 
 from purtree.data.scalars import as_label
-from purtree.export.wording import answer, condition, evidence, shown
+from purtree.export.wording import answer, condition, evidence, own_rate, shown
 from purtree.prediction.single import Row, Way, answer_for, ask, check_row, predict_one, walk
 from purtree.prediction.table import node_table
 from purtree.support.layout import percent
@@ -65,7 +65,7 @@ def explain(tree: Tree[Stats], row: Row) -> Explanation:
     outcome = table.target.conclusion_text(blended, tree.root.stats, shown)
     chances = tuple(blended[: len(tree.classes)].tolist())
     return Explanation(
-        steps, predict_one(tree, row), chances, f"So {shown(tree.schema.target.name)} is {outcome}"
+        steps, predict_one(tree, row), chances, f"So {shown(tree.schema.target.name)} {outcome}"
     )
 
 
@@ -91,6 +91,8 @@ def _step(
         else _move(tree.schema[name], node, way, reason)
     )
     child = way if isinstance(way, int) else None
+    if child is not None and tree.event is not None:
+        action += f" ({own_rate(tree, node_table(tree).children(index)[child])})"
     return Step(
         path, share, node.stats, name, value, child, reason, f"{opening}{fact}, so it {action}."
     )

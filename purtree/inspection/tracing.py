@@ -1,7 +1,7 @@
 """`gains` and `trace`: the working at the root, and at every node."""
 
 from collections.abc import Sequence
-from typing import final, overload
+from typing import Generic, final, overload
 
 import numpy as np
 from attrs import define, evolve, field, frozen
@@ -10,6 +10,7 @@ from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.export.wording import answer, evidence, printed_nodes
 from purtree.growth.choosing import Decision
+from purtree.growth.drawing import Place
 from purtree.growth.grower import Grower
 from purtree.growth.grown import Children
 from purtree.growth.in_memory import MemoryBatch
@@ -22,7 +23,7 @@ from purtree.inspection.working import Gains, tables_of
 from purtree.support.arrays import Bools, Ints, sizes_of
 from purtree.support.layout import brief
 from purtree.textbook.examples import Examples
-from purtree.tree.stats import Stats
+from purtree.tree.stats import S, S_co, Stats
 from purtree.tree.whole import NodePath, Tree
 
 _WHY = {
@@ -39,11 +40,11 @@ _WHY = {
 
 @final
 @frozen
-class Trace(Sequence[Gains]):
+class Trace(Sequence[Gains], Generic[S_co]):
     """The `Gains` of every node of the grown `tree`, in preorder."""
 
     tables: tuple[Gains, ...]
-    tree: Tree[Stats] = field(repr=False)
+    tree: Tree[S_co] = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.tables)
@@ -99,21 +100,21 @@ def gains(
     windy        0.04813             0.9852     0.04885  false | true
     """
     problem, node = read_problem(X, y, recipe, weights, categorical), np.array([0])
-    root, notes = Grower.of(problem, recipe, None, None).root(), _Notes(problem, recipe, working)
+    root, notes = Grower.of(problem, None, None).root(), _Notes(problem, recipe, working)
     batch = root.open(root.summary(), node)
-    notes.searched(node, batch, batch.decide(recipe, winners_only=False))
+    notes.searched(node, batch, batch.decide(recipe, Place.at(recipe), winners_only=False))
     return notes.tables[()]
 
 
 def trace(
     X: Table,
     y: str | Values,
-    recipe: Recipe[Stats],
+    recipe: Recipe[S],
     *,
     weights: str | Values | None = None,
     categorical: Declared = (),
     working: bool = False,
-) -> Trace:
+) -> Trace[S]:
     """What `gains` shows, at every node that `grow` makes, and why each leaf stopped.
 
     >>> import purtree as pt
@@ -123,7 +124,7 @@ def trace(
     """
     problem = read_problem(X, y, recipe, weights, categorical)
     notes = _Notes(problem, recipe, working)
-    tree = Grower.of(problem, recipe, None, None).grow(watcher=notes)
+    tree = Grower.of(problem, None, None).grow(watcher=notes)
     return Trace(tuple(notes.tables[path] for path in sorted(notes.tables)), tree)
 
 

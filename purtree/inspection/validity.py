@@ -9,11 +9,13 @@ from typing import Any, cast, get_args
 from purtree.data.cells import as_levels
 from purtree.data.errors import DataError
 from purtree.data.features import encode_value
+from purtree.prediction.monotone import check_constraints
 from purtree.support.faults import require, require_figure
 from purtree.targets import target_of
 from purtree.targets.target import Target
+from purtree.tree.meaning import Meaning, MeaningKind
 from purtree.tree.node import Branch, Leaf, Node, preorder
-from purtree.tree.schema import Kind, Schema, codes_of, positions_of
+from purtree.tree.schema import Column, Kind, Schema, codes_of, positions_of
 from purtree.tree.splits import (
     Groups,
     MissingRoute,
@@ -57,12 +59,34 @@ def check_consistent(tree: Tree[Stats]) -> None:
     """The same, raising ValueError with a clause."""
     _check_schema(tree.schema)
     require(isinstance(tree.root, Leaf | Branch), f"the root is {tree.root!r:.40}")
+    _check_meaning(tree.meaning)
     target = target_of(tree)
     _check_costs(tree.costs, len(tree.classes))
     require_figure("shrinkage", tree.shrinkage)
-    require(not (tree.shrinkage and tree.classes), "a tree of classes has shrinkage")
+    require_figure("power", tree.power)
+    require(
+        tree.event is None or tree.event in tree.classes,
+        f"the event {tree.event!r:.40} is no class",
+    )
+    require(
+        all(len(pair) == 2 and isinstance(pair[0], str) for pair in tree.monotone),
+        "a constraint is no pair",
+    )
+    check_constraints(tree.monotone, tree.schema, target)
+    answers = tree.root.answer if tree.meaning.kind == "custom" else None
+    n_outputs = (
+        len(answers)
+        if isinstance(answers, tuple)
+        else 1
+        if tree.meaning.kind == "survival"
+        else len(tree.classes or tree.meaning.columns) or 1
+    )
     # A branch's weight is only compared with its children's once their own stats have passed.
-    for check in partial(_check_node, target), _check_weights:
+    for check in (
+        partial(_check_node, target),
+        _check_weights,
+        partial(_check_answer, tree, n_outputs),
+    ):
         for number, node in enumerate(preorder(tree.root)):
             try:
                 check(tree.schema, node)
@@ -113,6 +137,54 @@ def _check_node(target: Target[Any], schema: Schema, node: Node[Stats]) -> None:
         require(len(node.children) == n_outcomes(node.split), "the children do not fit the split")
         _check_route(node, schema)
         require_figure("gain", node.gain)
+
+
+def _check_meaning(meaning: Meaning) -> None:
+    require(
+        isinstance(meaning, Meaning) and meaning.kind in get_args(MeaningKind),
+        "the meaning is unknown",
+    )
+    names = (meaning.name, *meaning.columns) if isinstance(meaning.columns, tuple) else [None]
+    require(all(isinstance(name, str) for name in names), "the meaning's names are no text")
+    if meaning.kind == "quantile":
+        require(
+            isinstance(meaning.quantile, float) and 0 < meaning.quantile < 1,
+            "the quantile is out of range",
+        )
+    require(
+        meaning.kind != "survival" or len(meaning.columns) == 2, "survival lacks its two columns"
+    )
+
+
+def _check_answer(tree: Tree[Stats], n_outputs: int, schema: Schema, node: Node[Stats]) -> None:
+    if isinstance(node, Branch) and (constrained := dict(tree.monotone)):
+        require(
+            not any(s.split.feature in constrained for s in node.missing.surrogates),
+            "a monotone feature is a surrogate",
+        )
+        if isinstance(node.split, Groups) and node.split.feature in constrained:
+            check_in_order(node.split, schema[node.split.feature])
+    if node.answer is None:
+        is_needed = tree.root.answer is not None and tree.meaning.kind != "plain"
+        require(not is_needed, f"the {tree.meaning.name} is absent")
+        return
+    require(
+        isinstance(node.answer, tuple) and len(node.answer) == n_outputs,
+        "the answer does not fit the target",
+    )
+    for number in node.answer:
+        require_figure("an answer", number, signed=not tree.classes)
+    require(
+        not tree.classes or math.isclose(sum(node.answer), 1),
+        "the answer's shares do not add up to 1",
+    )
+
+
+def check_in_order(split: Groups, column: Column) -> None:
+    require(
+        len(split.groups) == 2 and (*split.groups[0], *split.groups[1]) == column.levels,
+        f"the monotone feature {column.name!r} needs two groups that hold all its levels in order",
+    )
 
 
 def _check_weights(schema: Schema, node: Node[Stats]) -> None:

@@ -7,11 +7,13 @@
 9
 """
 
+from purtree.laws.checking import law
+from purtree.laws.of_targets import check_target
 from purtree.support.extras import needs_extra
 
 with needs_extra("laws"):
     from purtree.laws import strategies
-    from purtree.laws.law import Law
+    from purtree.laws.checking import Law
     from purtree.laws.of_criteria import check_criterion, criterion_laws
     from purtree.laws.of_growth import check_recipe, recipe_laws
     from purtree.laws.of_pruners import check_pruner, pruner_laws
@@ -26,7 +28,9 @@ __all__ = [
     "check_pruner",
     "check_recipe",
     "check_splitter",
+    "check_target",
     "criterion_laws",
+    "law",
     "pruner_laws",
     "recipe_laws",
     "splitter_laws",

@@ -5,14 +5,25 @@ from functools import partial
 from typing import Any
 
 from purtree import criteria, prune, split
-from purtree.laws.law import Law
+from purtree.laws.checking import Law
 from purtree.laws.of_criteria import criterion_laws
 from purtree.laws.of_growth import recipe_laws
 from purtree.laws.of_pruners import pruner_laws
 from purtree.laws.of_splitters import splitter_laws
-from purtree.recipes import c45, cart, cart_regression, id3
+from purtree.recipes import c45, cart, cart_regression, classifier, id3, regressor, survival
 
-_CRITERIA = ["entropy", "gini", "misclassification", "squared_error", "poisson"]
+_CRITERIA = [
+    "entropy",
+    "gini",
+    "misclassification",
+    "squared_error",
+    "poisson",
+    "gamma",
+    "absolute_error",
+    "twoing",
+    "hellinger",
+    "chi_square",
+]
 _SPLITTERS = ["multiway", "one_vs_rest", "subsets", "midpoint", "observed"]
 _PRUNERS = [
     "cost_complexity",
@@ -33,6 +44,12 @@ PARTS: list[Part] = [
     ("pessimistic without raising", partial(prune.pessimistic, raising=False), pruner_laws),
     ("cross_validated", partial(prune.cross_validated, folds=2), pruner_laws),
     ("to_leaves", partial(prune.to_leaves, n=3), pruner_laws),
+    ("best_first", partial(prune.best_first, n=3), pruner_laws),
+    ("tweedie", criteria.tweedie(1.5), criterion_laws),
+    ("quantile", criteria.quantile(0.9), criterion_laws),
+    ("classifier", classifier(min_leaf=2), recipe_laws),
+    ("regressor with a constraint", regressor(min_leaf=1, monotone={"dose": 1}), recipe_laws),
+    ("survival", survival(min_split=2, min_leaf=1), recipe_laws),
     ("id3", id3(), recipe_laws),
     ("c45", c45(), recipe_laws),
     ("cart", cart(), recipe_laws),

@@ -42,10 +42,11 @@ def same_tree(first: Tree[Stats], second: Tree[Stats]) -> bool:
         return [
             *own,
             node.impurity,
+            *(node.answer or ()),
             *([node.gain, node.missing.weight] if isinstance(node, Branch) else []),
         ]
 
-    scale = max(figures(first.root))
+    scale = max(map(abs, figures(first.root)))
     return questions(first) == questions(second) and all(
         close(figures(a), figures(b), scale)
         for a, b in zip(nodes(first), nodes(second), strict=True)

@@ -1,16 +1,19 @@
 """Laws of class criteria."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from purtree import criteria
 from purtree.criteria import ClassCriterion, RegressionCriterion
-from purtree.laws import of_regression
-from purtree.laws.comparing import TOLERANCE, at_most, close
-from purtree.laws.law import (
+from purtree.criteria.custom import CustomTarget
+from purtree.criteria.quantiles import QuantileCriterion
+from purtree.criteria.scores import SplitScore
+from purtree.growth.recipe import Criterion
+from purtree.laws import of_regression, of_scores
+from purtree.laws.checking import (
     EXAMPLES,
     Law,
     applicable,
@@ -18,25 +21,41 @@ from purtree.laws.law import (
     check_function,
     expect,
     given,
-    law,
+    law_of,
+    scope_of,
+    scoped,
 )
+from purtree.laws.comparing import TOLERANCE, at_most, close
 from purtree.laws.outcomes import Example, Report
 from purtree.laws.strategies import contingency_tables, distributions
 from purtree.support.arrays import Floats
-from purtree.traits import Trait, has, options_of
+from purtree.support.options import check_count
+from purtree.traits import Trait, has, options_of, unwrapped
 
 _MOST_CLASSES = 12
 
 _shares = distributions(_MOST_CLASSES, _MOST_CLASSES)
 _one, _two = given(p=_shares), given(p=_shares, q=_shares)
 _table = given(counts=contingency_tables())
+_MANY_CLASSES = 16, 32, 64, 256
+
+
+def _sizes(f: object) -> Sequence[int]:
+    return [n] if (n := scope_of(f, "classes")) else range(1, _MOST_CLASSES + 1)
+
+
+def _sized_table(f: object, counts: Floats) -> Iterator[Example]:
+    sized = np.resize(counts, (scope_of(f, "classes") or len(counts), counts.shape[1]))
+    if sized.any():
+        yield {"counts": sized}
 
 
 def _every_size(f: ClassCriterion, **shares: Floats) -> Iterator[dict[str, Any]]:
     """The shares among the last class, the last two, and so on: shrinking empties the first."""
-    for n in range(1, _MOST_CLASSES + 1):
-        if all(p[-n:].any() for p in shares.values()):
-            yield {name: p[-n:] / p[-n:].sum() for name, p in shares.items()}
+    for n in _sizes(f):
+        last = {name: np.resize(p[-n:], n) for name, p in shares.items()}
+        if all(p.any() for p in last.values()):
+            yield {name: p / p.sum() for name, p in last.items()}
 
 
 def _toward_uniform(f: ClassCriterion, p: Floats) -> Iterator[Example]:
@@ -53,6 +72,9 @@ def _deepest_sags(f: ClassCriterion, p: Floats, q: Floats) -> Iterator[Example]:
             scattered = np.random.default_rng(0).dirichlet([0.3] * n, 24)
             for ends in np.vstack([np.eye(n), case["q"]]), scattered:
                 yield from _sags_toward(f, case["p"], ends)
+    # Some criteria sag only among many classes, between a pure node and an even one.
+    for n in () if scope_of(f, "classes") else _MANY_CLASSES:
+        yield from _sags_toward(f, np.eye(n)[0], np.full((1, n), 1 / n))
 
 
 def _sags_toward(f: ClassCriterion, p: Floats, ends: Floats) -> Iterator[Example]:
@@ -71,17 +93,18 @@ def _value(f: ClassCriterion, p: Floats) -> float:
 
 
 def _scale(f: ClassCriterion) -> float:
-    return abs(_value(f, np.array([0.5, 0.5])))
+    n = scope_of(f, "classes") or 2
+    return abs(_value(f, np.full(n, 1 / n)))
 
 
-@law(_one, cases=_every_size)
+@law_of(_one, cases=_every_size)
 def finite_and_non_negative(f: ClassCriterion, p: Floats) -> None:
     """The impurity is a finite number, not below 0, at zero shares too."""
     value = _value(f, p)
     expect(math.isfinite(value) and at_most(0, value, _scale(f)), f"It gave {value}.")
 
 
-@law(_two, cases=_every_size, effort=0.5)
+@law_of(_two, cases=_every_size, effort=0.5)
 def same_on_a_batch(f: ClassCriterion, p: Floats, q: Floats) -> None:
     """A batch p[class, ...] gives what its members give one at a time."""
     members = np.array([p, q, (p + q) / 2]).T
@@ -95,7 +118,7 @@ def same_on_a_batch(f: ClassCriterion, p: Floats, q: Floats) -> None:
         )
 
 
-@law(_one, cases=_every_size)
+@law_of(_one, cases=_every_size)
 def input_unchanged(f: ClassCriterion, p: Floats) -> None:
     """The shares are not modified."""
     handed = p.copy()
@@ -103,14 +126,14 @@ def input_unchanged(f: ClassCriterion, p: Floats) -> None:
     expect(np.array_equal(handed, p), f"They became {handed.tolist()}.")
 
 
-@law(_one, cases=_every_size)
+@law_of(_one, cases=_every_size)
 def zero_exactly_when_pure(f: ClassCriterion, p: Floats) -> None:
     """The impurity is 0 if one class has everything, and above 0 otherwise."""
     value = _value(f, p)
     expect(close(value, 0, _scale(f)) if p.max() == 1 else value > 0, f"It gave {value}.")
 
 
-@law(_one, cases=_every_size)
+@law_of(_one, cases=_every_size)
 def symmetric(f: ClassCriterion, p: Floats) -> None:
     """The order of the classes does not matter."""
     for other in p[::-1], np.roll(p, 1), np.sort(p):
@@ -120,23 +143,26 @@ def symmetric(f: ClassCriterion, p: Floats) -> None:
         )
 
 
-@law(_one, cases=_toward_uniform)
+@law_of(_one, cases=_toward_uniform)
 def greatest_at_uniform(f: ClassCriterion, p: Floats) -> None:
     """No distribution is more impure than the uniform one."""
     values = _value(f, p), _value(f, np.full(len(p), 1 / len(p)))
     expect(at_most(*values, _scale(f)), f"It gave {values[0]}, and for uniform shares {values[1]}.")
 
 
-@law(_one, cases=_every_size)
+@law_of(_one, cases=_every_size, applies=lambda f: not scope_of(f, "classes"))
 def absent_class_changes_nothing(f: ClassCriterion, p: Floats) -> None:
-    """A further class of share 0 leaves the impurity as it is."""
+    """A further class of share 0 leaves the impurity as it is.
+
+    Criteria for any number of classes.
+    """
     values = _value(f, p), _value(f, np.append(p, 0.0))
     expect(
         close(*values, _scale(f)), f"It gave {values[0]}, and with the absent class {values[1]}."
     )
 
 
-@law(_two, cases=_deepest_sags, effort=0.3)
+@law_of(_two, cases=_deepest_sags, effort=0.3)
 def concave(f: ClassCriterion, p: Floats, q: Floats) -> None:
     """A mix of two nodes is at least as impure as their average."""
     average, mixed = (_value(f, p) + _value(f, q)) / 2, _value(f, (p + q) / 2)
@@ -146,7 +172,7 @@ def concave(f: ClassCriterion, p: Floats, q: Floats) -> None:
     )
 
 
-@law(_table)
+@law_of(_table, cases=_sized_table)
 def gain_is_non_negative(f: ClassCriterion, counts: Floats) -> None:
     """No split raises the impurity."""
     gain = criteria.gain(counts, f)
@@ -161,7 +187,7 @@ def _is_gini(f: object) -> bool:
     return has(f, Trait.GINI)
 
 
-@law(_one, cases=_every_size, applies=_is_entropy)
+@law_of(_one, cases=_every_size, applies=_is_entropy)
 def entropy_bounds(f: ClassCriterion, p: Floats) -> None:
     """0 ≤ H ≤ log n for n classes, with equality at the uniform distribution.
 
@@ -173,7 +199,7 @@ def entropy_bounds(f: ClassCriterion, p: Floats) -> None:
     )
 
 
-@law(_table, applies=_is_entropy)
+@law_of(_table, applies=_is_entropy)
 def chain_rule(f: ClassCriterion, counts: Floats) -> None:
     """H(D, A) = H(A) + H(D|A).
 
@@ -183,7 +209,7 @@ def chain_rule(f: ClassCriterion, counts: Floats) -> None:
     expect(close(f(joint.ravel()), f(joint.sum(axis=0)) + criteria.conditional(counts, f), 1))
 
 
-@law(_table, applies=_is_entropy)
+@law_of(_table, applies=_is_entropy)
 def ratios_lie_in_the_unit_interval(f: ClassCriterion, counts: Floats) -> None:
     """Gain ≤ min(H(D), H_A(D)), so the gain ratio and the relative gain lie in [0, 1].
 
@@ -193,7 +219,7 @@ def ratios_lie_in_the_unit_interval(f: ClassCriterion, counts: Floats) -> None:
         expect(at_most(0, ratio, 1) and at_most(ratio, 1), f"A ratio is {ratio}.")
 
 
-@law(_one, cases=_every_size, applies=_is_gini)
+@law_of(_one, cases=_every_size, applies=_is_gini)
 def gini_bound(f: ClassCriterion, p: Floats) -> None:
     """Gini ≤ 1 − 1/n for n classes.
 
@@ -202,7 +228,7 @@ def gini_bound(f: ClassCriterion, p: Floats) -> None:
     expect(at_most(_value(f, p), 1 - 1 / len(p)))
 
 
-@law(given(p=distributions(2, 2)), applies=_is_gini)
+@law_of(given(p=distributions(2, 2)), applies=_is_gini)
 def gini_of_two_classes(f: ClassCriterion, p: Floats) -> None:
     """Gini = 2p(1 − p) for two classes.
 
@@ -229,22 +255,32 @@ LAWS: tuple[Law[Any], ...] = (
 )
 
 
-def criterion_laws(
-    criterion: ClassCriterion | RegressionCriterion,
-) -> tuple[Law[ClassCriterion | RegressionCriterion], ...]:
-    """The laws that apply to a class criterion, or to a `RegressionCriterion`."""
+def criterion_laws(criterion: Criterion) -> tuple[Law[Criterion], ...]:
+    """The laws that apply to an impurity of classes or of numbers, or to a split score."""
+    if isinstance(criterion, CustomTarget):
+        raise TypeError("A CustomTarget needs example targets. Use check_target(target, y).")
     check_function("criterion", criterion, "criteria.gini")
-    return applicable(
-        of_regression.LAWS if isinstance(criterion, RegressionCriterion) else LAWS, criterion
-    )
+    if isinstance(unwrapped(criterion), SplitScore):
+        return applicable(of_scores.LAWS, criterion)
+    is_numeric = isinstance(criterion, RegressionCriterion | QuantileCriterion)
+    return applicable(of_regression.LAWS if is_numeric else LAWS, criterion)
 
 
 def check_criterion(
-    criterion: ClassCriterion | RegressionCriterion,
+    criterion: Criterion,
     *,
+    classes: int | None = None,
     waive: Iterable[str] = (),
     examples: int = EXAMPLES,
     seed: int = 0,
 ) -> Report:
-    """Check `criterion_laws`, but for those named in `waive`. Raises `LawViolation`."""
+    """Check `criterion_laws`, but for those named in `waive`. Raises `LawViolation`.
+
+    `classes` is for a criterion that works only with that number of classes.
+    """
+    if classes is not None:
+        check_count("classes", classes, 2)
+        if isinstance(criterion, RegressionCriterion | QuantileCriterion | CustomTarget):
+            raise ValueError("classes= is for a criterion of classes. Leave it out.")
+        criterion = scoped(criterion, classes=classes)
     return check_all(criterion_laws(criterion), criterion, waive, examples, seed)

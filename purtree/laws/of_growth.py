@@ -1,31 +1,36 @@
 """Laws of growth and prediction."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from itertools import product
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from attrs import evolve
 
-from purtree import criteria, textbook
-from purtree.growth.fitting import grow
+from purtree import criteria, prune, textbook
+from purtree.criteria.custom import CustomTarget
+from purtree.criteria.scores import SplitScore
+from purtree.fitting import grow
+from purtree.growth.preparation import constraints_of
 from purtree.growth.recipe import Recipe, check_recipe_type
-from purtree.laws.comparing import at_most, close, questions, same_tree
-from purtree.laws.law import (
+from purtree.laws.checking import (
     EXAMPLES,
     Law,
     applicable,
     check_all,
     expect,
-    law,
+    law_of,
 )
+from purtree.laws.comparing import at_most, close, questions, same_tree
 from purtree.laws.outcomes import Report
 from purtree.laws.samples import samples_for, strange_rows, with_values_mapped
 from purtree.laws.strategies import CLASSES, Sample
 from purtree.prediction.batch import predict, predict_proba
 from purtree.prediction.single import predict_one
+from purtree.prediction.table import node_table
 from purtree.traits import Trait, any_step, every_step, has
 from purtree.tree.node import Branch
-from purtree.tree.stats import ClassStats, Stats
+from purtree.tree.stats import ClassStats, RegressionStats, Stats, TableStats
 from purtree.tree.whole import Tree, nodes
 
 _Recipe: TypeAlias = Recipe[Stats]
@@ -39,13 +44,15 @@ def _weights(tree: Tree[Stats]) -> list[float]:
     return [node.stats.weight for node in nodes(tree)]
 
 
-@law(samples_for())
+@law_of(samples_for())
 def children_sum_to_the_parent(recipe: _Recipe, sample: Sample) -> None:
     """The children's statistics add up to their parent's."""
 
     def sums(stats: Stats) -> Sequence[float]:
         if isinstance(stats, ClassStats):
             return stats.counts
+        if isinstance(stats, TableStats):
+            return [stats.weight, *(stats.weight * mean for mean in stats.means)]
         return [
             stats.weight,
             stats.weight * stats.mean,
@@ -61,7 +68,7 @@ def children_sum_to_the_parent(recipe: _Recipe, sample: Sample) -> None:
             )
 
 
-@law(samples_for(weighted=False), applies=lambda recipe: recipe.class_weight is None)
+@law_of(samples_for(weighted=False), applies=lambda recipe: recipe.class_weight is None)
 def limits_are_respected(recipe: _Recipe, sample: Sample) -> None:
     """No split breaks a limit on depth, size, gain or impurity.
 
@@ -74,12 +81,19 @@ def limits_are_respected(recipe: _Recipe, sample: Sample) -> None:
     for node in nodes(tree):
         if isinstance(node, Branch):
             expect(node.stats.weight > recipe.min_split - 1, "min_split")
-            expect(at_most(recipe.min_gain, node.gain, node.impurity), "min_gain")
-            expect(at_most(recipe.min_impurity, node.impurity), "min_impurity")
+            expect(
+                isinstance(recipe.criterion, SplitScore)
+                or at_most(recipe.min_gain, node.gain, node.impurity),
+                "min_gain",
+            )
+            expect(
+                not recipe.min_impurity or at_most(recipe.min_impurity, node.impurity),
+                "min_impurity",
+            )
             expect(all(at_most(least, child.stats.weight) for child in node.children), "min_leaf")
 
 
-@law(samples_for(), applies=lambda recipe: recipe.missing != "surrogate")
+@law_of(samples_for(), applies=lambda recipe: recipe.missing != "surrogate")
 def equals_the_reference_grower(recipe: _Recipe, sample: Sample) -> None:
     """The tree is the one that `textbook.grow` finds by brute force.
 
@@ -89,7 +103,7 @@ def equals_the_reference_grower(recipe: _Recipe, sample: Sample) -> None:
     expect(same_tree(sample.grow(recipe), reference), f"The textbook grower gives\n{reference}")
 
 
-@law(samples_for())
+@law_of(samples_for())
 def row_order_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
     """Reordering the rows changes no split."""
     shuffled = sample.take(np.random.default_rng(0).permutation(len(sample)).tolist())
@@ -97,7 +111,7 @@ def row_order_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
         expect(same_tree(sample.grow(recipe), other.grow(recipe)))
 
 
-@law(
+@law_of(
     samples_for(),
     applies=lambda r: (
         r.missing not in ("surrogate", "impute") and every_step(r.split_numeric, Trait.BY_RANK)
@@ -113,9 +127,13 @@ def only_a_features_order_matters(recipe: _Recipe, sample: Sample) -> None:
     expect(close(_weights(sample.grow(recipe)), _weights(mapped.grow(recipe))))
 
 
-@law(
+@law_of(
     samples_for(),
-    applies=lambda recipe: not recipe.costs and not isinstance(recipe.class_weight, tuple),
+    applies=lambda recipe: (
+        not recipe.costs
+        and not isinstance(recipe.class_weight, tuple)
+        and (recipe.event is None or callable(recipe.event))
+    ),
 )
 def names_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
     """Renaming the levels and classes, in order, changes no statistic.
@@ -131,7 +149,7 @@ def names_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
     )
 
 
-@law(samples_for(), applies=lambda recipe: recipe.criterion == criteria.squared_error)
+@law_of(samples_for(), applies=lambda recipe: recipe.criterion == criteria.squared_error)
 def a_shift_of_the_target_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
     """Adding a constant to the target changes no split.
 
@@ -142,7 +160,7 @@ def a_shift_of_the_target_does_not_matter(recipe: _Recipe, sample: Sample) -> No
     expect(questions(trees[0]) == questions(trees[1]))
 
 
-@law(
+@law_of(
     samples_for(),
     applies=lambda r: (
         r.criterion in (criteria.squared_error, criteria.poisson)
@@ -163,7 +181,7 @@ def the_scale_of_the_target_does_not_matter(recipe: _Recipe, sample: Sample) -> 
         )
 
 
-@law(samples_for(), effort=0.04)
+@law_of(samples_for(), effort=0.04)
 def threads_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
     """The tree does not depend on the number of threads."""
     # Enough copies of the rows that the threads are used at all.
@@ -176,11 +194,11 @@ def threads_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
 
 
 def _counts_no_rows(recipe: _Recipe) -> bool:
-    by_rows = recipe.min_split > 2 or recipe.min_leaf > 1 or recipe.missing == "surrogate"
+    by_rows = recipe.min_split > 2 or recipe.min_leaf != 1 or recipe.missing == "surrogate"
     return not by_rows and not _uses(recipe, Trait.COUNTS_ROWS)
 
 
-@law(
+@law_of(
     lambda recipe: samples_for(missing=recipe.missing != "fractional")(recipe),
     applies=_counts_no_rows,
 )
@@ -199,7 +217,7 @@ def weights_are_frequencies(recipe: _Recipe, sample: Sample) -> None:
     )
 
 
-@law(
+@law_of(
     samples_for(),
     applies=lambda recipe: not recipe.min_leaf_weight and not _uses(recipe, Trait.COUNTS_WEIGHT),
 )
@@ -223,6 +241,8 @@ def _is_full_cart(recipe: _Recipe) -> bool:
         recipe.min_impurity,
         recipe.costs,
         recipe.class_weight,
+        recipe.monotone,
+        isinstance(recipe.criterion, SplitScore | CustomTarget),
     )
     is_unlimited = (
         recipe.max_depth is None
@@ -236,7 +256,7 @@ def _is_full_cart(recipe: _Recipe) -> bool:
     return is_unlimited and is_exact and has(recipe.select, Trait.HIGHEST_GAIN)
 
 
-@law(samples_for(missing=False), applies=_is_full_cart)
+@law_of(samples_for(missing=False), applies=_is_full_cart)
 def fits_any_consistent_table(recipe: _Recipe, sample: Sample) -> None:
     """A fully grown tree predicts its own rows, if equal rows have equal targets.
 
@@ -247,7 +267,7 @@ def fits_any_consistent_table(recipe: _Recipe, sample: Sample) -> None:
     expect(predict(consistent.grow(recipe), sample.X).tolist() == consistent.y)
 
 
-@law(samples_for(), applies=lambda recipe: recipe.task == "classification")
+@law_of(samples_for(), applies=lambda recipe: recipe.task == "classification")
 def probabilities_sum_to_one(recipe: Recipe[ClassStats], sample: Sample) -> None:
     """Every row gets probabilities that sum to 1, with missing and unseen values too.
 
@@ -257,13 +277,36 @@ def probabilities_sum_to_one(recipe: Recipe[ClassStats], sample: Sample) -> None
     expect((chances >= 0).all() and close(chances.sum(axis=1), np.ones(len(chances))))
 
 
-@law(samples_for())
+@law_of(samples_for())
 def predict_one_equals_predict(recipe: _Recipe, sample: Sample) -> None:
     """A row gets the same answer alone as in a table."""
     tree, query = sample.grow(recipe), strange_rows(sample)
     rows = [dict(zip(query, row, strict=True)) for row in zip(*query.values(), strict=True)]
     alone, together = [predict_one(tree, row) for row in rows], predict(tree, query)
     expect(alone == together.tolist() if tree.classes else close(np.array(alone), together))
+
+
+@law_of(samples_for(), applies=lambda recipe: recipe.monotone)
+def answers_are_monotone(recipe: _Recipe, sample: Sample) -> None:
+    """No row's answer moves against a constraint, after pruning and shrinkage too.
+
+    Recipes with `monotone`. The other values of the row may be missing or unseen.
+    """
+    full, query = sample.grow(recipe), strange_rows(sample)
+    pruned = prune.to_leaves(full, full.n_leaves // 2 + 1)
+    for tree, (name, direction) in product([full, prune.shrink(pruned, 2)], constraints_of(recipe)):
+        rows = [query | {name: [value] * (2 * len(sample))} for value in range(-1, 8)]
+        if tree.classes:
+            followed = node_table(tree).target.followed
+            answers = [
+                predict_proba(cast("Tree[ClassStats]", tree), each)[:, followed] for each in rows
+            ]
+        else:
+            answers = [predict(cast("Tree[RegressionStats]", tree), each) for each in rows]
+        against = float((-direction * np.diff(answers, axis=0)).max())
+        expect(
+            at_most(against, 0, float(np.abs(answers).max())), f"One moves by {against} in\n{tree}"
+        )
 
 
 LAWS: tuple[Law[Any], ...] = (
@@ -281,6 +324,7 @@ LAWS: tuple[Law[Any], ...] = (
     fits_any_consistent_table,
     probabilities_sum_to_one,
     predict_one_equals_predict,
+    answers_are_monotone,
 )
 
 

@@ -4,18 +4,29 @@ from collections.abc import Callable, Iterable
 from copy import deepcopy
 from functools import partial
 from itertools import pairwise, product
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from attrs import evolve
 
 from purtree import prune
+from purtree.laws.checking import (
+    EXAMPLES,
+    Law,
+    applicable,
+    check_all,
+    check_function,
+    expect,
+    law_of,
+    scope_of,
+    scoped,
+)
 from purtree.laws.comparing import at_most, close
-from purtree.laws.law import EXAMPLES, Law, applicable, check_all, check_function, expect, law
 from purtree.laws.outcomes import Report
 from purtree.laws.pruner_trials import (
     AnyPruner,
     applied,
+    at_alpha,
     grown,
     samples_for,
     setting,
@@ -26,6 +37,7 @@ from purtree.laws.strategies import Sample
 from purtree.prediction.losses import node_losses, rows_for
 from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk
+from purtree.support.options import check_choice
 from purtree.traits import Trait, has, options_of
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.stats import Stats
@@ -34,17 +46,13 @@ from purtree.tree.whole import Tree, fold
 _Pruner: TypeAlias = Callable[..., Tree[Stats]]
 _ALPHAS = (0.0, 0.01, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 20.0, 1e3, 1e6)
 
-_law = partial(law, setting=setting)
-
-
-def _option(pruner: AnyPruner, name: str, default: object) -> Any:
-    return getattr(pruner, "keywords", {}).get(name, default)
+_law = partial(law_of, setting=setting)
 
 
 def _is_rooted_in(small: Node[Stats], large: Node[Stats]) -> bool:
     if isinstance(small, Leaf) or isinstance(large, Leaf):
         return small == as_leaf(large)
-    is_same_branch = evolve(small, children=large.children) == large
+    is_same_branch = evolve(small, children=large.children) == large and small.gain == large.gain
     pairs = zip(small.children, large.children, strict=False)
     return (
         is_same_branch
@@ -54,9 +62,9 @@ def _is_rooted_in(small: Node[Stats], large: Node[Stats]) -> bool:
 
 
 @_law(samples_for)
-def input_unchanged(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
+def input_unchanged(pruner: _Pruner, sample: Sample, style: str) -> None:
     """The tree that is passed in stays as it was."""
-    tree, training = grown(sample, multiway)
+    tree, training = grown(sample, style)
     before = deepcopy(tree)
     applied(pruner, tree, training, sample)
     expect(tree == before, f"It became\n{tree}")
@@ -68,25 +76,28 @@ def input_unchanged(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
         not (has(pruner, Trait.RAISES_SUBTREES) and options_of(pruner)["raising"])
     ),
 )
-def gives_a_rooted_subtree(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
+def gives_a_rooted_subtree(pruner: _Pruner, sample: Sample, style: str) -> None:
     """The result is the same tree with some branches turned into leaves.
 
     No subtree raising, which moves branches.
     """
-    tree, training = grown(sample, multiway)
+    tree, training = grown(sample, style)
     pruned = applied(pruner, tree, training, sample)
     is_subtree = isinstance(pruned, Tree) and _is_rooted_in(pruned.root, tree.root)
-    expect(is_subtree and evolve(pruned, root=tree.root) == tree, f"It gave\n{pruned}")
+    expect(
+        is_subtree and evolve(pruned, root=tree.root, shrinkage=tree.shrinkage) == tree,
+        f"It gave\n{pruned}",
+    )
 
 
 @_law(samples_for, applies=lambda pruner: not has(pruner, Trait.CROSS_VALIDATES))
-def idempotent(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
+def idempotent(pruner: _Pruner, sample: Sample, style: str) -> None:
     """Pruning the result again changes nothing.
 
     Not cross-validation: the result's own path starts at α = 0, so it is scored at another α.
     Waive this for a pruner of yours that does the like.
     """
-    tree, training = grown(sample, multiway)
+    tree, training = grown(sample, style)
     once = applied(pruner, tree, training, sample)
     twice = applied(pruner, once, training, sample)
     expect(twice == once, f"Once gives\n{once}\nand twice\n{twice}")
@@ -97,7 +108,7 @@ def _takes_alpha(pruner: AnyPruner) -> bool:
 
 
 def _risk(pruner: AnyPruner) -> Risk:
-    risk: Risk = _option(pruner, "risk", "impurity")
+    risk: Risk = scope_of(pruner, "risk") or options_of(pruner).get("risk", "impurity")
     return risk
 
 
@@ -118,16 +129,16 @@ def least_risks(tree: Tree[Stats], risk: Risk) -> dict[int, float]:
 
 
 @_law(partial(samples_for, max_rows=16), applies=_takes_alpha)
-def smallest_of_least_cost(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
+def smallest_of_least_cost(pruner: _Pruner, sample: Sample, style: str) -> None:
     """The result has the least C_α of all subtrees, and is the smallest that does.
 
     Pruners that take `alpha`.
     """
-    tree, risk = grown(sample, multiway)[0], _risk(pruner)
+    tree, risk = grown(sample, style)[0], _risk(pruner)
     risks = least_risks(tree, risk)
     for alpha in (*_ALPHAS, *prune.path(tree, risk).alphas):
         costs = {leaves: total + alpha * leaves for leaves, total in risks.items()}
-        pruned, least = pruner(tree, alpha), min(costs.values())
+        pruned, least = at_alpha(pruner, tree, alpha), min(costs.values())
         expect(
             close(prune.cost(pruned, alpha, risk), least, risks[1]),
             f"At α = {alpha} it costs too much.",
@@ -138,13 +149,13 @@ def smallest_of_least_cost(pruner: _Pruner, sample: Sample, multiway: bool) -> N
 
 
 @_law(samples_for, applies=_takes_alpha)
-def nested_as_alpha_grows(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
+def nested_as_alpha_grows(pruner: _Pruner, sample: Sample, style: str) -> None:
     """A larger α gives a subtree of what a smaller one gives, so the leaves never increase.
 
     Pruners that take `alpha`.
     """
-    tree = grown(sample, multiway)[0]
-    for (low, earlier), (high, later) in pairwise((a, pruner(tree, a)) for a in _ALPHAS):
+    tree = grown(sample, style)[0]
+    for (low, earlier), (high, later) in pairwise((a, at_alpha(pruner, tree, a)) for a in _ALPHAS):
         expect(
             _is_rooted_in(later.root, earlier.root) and later.n_leaves <= earlier.n_leaves,
             f"The result at α = {high} is no subtree of that at {low}.",
@@ -152,15 +163,15 @@ def nested_as_alpha_grows(pruner: _Pruner, sample: Sample, multiway: bool) -> No
 
 
 @_law(samples_for, applies=_takes_alpha)
-def cost_is_rising_and_concave(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
+def cost_is_rising_and_concave(pruner: _Pruner, sample: Sample, style: str) -> None:
     """The result's C_α is a non-decreasing and concave function of α.
 
     Pruners that take `alpha`.
     """
-    tree = grown(sample, multiway)[0]
+    tree = grown(sample, style)[0]
 
     def cost(alpha: float) -> float:
-        return prune.cost(pruner(tree, alpha), alpha, _risk(pruner))
+        return prune.cost(at_alpha(pruner, tree, alpha), alpha, _risk(pruner))
 
     for low, high in pairwise(_ALPHAS):
         expect(at_most(cost(low), cost(high)), f"It falls from α = {low} to {high}.")
@@ -171,18 +182,18 @@ def cost_is_rising_and_concave(pruner: _Pruner, sample: Sample, multiway: bool) 
 
 
 @_law(samples_for, applies=_takes_alpha)
-def agrees_with_the_path(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
+def agrees_with_the_path(pruner: _Pruner, sample: Sample, style: str) -> None:
     """`path` describes the results at, between and beyond its alphas, which rise strictly from 0.
 
     Pruners that take `alpha`.
     """
-    tree, risk = grown(sample, multiway)[0], _risk(pruner)
+    tree, risk = grown(sample, style)[0], _risk(pruner)
     path = prune.path(tree, risk)
     expect(path.alphas[0] == 0)
     for step, (low, high) in enumerate(pairwise([*path.alphas, 10 * path.alphas[-1] + 1])):
         expect(low < high)
         for alpha in low, (low + high) / 2:
-            pruned = pruner(tree, alpha)
+            pruned = at_alpha(pruner, tree, alpha)
             expect(
                 pruned.n_leaves == path.n_leaves[step]
                 and close(prune.cost(pruned, 0, risk), path.risks[step], path.risks[-1]),
@@ -191,13 +202,13 @@ def agrees_with_the_path(pruner: _Pruner, sample: Sample, multiway: bool) -> Non
 
 
 @_law(samples_for, applies=lambda pruner: takes(pruner) == "rows")
-def never_lowers_the_validation_score(pruner: _Pruner, sample: Sample, multiway: bool) -> None:
+def never_lowers_the_validation_score(pruner: _Pruner, sample: Sample, style: str) -> None:
     """The result does no worse on the validation rows.
 
     Pruners that take `X, y`. A divided row's loss counts at each leaf by its share, since the
     loss of a blended answer does not add up over the leaves.
     """
-    tree, (X, y) = grown(sample, multiway)[0], validation(sample)
+    tree, (X, y) = grown(sample, style)[0], validation(sample)
 
     def loss(tree: Tree[Stats]) -> float:
         return float(node_losses(node_table(tree), rows_for(tree, X, y, None)).ending[0].sum())
@@ -225,7 +236,21 @@ def pruner_laws(pruner: AnyPruner) -> tuple[Law[AnyPruner], ...]:
 
 
 def check_pruner(
-    pruner: AnyPruner, *, waive: Iterable[str] = (), examples: int = EXAMPLES, seed: int = 0
+    pruner: AnyPruner,
+    *,
+    task: Literal["classification", "regression"] | None = None,
+    risk: Risk | None = None,
+    waive: Iterable[str] = (),
+    examples: int = EXAMPLES,
+    seed: int = 0,
 ) -> Report:
-    """Check `pruner_laws`, but for those named in `waive`. Raises `LawViolation`."""
+    """Check `pruner_laws`, but for those named in `waive`. Raises `LawViolation`.
+
+    `task` limits the check to one kind of tree. `risk` is what a pruner of `alpha` minimises: by
+    default its own option of that name, or else "impurity".
+    """
+    check_function("pruner", pruner, "prune.merge_leaves")
+    check_choice("task", task or "regression", ("classification", "regression"))
+    check_choice("risk", risk or "error", get_args(Risk))
+    pruner = scoped(pruner, task=task, risk=risk)
     return check_all(pruner_laws(pruner), pruner, waive, examples, seed)

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from purtree import criteria, split, textbook
 from purtree.growth.recipe import Recipe
-from purtree.laws.comparing import close, questions, same_tree
-from purtree.laws.law import (
+from purtree.laws.checking import (
     EXAMPLES,
     Law,
     applicable,
@@ -19,8 +18,9 @@ from purtree.laws.law import (
     check_function,
     expect,
     given,
-    law,
+    law_of,
 )
+from purtree.laws.comparing import close, questions, same_tree
 from purtree.laws.outcomes import Example, Report
 from purtree.laws.strategies import Sample, tables
 from purtree.recipes import cart
@@ -74,7 +74,7 @@ def _parts(question: Split, sample: Sample) -> list[Bools]:
     return parts
 
 
-@law(_samples)
+@law_of(_samples)
 def parts_cover_the_known_rows(splitter: Splitter, sample: Sample) -> None:
     """A split's parts are disjoint and non-empty, and together hold every row that has a value."""
     root = sample.grow(_recipe(splitter, sample, 1)).root
@@ -86,7 +86,7 @@ def parts_cover_the_known_rows(splitter: Splitter, sample: Sample) -> None:
         )
 
 
-@law(partial(_samples, missing=False))
+@law_of(partial(_samples, missing=False))
 def statistics_are_true(splitter: Splitter, sample: Sample) -> None:
     """The children's statistics and the gain are those of the rows in the parts."""
     tree = sample.grow(_recipe(splitter, sample, 1))
@@ -100,14 +100,14 @@ def statistics_are_true(splitter: Splitter, sample: Sample) -> None:
         expect(close(root.gain, gain, 1), f"It claims a gain of {root.gain} for {gain}.")
 
 
-@law(_samples)
+@law_of(_samples)
 def repeatable(splitter: Splitter, sample: Sample) -> None:
     """The same table gives the same splits."""
     first, second = (sample.grow(_recipe(splitter, sample)) for _ in range(2))
     expect(first == second, f"First it gave\n{first}\nand then\n{second}")
 
 
-@law(partial(_samples, missing=False), applies=lambda splitter: not _is_for_numbers(splitter))
+@law_of(partial(_samples, missing=False), applies=lambda splitter: not _is_for_numbers(splitter))
 def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
     """A node's grouping does not depend on the other nodes in the table.
 
@@ -128,7 +128,7 @@ def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
     expect(questions(together) == questions(alone), f"Together\n{together}\nand alone\n{alone}")
 
 
-@law(_samples, applies=lambda s: has(s, Trait.FOR_LEVELS) or _is_for_numbers(s))
+@law_of(_samples, applies=lambda s: has(s, Trait.FOR_LEVELS) or _is_for_numbers(s))
 def equals_brute_force(splitter: Splitter, sample: Sample) -> None:
     """The split is the best that trying every candidate finds.
 
@@ -139,7 +139,7 @@ def equals_brute_force(splitter: Splitter, sample: Sample) -> None:
     expect(same_tree(sample.grow(recipe), reference), f"Brute force gives\n{reference}")
 
 
-@law(_samples, applies=lambda splitter: unwrapped(splitter) is split.binned)
+@law_of(_samples, applies=lambda splitter: unwrapped(splitter) is split.binned)
 def exact_with_enough_bins(splitter: Splitter, sample: Sample) -> None:
     """With as many bins as distinct values, the tree is the one that `midpoint` grows.
 

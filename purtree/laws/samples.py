@@ -1,13 +1,16 @@
 """The tables that the laws of growth are tried on, and changed copies of them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, cast
 
 from attrs import evolve
 from hypothesis import strategies as st
 
+from purtree.criteria.survival import relative_rate
 from purtree.data.categorical import Categorical
 from purtree.growth.recipe import Recipe
-from purtree.laws.law import given
+from purtree.laws.checking import given
 from purtree.laws.outcomes import Example
 from purtree.laws.strategies import CLASSES, Sample, tables
 from purtree.tree.schema import Label
@@ -19,9 +22,25 @@ def samples_for(
 ) -> Callable[[Recipe[Stats]], st.SearchStrategy[Example]]:
     def examples(recipe: Recipe[Stats]) -> st.SearchStrategy[Example]:
         samples = tables(recipe.task, missing=missing, weighted=weighted)
-        return given(sample=samples.map(lambda sample: _with_classes_of(recipe, sample)))(recipe)
+        return given(sample=samples.map(partial(_suited, recipe)))(recipe)
 
     return examples
+
+
+def _suited(recipe: Recipe[Stats], sample: Sample) -> Sample:
+    """The sample with the columns, and the kind of target, that the recipe asks for."""
+    n_rows, y = len(sample), cast("Any", sample.y)
+    constrained = {
+        name: [float(row * (5 + 2 * number) % 7) for row in range(n_rows)]
+        for number, (name, _) in enumerate(recipe.monotone or ())
+    }
+    if recipe.criterion == relative_rate:
+        y = [(time + 1, (row + 1) % 3 > 0) for row, time in enumerate(y)]
+    elif getattr(recipe.criterion, "least_target", 0) > 0:
+        y = [value + 1 for value in y]
+    elif constrained and recipe.task == "classification":
+        y = [CLASSES[CLASSES.index(label) % 2] for label in y]
+    return _with_classes_of(recipe, evolve(sample, X={**sample.X, **constrained}, y=y))
 
 
 def _with_classes_of(recipe: Recipe[Stats], sample: Sample) -> Sample:
@@ -29,7 +48,11 @@ def _with_classes_of(recipe: Recipe[Stats], sample: Sample) -> Sample:
     weighted = [] if isinstance(recipe.class_weight, str) else list(recipe.class_weight or ())
     named = list(
         dict.fromkeys(
-            [*(k for k, _ in weighted), *(k for pair, _ in recipe.costs or () for k in pair)]
+            [
+                *([] if recipe.event is None or callable(recipe.event) else [recipe.event]),
+                *(k for k, _ in weighted),
+                *(k for pair, _ in recipe.costs or () for k in pair),
+            ]
         )
     )
     if not named:

@@ -11,7 +11,7 @@ from toolz import curry
 
 from purtree import criteria, split
 from purtree.data.categorical import Categorical
-from purtree.growth.fitting import grow
+from purtree.fitting import grow
 from purtree.growth.recipe import Recipe
 from purtree.recipes import c45, cart, cart_regression, id3
 from purtree.support.arrays import Floats

@@ -14,7 +14,7 @@ from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Floats, Ints, sum_by
 from purtree.support.threads import ALONE, Workers
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
-from purtree.tree.whole import Tree
+from purtree.tree.whole import LoadedTree, Tree
 
 
 @overload
@@ -37,7 +37,9 @@ def predict(tree: Tree[Stats], X: Table, *, threads: int | None = None) -> NDArr
     return table.target.labels(predictions(table, features_for(table, X), Workers.of(threads)))
 
 
-def predict_proba(tree: Tree[ClassStats], X: Table, *, threads: int | None = None) -> Floats:
+def predict_proba(
+    tree: Tree[ClassStats] | LoadedTree, X: Table, *, threads: int | None = None
+) -> Floats:
     """Class probabilities `[row, class]`, with the columns in the order of `tree.classes`.
 
     >>> import purtree as pt

@@ -38,8 +38,23 @@ class Losses:
 
 
 def rows_for(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None) -> Rows:
+    """Labelled rows, in the form that the tree's losses take."""
+    return node_table(tree).target.prepared(labelled_rows(tree, X, y, weights))
+
+
+def labelled_rows(
+    tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None
+) -> Rows:
     table = node_table(tree)
-    rows = scoring_rows(X, y, weights, tree.schema, table.tested, table.target.read_new)
+    rows = scoring_rows(
+        X,
+        y,
+        weights,
+        tree.schema,
+        table.tested,
+        table.target.read_new,
+        as_table=table.target.reads_table,
+    )
     if tree.classes and rows.classes.min() >= len(tree.classes):
         label = rows.schema.target.levels[rows.classes[0]]
         raise DataError(

@@ -7,6 +7,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from purtree.prediction.forest import Forest
+from purtree.prediction.monotone import monotone_answers
 from purtree.prediction.questions import MissingRoutes, Questions, fallback_of
 from purtree.support.arrays import Bools, Floats, Ints, starts_of
 from purtree.targets import target_of
@@ -28,6 +29,7 @@ class NodeTable(Forest):
 
     nodes: list[Node[Stats]]
     shrinkage: float
+    monotone: tuple[tuple[str, int], ...]
 
     @staticmethod
     def of(tree: Tree[Stats]) -> "NodeTable":
@@ -45,9 +47,10 @@ class NodeTable(Forest):
             target,
             figures,
             np.array([node.impurity for node in listed], dtype=np.float64),
-            target.answers(figures),
+            _own_answers(listed, target.answers(figures)),
             listed,
             tree.shrinkage,
+            tree.monotone,
         )
 
     @cached_property
@@ -64,7 +67,13 @@ class NodeTable(Forest):
 
     @cached_property
     def answers(self) -> Floats:
-        return self.shrunk_answers(self.shrinkage)
+        answers = self.shrunk_answers(self.shrinkage)
+        return monotone_answers(self, answers, self.monotone) if self.monotone else answers
+
+    @cached_property
+    def is_pooled(self) -> Bools:
+        """Whether a constraint moved each node's answer."""
+        return np.asarray((self.answers != self.shrunk_answers(self.shrinkage)).any(axis=1))
 
     @cached_property
     def labels(self) -> list[Label]:
@@ -101,3 +110,12 @@ def cut(tree: Tree[S], to_leaf: Bools) -> Tree[S]:
         else:
             built[index] = with_children(node, tuple(map(built.__getitem__, table.children(index))))
     return tree if built[0] is tree.root else evolve(tree, root=built[0])
+
+
+def _own_answers(nodes: list[Node[Stats]], by_stats: Floats) -> Floats:
+    held = [node.answer for node in nodes]
+    if not any(held):
+        return by_stats
+    return np.array(
+        [own or plain for own, plain in zip(held, by_stats.tolist(), strict=True)], dtype=float
+    )

@@ -3,21 +3,23 @@
 import math
 from typing import Literal, TypeAlias, get_args
 
+import numpy as np
+
 from purtree.prediction.forest import Forest
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats
 from purtree.support.options import check_amount, check_choice
 from purtree.tree.stats import Stats
-from purtree.tree.whole import Tree
+from purtree.tree.whole import CostMatrix, Tree
 
-Risk: TypeAlias = Literal["impurity", "error"]
+Risk: TypeAlias = Literal["impurity", "error", "both"]
 
 
 def cost(tree: Tree[Stats], alpha: float, risk: Risk = "impurity") -> float:
     """C_α: the risk of the leaves, plus α for each.
 
     A leaf's risk is its weight times its impurity, or with `risk="error"` the cost of its
-    training mistakes (for regression, their squares).
+    training mistakes (for regression, their squares). "both" adds the two, for classes.
 
     >>> import purtree as pt
     >>> cost(pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart()), alpha=0.25)
@@ -31,6 +33,12 @@ def cost(tree: Tree[Stats], alpha: float, risk: Risk = "impurity") -> float:
 def node_risks(forest: Forest, risk: Risk) -> Floats:
     """Each node's risk as a leaf."""
     check_choice("risk", risk, get_args(Risk))
-    if risk == "error":
-        return forest.target.training_losses(forest.figures)
-    return forest.adjusted_weight * forest.impurity
+    impurities = forest.adjusted_weight * forest.impurity
+    if risk == "impurity" or (risk == "both" and not forest.schema.target.levels):
+        return impurities
+    errors = forest.target.training_losses(forest.figures, forest.impurity)
+    return errors if risk == "error" else impurities + errors / _typical_cost(forest.target.costs)
+
+
+def _typical_cost(costs: CostMatrix | None) -> float:
+    return 1.0 if costs is None else float(np.sum(costs)) / (len(costs) * (len(costs) - 1))

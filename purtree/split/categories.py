@@ -33,7 +33,7 @@ class CategorySplitter(Protocol):
     def __call__(self, table: LevelTable, /) -> Grouping: ...
 
 
-@declares(_BUILT_IN)
+@declares(_BUILT_IN | Trait.MULTIWAY)
 def multiway(table: LevelTable) -> Grouping:
     """A branch for each level (ID3 and C4.5).
 

@@ -38,7 +38,9 @@ class LevelSums:
         sides[:, 0] = left
         np.subtract(known, left, out=sides[:, 1])
         rows = np.array([left_rows, self.rows.sum(axis=-1, keepdims=True) - left_rows])
-        decreases = self.objective.decreases(sides, rows, known, (self.missing, self.missing_rows))
+        decreases = self.objective.decreases(
+            sides, rows, known, (self.missing, self.missing_rows), self.key_scale
+        )
         best: Floats = decreases.max(axis=0)
         return best / self.node_weight
 

@@ -14,8 +14,11 @@ from purtree.traits import Trait, declares
 class Candidates:
     """The best split on each feature, for a batch of nodes. Arrays are `[feature, node]`.
 
-    A candidate is `eligible` while it is in the running. `weight`, `impurity` and `tolerance`
-    (within which gains tie) are `[node]`. `n_levels` is `[feature, 1]`, and 0 for a number.
+    A candidate is `eligible` while it is in the running. `weight`, `rows`, `impurity` and
+    `tolerance` (within which gains tie) are `[node]`, and `sums` is `[statistic, node]`: for
+    classes, their weights. `n_levels` and `is_ordered` describe whole columns, and are `[feature,
+    1]`; a number has 0 levels. `node_levels` counts those that occur in each node. All the nodes
+    have one `depth`.
     """
 
     features: tuple[str, ...]
@@ -30,6 +33,11 @@ class Candidates:
     second_branch: Floats = field(repr=False)  # the weight of the second heaviest branch
     table_rows: int = field(repr=False)  # the rows of the whole table
     in_bits: float = field(repr=False)  # a gain of 1 in bits, or 0 if the criterion is not entropy
+    node_levels: Floats = field(repr=False)
+    is_ordered: Bools = field(repr=False)
+    rows: Floats = field(repr=False)  # a fractional row counts by its fraction
+    sums: Floats = field(repr=False)
+    depth: int = field(repr=False)
     # What one rule may leave for a later one.
     averaged: Bools | bool = field(default=True, repr=False)  # which count in the average gain
     average_slack: float = field(default=0.0, repr=False)  # how far below it a gain may be
@@ -71,6 +79,29 @@ def highest_gain(candidates: Candidates) -> Candidates:
     'id'
     """
     return candidates.keep_highest(candidates.gain, tolerance=candidates.tolerance)
+
+
+@declares(Trait.COUNTS_ROWS)
+def fair_gain(candidates: Candidates, *, strictness: float = 2) -> Candidates:
+    """The greatest gain, less what chance alone would give that feature.
+
+    That is g − strictness · df · impurity / rows. The degrees of freedom df are 1 + (2/π)(L − 2)
+    for L levels in the node, and 1 + 1.5 ln(1 + ln m) for m cuts of a number or of ordered levels.
+    So a column with many levels or cuts does not win by luck. The rule never stops a node.
+
+    >>> import purtree as pt
+    >>> table = {"name": list("pqrstuvw"), "sex": list("ffffmmmm")}
+    >>> pt.grow(table, list("aaabbbbb"), pt.cart(select=fair_gain)).root.split.feature
+    'sex'
+    """
+    n_cuts = np.maximum(candidates.n_cuts + np.maximum(candidates.node_levels - 1, 0), 1)
+    freedom = np.where(
+        candidates.is_ordered,
+        1 + 1.5 * np.log1p(np.log(n_cuts)),
+        1 + 2 / np.pi * (n_cuts - 1),
+    )
+    by_chance = strictness * freedom * np.abs(candidates.impurity) / candidates.rows
+    return candidates.keep_highest(candidates.gain - by_chance, tolerance=candidates.tolerance)
 
 
 def highest_gain_ratio(candidates: Candidates) -> Candidates:

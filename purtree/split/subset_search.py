@@ -9,7 +9,6 @@ from attrs import evolve
 from purtree.split.level_table import LevelSums
 from purtree.support.arrays import Bools, Floats, Ints, batches
 
-MOST_LEVELS_EXHAUSTIVE = 12
 _MOST_ORDERINGS = 8
 _MOST_MOVES = 8
 _CELLS_AT_ONCE = 1 << 17
@@ -28,25 +27,26 @@ def best_side(levels: LevelSums) -> Bools:
     orderings = _orderings(levels)
     side, gain = _best_cut(levels, orderings[0])
     doubtful = _may_be_beaten(levels, orderings[0], gain).nonzero()[0]
-    for nodes, n_levels in _alike(levels, doubtful):
+    most = levels.objective.measure.most_levels_exhaustive(len(levels.sums))
+    for nodes, n_levels in _alike(levels, doubtful, most):
         part, found = levels.take(nodes, n_levels), (side[nodes, :n_levels], gain[nodes])
         rivals = (
             [_best_of_all(part)]
-            if n_levels <= MOST_LEVELS_EXHAUSTIVE
+            if n_levels <= most
             else (_improved(part, _best_cut(part, order)) for order in orderings[:, nodes])
         )
         side[nodes, :n_levels] = reduce(partial(_better, part), rivals, found)[0]
     return side
 
 
-def _alike(levels: LevelSums, nodes: Ints) -> Iterator[tuple[Ints, int]]:
+def _alike(levels: LevelSums, nodes: Ints, most: int) -> Iterator[tuple[Ints, int]]:
     """Batches of the nodes that one search serves, with the width that it needs."""
     n_statistics, _, width = levels.sums.shape
     n_levels = levels.n_levels().take(nodes)
-    widths = np.where(n_levels <= MOST_LEVELS_EXHAUSTIVE, n_levels, width)
+    widths = np.where(n_levels <= most, n_levels, width)
     for size in np.unique(widths).tolist():
         alike = nodes[widths == size]
-        cells = n_statistics * (2 ** (size - 1) if size <= MOST_LEVELS_EXHAUSTIVE else size)
+        cells = n_statistics * (2 ** (size - 1) if size <= most else size)
         for batch in batches(np.full(len(alike), cells), _CELLS_AT_ONCE):
             yield alike[batch], size
 

@@ -116,3 +116,9 @@ def inverse_of(permutation: Ints) -> Ints:
     place = np.empty_like(permutation)
     place[permutation] = np.arange(len(permutation))
     return place
+
+
+def order_within(values: Floats, starts: Ints) -> Ints:
+    """The order that sorts each run by its values."""
+    by_value = values.argsort()
+    return by_value.take(stable_order(run_of(sizes_of(starts)).take(by_value), len(starts)))

@@ -22,7 +22,7 @@ def many(cls: type[T], *columns: Sequence[object]) -> list[T]:
         return list(map(cls, *columns))
     made = list(map(object.__new__, repeat(cls, len(columns[0]))))
     for name, column in zip(vars(cls)["__match_args__"], columns, strict=True):
-        deque(map(vars(cls)[name].__set__, made, column), maxlen=0)
+        deque(map(getattr(cls, name).__set__, made, column), maxlen=0)
     return made
 
 

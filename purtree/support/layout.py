@@ -54,3 +54,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
         return gap + cell if to_right else cell + gap
 
     return "\n".join("  ".join(map(padded, row, widths, numeric)).rstrip() for row in cells)
+
+
+def rate(share: float) -> str:
+    """A percentage with the digits that tell rare events apart.
+
+    >>> rate(0.123), rate(0.0204), rate(0.00031), rate(0.5)
+    ('12.3%', '2.0%', '0.031%', '50.0%')
+    """
+    return f"{share:.1%}" if 0.00995 <= share < 0.9995 else percent(share)

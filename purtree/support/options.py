@@ -33,3 +33,11 @@ def suggestion(wanted: object, known: Iterable[object]) -> str:
         return f"Did you mean {by_spelling[nearest]!r}?"
     listed = [repr(name) for name in by_spelling.values()]
     return f"Choose from {', '.join(listed[:12])}{', ...' if len(listed) > 12 else ''}."
+
+
+def check_count_or_share(name: str, value: object) -> None:
+    is_count = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+    if not is_count and not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise ValueError(
+            f"{name}={value!r} is out of range: give a whole number, 1 or more, or a share below 1."
+        )

@@ -10,7 +10,11 @@ from numpy.typing import NDArray
 
 from purtree.criteria.calling import called, checked_impurity
 from purtree.criteria.classes import ClassCriterion, entropy
+from purtree.criteria.custom import CustomTarget
+from purtree.criteria.losses import brier, log_loss
+from purtree.criteria.quantiles import QuantileCriterion
 from purtree.criteria.regression import RegressionCriterion
+from purtree.criteria.scores import SplitScore
 from purtree.data.cells import Cells, Coded
 from purtree.data.errors import DataError
 from purtree.data.features import levels_of
@@ -19,11 +23,11 @@ from purtree.data.scalars import check_fits
 from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, run_of, sizes_of, sum_by
 from purtree.support.bulk import many
 from purtree.support.faults import require, require_figure
-from purtree.support.layout import brief, counted, percent
+from purtree.support.layout import brief, counted, percent, rate
 from purtree.targets.measure import Measure, Totals
-from purtree.targets.target import Show, Target
+from purtree.targets.target import Loss, Show, Target
 from purtree.traits import Trait, check_part, has
-from purtree.tree.schema import Column, Label
+from purtree.tree.schema import Column, Label, codes_of
 from purtree.tree.stats import ClassStats
 from purtree.tree.whole import CostMatrix
 
@@ -38,7 +42,8 @@ class ClassTarget(Target[ClassStats]):
 
     @classmethod
     def check_criterion(cls, criterion: object) -> None:
-        if isinstance(criterion, RegressionCriterion):
+        criterion = criterion.impurity if isinstance(criterion, SplitScore) else criterion
+        if isinstance(criterion, RegressionCriterion | QuantileCriterion | CustomTarget):
             raise ValueError("criterion= is a regression criterion. Use cart_regression.")
         check_part("criterion", criterion, 1, "criteria.gini")
 
@@ -67,8 +72,8 @@ class ClassTarget(Target[ClassStats]):
         column = evolve(self.column, levels=self.column.levels + new)
         return column, coded.codes_in(column.levels, -1)
 
-    def measure(self, criterion: ClassCriterion, y: Targets, weights: Floats | None) -> Measure:
-        n_classes = len(self.column.levels)
+    def measure(self, y: Targets, weights: Floats | None) -> Measure:
+        criterion, n_classes = self.criterion, len(self.column.levels)
         if self.costs is None:
             return ClassMeasure(criterion, n_classes)
         counts = sum_by(y.astype(np.intp), weights, n_classes)
@@ -122,7 +127,7 @@ class ClassTarget(Target[ClassStats]):
         costs = np.vstack([self.costs, np.ones(n_classes)])
         return costs[np.minimum(truth.astype(np.intp), n_classes), predictions.astype(np.intp)]
 
-    def training_losses(self, figures: Floats) -> Floats:
+    def training_losses(self, figures: Floats, impurity: Floats) -> Floats:
         if self.costs is not None:
             return np.asarray((figures @ np.array(self.costs)).min(axis=1))
         # Adding the others keeps a small minority that subtracting the majority would lose.
@@ -133,7 +138,7 @@ class ClassTarget(Target[ClassStats]):
         return show(self.column.levels[int(self.decide(answer))])
 
     def evidence_text(
-        self, stats: ClassStats, root: ClassStats, show: Show, *, shrunk: bool
+        self, stats: ClassStats, root: ClassStats, show: Show, *, with_mean: bool
     ) -> str:
         present = [k for k, count in enumerate(stats.counts) if count]
         listed = sorted(sorted(present, key=lambda k: -stats.counts[k])[:_MOST_CLASSES_LISTED])
@@ -143,20 +148,54 @@ class ClassTarget(Target[ClassStats]):
         return f": {', '.join(words)}"
 
     def certainty_text(self, stats: ClassStats, answer: Floats, size: str = "") -> str:
+        if self.event is not None:
+            count = brief(stats.counts[self.followed])
+            return f"{count} of {size or self.size_text(stats)}"
         share = percent(stats.shares[int(self.decide(answer))])
         return f"{share} of {size}" if size else f"confidence {share}"
 
+    def headline(
+        self, stats: ClassStats, answer: Floats, root: ClassStats, show: Show, changed: str
+    ) -> list[str]:
+        label = self.answer_text(answer, root, show)
+        if self.event is None:
+            estimate = f"{self.meaning.name} {percent(answer[int(self.decide(answer))])}"
+            return [label, estimate] if self.meaning.name else [label]
+        seen, said = rate(stats.shares[self.followed]), rate(answer[self.followed])
+        words = [f"{show(self.event)} {seen}"]
+        if self.meaning.name or said != seen:
+            words.append(f"{self.meaning.name or f'{changed} to'} {said}")
+        return [*words, f"so {label}"] if self.costs else words
+
     def conclusion_text(self, answer: Floats, root: ClassStats, show: Show) -> str:
-        chance = percent(answer[int(self.decide(answer))])
-        sentence = f"{self.answer_text(answer, root, show)}, with probability {chance}."
+        label = self.answer_text(answer, root, show)
+        chance = "an estimated probability of" if self.meaning.name else "probability"
+        basis = " by weight" * self.weighted
+        sentence = f"is {label}, with {chance} {percent(answer[int(self.decide(answer))])}{basis}."
+        if self.event is not None:
+            sentence = (
+                f"is {show(self.event)} with {chance} "
+                f"{rate(answer[self.followed])}{basis}, against "
+                f"{rate(root.shares[self.followed])} overall. The answer is {label}."
+            )
         if self.costs is None:
             return sentence
         expected = zip(self.column.levels, (answer @ np.array(self.costs)).tolist(), strict=True)
         listed = ", ".join(f"{show(label)} {brief(cost, 3)}" for label, cost in expected)
         return f"{sentence} That answer has the least expected cost: {listed}."
 
+    @property
+    def followed(self) -> int:
+        """The class of interest: the event, or else the last."""
+        return (
+            len(self.column.levels) - 1 if self.event is None else codes_of(self.column)[self.event]
+        )
 
-@final
+    def answer_losses(self) -> dict[str, Loss]:
+        own = log_loss if has(self.criterion, Trait.ENTROPY) else brier
+        return super().answer_losses() | {"brier": brier, "log": log_loss, "deviance": own}
+
+
 @frozen(eq=False)
 class ClassMeasure(Measure):
     """The sums are class weights. Under costs, each class's is multiplied by its factor."""
@@ -176,7 +215,9 @@ class ClassMeasure(Measure):
         """From class weights `[class, node]`."""
         weights = self.weight(counts), self.adjusted_weight(counts)
         is_pure = (counts > 0).sum(axis=0) == 1
-        return Totals(counts.T, self.impurity(counts), *weights, np.zeros(len(is_pure)), is_pure)
+        return Totals(
+            counts.T, self.impurity(counts), *weights, np.zeros(len(is_pure)), is_pure, counts
+        )
 
     def statistics(self, y: Targets, centre: Floats) -> Floats:
         return np.equal(np.arange(self.n_classes)[:, None], y).astype(np.float64)

@@ -12,7 +12,7 @@ import numpy as np
 from attrs import frozen
 
 from purtree.data.rows import Targets
-from purtree.support.arrays import Bools, Floats, Ints
+from purtree.support.arrays import Bools, Floats, Ints, quotient
 from purtree.traits import Trait
 
 
@@ -27,6 +27,8 @@ class Totals:
     adjusted_weight: Floats  # what the impurity is multiplied by: under costs, not the weight
     centre: Floats  # what the rows' statistics are measured from, to keep their precision
     is_pure: Bools
+    sums: Floats  # [statistic, node]
+    answers: Floats | None = None  # [node, output], if the nodes are to hold their own
 
 
 class Measure(ABC):
@@ -34,6 +36,8 @@ class Measure(ABC):
 
     # The targets are class numbers, and a row's statistics are its weight under its own class.
     one_hot: ClassVar[bool] = False
+    # The gain is a score of the whole split, and no fall in impurity. It needs sums in true units.
+    is_score: ClassVar[bool] = False
 
     @abstractmethod
     def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
@@ -105,3 +109,16 @@ class Measure(ABC):
         # No rows have no impurity, so the criterion is shown the whole node in their place.
         risks: Floats = self.risk(np.where(exists, branches, branches.sum(axis=1, keepdims=True)))
         return risks * exists
+
+    def gain_scale(self, totals: Totals) -> Floats:
+        """The size of a large gain in each node. Gains tie within a tiny share of it."""
+        return np.abs(totals.impurity)
+
+    def trend(self, sums: Floats) -> Floats:
+        """What a monotone constraint compares: the second class's share, or the first statistic."""
+        trend: Floats = quotient(sums[1], self.weight(sums))
+        return trend
+
+    def most_levels_exhaustive(self, n_statistics: int) -> int:
+        """Up to so many levels, `subsets` can afford to try every two groups."""
+        return 12

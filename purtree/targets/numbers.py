@@ -1,13 +1,15 @@
 """A numeric target. A node holds its weight, mean and squared deviation, and answers the mean."""
 
 import math
-from typing import final
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from attrs import frozen
 
-from purtree.criteria.calling import called, checked_impurity, function_name
-from purtree.criteria.regression import RegressionCriterion
+from purtree.criteria.calling import checked_impurity, checked_statistics
+from purtree.criteria.regression import ABOVE_ZERO, RegressionCriterion, deviance
+from purtree.criteria.scores import SplitScore, node_criterion
 from purtree.data.cells import Cells
 from purtree.data.errors import DataError
 from purtree.data.rows import Targets, check_complete
@@ -16,7 +18,7 @@ from purtree.support.arrays import Bools, Floats, Ints, sizes_of
 from purtree.support.faults import require, require_figure
 from purtree.support.layout import brief
 from purtree.targets.measure import Measure, Totals
-from purtree.targets.target import Show, Target
+from purtree.targets.target import Loss, Show, Target
 from purtree.traits import Trait, has
 from purtree.tree.schema import Column
 from purtree.tree.stats import RegressionStats
@@ -28,10 +30,16 @@ _LARGEST_TARGET = 1e140
 @frozen(eq=False)
 class NumberTarget(Target[RegressionStats]):
     task = "regression"
-    stats_type = RegressionStats
+    stats_type: ClassVar[type] = RegressionStats
 
     @classmethod
     def check_criterion(cls, criterion: object) -> None:
+        if isinstance(criterion, SplitScore):
+            if has(criterion.score, Trait.NEEDS_CLASSES):
+                raise ValueError(
+                    "This split score needs classes. Use cart, or criteria.squared_error."
+                )
+            criterion = node_criterion(criterion, "regression")
         if not isinstance(criterion, RegressionCriterion):
             raise ValueError(
                 f"criterion={criterion!r} is not for regression. Give criteria.squared_error, "
@@ -52,15 +60,9 @@ class NumberTarget(Target[RegressionStats]):
     def read_new(self, cells: Cells) -> tuple[Column, Targets]:
         return self.column, _finite_numbers(cells)
 
-    def measure(
-        self, criterion: RegressionCriterion, y: Targets, weights: Floats | None
-    ) -> Measure:
-        if (least := float(y.min())) < criterion.least_target:
-            raise DataError(
-                f"The target {self.column.name!r} holds {least}, but this criterion needs "
-                f"{criterion.least_target:g} or more. Correct it, or use criteria.squared_error."
-            )
-        return NumberMeasure(criterion)
+    def measure(self, y: Targets, weights: Floats | None) -> Measure:
+        check_least(self.column.name, float(y.min()), self.criterion.least_target)
+        return NumberMeasure(self.criterion)
 
     def check(self, stats: RegressionStats) -> None:
         require(self.column.kind == "real", f"the target is {self.column.kind}")
@@ -74,8 +76,17 @@ class NumberTarget(Target[RegressionStats]):
     def losses(self, truth: Targets, predictions: Targets) -> Floats:
         return np.square(truth - predictions, dtype=np.float64)
 
-    def training_losses(self, figures: Floats) -> Floats:
+    def training_losses(self, figures: Floats, impurity: Floats) -> Floats:
         return figures[:, 2]
+
+    def answer_losses(self) -> dict[str, Loss]:
+        def by_power(power: float, truth: Targets, answers: Floats) -> Floats:
+            return deviance(truth.astype(np.float64, copy=False), answers[:, 0], power)
+
+        named: dict[str, Loss] = {"squared": partial(by_power, 0)}
+        if self.power:
+            named["deviance"] = partial(by_power, self.power)
+        return super().answer_losses() | named
 
     def answer_text(
         self, answer: Floats, root: RegressionStats, show: Show, digits: int = 6
@@ -87,16 +98,15 @@ class NumberTarget(Target[RegressionStats]):
         return brief(mean, min(digits, 15))
 
     def evidence_text(
-        self, stats: RegressionStats, root: RegressionStats, show: Show, *, shrunk: bool
+        self, stats: RegressionStats, root: RegressionStats, show: Show, *, with_mean: bool
     ) -> str:
-        mean = f", mean {self.answer_text(np.array([stats.mean]), root, show)}" if shrunk else ""
+        mean = f", mean {self.answer_text(np.array([stats.mean]), root, show)}" if with_mean else ""
         return f"{mean}, sd {brief(_deviation(stats), 3)}"
 
     def certainty_text(self, stats: RegressionStats, answer: Floats, size: str = "") -> str:
         return f"{size}{', ' if size else ''}sd {brief(_deviation(stats), 3)}"
 
 
-@final
 @frozen(eq=False)
 class NumberMeasure(Measure):
     """The sums are the weight, then the weighted sum of each of the criterion's statistics."""
@@ -104,25 +114,18 @@ class NumberMeasure(Measure):
     criterion: RegressionCriterion
 
     def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
-        y, firsts, sizes = y.astype(np.float64, copy=False), starts[:-1], sizes_of(starts)
-
-        def total(values: Floats) -> Floats:
-            return np.add.reduceat(values if weights is None else values * weights, firsts, axis=-1)
-
-        least, most = np.minimum.reduceat(y, firsts), np.maximum.reduceat(y, firsts)
-        weight = sizes.astype(np.float64) if weights is None else np.add.reduceat(weights, firsts)
-        # Measuring from a value of the node keeps the digits, and a pure node's mean exact.
-        origin = np.clip(0.0, least, most)
-        mean = (origin + total(y - origin.repeat(sizes)) / weight).clip(least, most)
-        centre = mean.repeat(sizes)
-        sums = np.vstack([weight, total(self._own_statistics(y, centre))])
-        return self.of_moments(weight, mean, total(np.square(y - centre)), sums, least == most)
+        y = y.astype(np.float64, copy=False)
+        weight, mean, centre, squares, is_pure = moments_of(y, weights, starts)
+        own = run_sums(self._own_statistics(y, centre), weights, starts)
+        return self.of_moments(weight, mean, squares, np.concatenate([weight[None], own]), is_pure)
 
     def of_moments(
         self, weight: Floats, mean: Floats, squares: Floats, sums: Floats, is_pure: Bools
     ) -> Totals:
         impurity = np.where(is_pure, 0.0, np.maximum(self.impurity(sums), 0.0))
-        return Totals(np.array([weight, mean, squares]).T, impurity, weight, weight, mean, is_pure)
+        return Totals(
+            np.array([weight, mean, squares]).T, impurity, weight, weight, mean, is_pure, sums
+        )
 
     def statistics(self, y: Targets, centre: Floats) -> Floats:
         own = self._own_statistics(y.astype(np.float64, copy=False), centre)
@@ -143,14 +146,7 @@ class NumberMeasure(Measure):
         return has(self.criterion.impurity, trait)
 
     def _own_statistics(self, y: Floats, centre: Floats) -> Floats:
-        statistics = called(self.criterion.statistics, y, centre)
-        if statistics.shape[1:] != y.shape or not np.isfinite(statistics).all():
-            raise ValueError(
-                f"The criterion's statistics, {function_name(self.criterion.statistics)}, gave the "
-                f"shape {statistics.shape} or a value that is not finite, for {len(y)} targets. "
-                "Return finite numbers, [statistic, row]."
-            )
-        return statistics
+        return checked_statistics(self.criterion.statistics, y, centre)
 
 
 def _deviation(stats: RegressionStats) -> float:
@@ -172,3 +168,40 @@ def _finite_numbers(cells: Cells) -> Floats:
             f"Rescale it to finite values within ±{_LARGEST_TARGET:g}."
         )
     return numbers
+
+
+class RunMoments(NamedTuple):
+    """Of runs of targets. All but `weight` keep any leading axis of columns."""
+
+    weight: Floats
+    mean: Floats
+    centre: Floats  # each row's run's mean
+    squares: Floats
+    is_pure: Bools
+
+
+def moments_of(y: Floats, weights: Floats | None, starts: Ints) -> RunMoments:
+    firsts, sizes = starts[:-1], sizes_of(starts)
+    least, most = (f.reduceat(y, firsts, axis=-1) for f in (np.minimum, np.maximum))
+    weight = sizes.astype(np.float64) if weights is None else np.add.reduceat(weights, firsts)
+    # Measuring from a value of the node keeps the digits, and a pure node's mean exact.
+    origin = np.minimum(np.maximum(least, 0.0), most)
+    mean = origin + run_sums(y - origin.repeat(sizes, axis=-1), weights, starts) / weight
+    mean = np.minimum(np.maximum(least, mean), most)
+    centre = mean.repeat(sizes, axis=-1)
+    return RunMoments(
+        weight, mean, centre, run_sums(np.square(y - centre), weights, starts), least == most
+    )
+
+
+def run_sums(values: Floats, weights: Floats | None, starts: Ints) -> Floats:
+    return np.add.reduceat(values if weights is None else values * weights, starts[:-1], axis=-1)
+
+
+def check_least(name: str, least: float, allowed: float) -> None:
+    if least < allowed:
+        needed = "more than 0" if allowed == ABOVE_ZERO else f"{allowed:g} or more"
+        raise DataError(
+            f"The target {name!r} holds {least}, but this criterion needs {needed}. "
+            "Correct it, or use criteria.squared_error."
+        )

@@ -3,23 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from operator import attrgetter
-from typing import Any, ClassVar, Generic, TypeAlias
+from typing import Any, ClassVar, Generic, Self, TypeAlias
 
 import numpy as np
-from attrs import fields_dict, frozen
+from attrs import evolve, fields_dict, frozen
 from numpy.typing import NDArray
 
-from purtree.data.cells import Cells
-from purtree.data.rows import Targets
+from purtree.criteria.regression import power_of
+from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import Floats
 from purtree.support.bulk import many
+from purtree.support.layout import brief, counted
 from purtree.targets.measure import Measure
-from purtree.tree.schema import Column, Label
-from purtree.tree.stats import S
-from purtree.tree.whole import CostMatrix
+from purtree.tree.meaning import PLAIN, Meaning
+from purtree.tree.node import Node
+from purtree.tree.schema import Column, Label, Schema
+from purtree.tree.stats import S, Stats
+from purtree.tree.whole import CostMatrix, Tree
 
 # How a name or a value is to be written.
 Show: TypeAlias = Callable[[Label | None], str]
+# Maps the rows' targets, and their answers `[row, output]`, to what each row loses.
+Loss: TypeAlias = Callable[[Targets, Floats], Floats]
 
 
 @frozen(eq=False)
@@ -33,9 +38,40 @@ class Target(ABC, Generic[S]):
 
     task: ClassVar[str]  # as in `Recipe.task`
     stats_type: ClassVar[type]  # a frozen attrs class, whose fields are also a saved node's
+    reads_table: ClassVar[bool] = False  # it is given `ManyCells`, in place of one column's
 
     column: Column
     costs: CostMatrix | None = None
+    event: Label | None = None
+    meaning: Meaning = PLAIN
+    weighted: bool = False
+    power: float = 0.0
+    criterion: Any = None  # known only while the tree is trained
+
+    @classmethod
+    def serves(cls, criterion: object, is_several: bool) -> bool:
+        """Whether this is the kind for a recipe of its task, and a target of one column or more."""
+        return True
+
+    @classmethod
+    def describes(cls, tree: Tree[Stats]) -> bool:
+        return type(tree.root.stats) is cls.stats_type
+
+    def trained(self, criterion: Any, rows: Rows) -> Self:
+        """The target as this criterion is about to see it."""
+        return evolve(self, criterion=criterion, power=power_of(criterion))
+
+    def tree(self, root: Node[S], schema: Schema, monotone: tuple[tuple[str, int], ...]) -> Tree[S]:
+        return Tree(
+            root,
+            schema,
+            self.costs,
+            event=self.event,
+            monotone=monotone,
+            meaning=self.meaning,
+            weighted=self.weighted,
+            power=self.power,
+        )
 
     # Rows
 
@@ -45,16 +81,20 @@ class Target(ABC, Generic[S]):
 
     @staticmethod
     @abstractmethod
-    def read(cells: Cells, weights: Floats | None) -> tuple[Column, Targets]:
+    def read(cells: Any, weights: Floats | None) -> tuple[Column, Targets]:
         """Check and encode the targets of training rows."""
 
     @abstractmethod
-    def read_new(self, cells: Cells) -> tuple[Column, Targets]:
+    def read_new(self, cells: Any) -> tuple[Column, Targets]:
         """The same for rows to be scored."""
 
     @abstractmethod
-    def measure(self, criterion: Any, y: Targets, weights: Floats | None) -> Measure:
+    def measure(self, y: Targets, weights: Floats | None) -> Measure:
         """The criterion, made ready to grow a tree on these targets."""
+
+    def prepared(self, rows: Rows) -> Rows:
+        """The rows with their targets in the form that is grown on and scored."""
+        return rows
 
     # Stats
 
@@ -94,17 +134,32 @@ class Target(ABC, Generic[S]):
     def losses(self, truth: Targets, predictions: Targets) -> Floats:
         """What each row's prediction loses."""
 
-    @abstractmethod
-    def training_losses(self, figures: Floats) -> Floats:
+    def training_losses(self, figures: Floats, impurity: Floats) -> Floats:
         """The total of `losses` over each node's own rows, were it a leaf."""
+        return self.weights(figures) * impurity
+
+    def answer_losses(self) -> dict[str, Loss]:
+        """The losses that cross-validation can be asked for by name."""
+
+        def error(truth: Targets, answers: Floats) -> Floats:
+            return self.losses(truth, self.decide(answers))
+
+        return {"error": error, "deviance": error}
 
     # Words
+
+    def size_text(self, stats: S) -> str:
+        return f"weight {brief(stats.weight)}" if self.weighted else counted(stats.weight, "row")
 
     @abstractmethod
     def answer_text(self, answer: Floats, root: S, show: Show, digits: int = 6) -> str: ...
 
+    def headline(self, stats: S, answer: Floats, root: S, show: Show, changed: str) -> list[str]:
+        """What a node says, and any remark on that. `changed` names how its answer was moved."""
+        return [f"{self.meaning.name} {self.answer_text(answer, root, show)}".lstrip()]
+
     @abstractmethod
-    def evidence_text(self, stats: S, root: S, show: Show, *, shrunk: bool) -> str:
+    def evidence_text(self, stats: S, root: S, show: Show, *, with_mean: bool) -> str:
         """What follows a node's size, with its punctuation: ": yes ×3, no ×1"."""
 
     @abstractmethod
@@ -112,5 +167,11 @@ class Target(ABC, Generic[S]):
         """In a few words, how well a node's rows bear out its answer; with `size`, how many."""
 
     def conclusion_text(self, answer: Floats, root: S, show: Show) -> str:
-        """What follows "So the target is" in an explanation."""
-        return f"{self.answer_text(answer, root, show)}."
+        """What follows "So the target" in an explanation."""
+        verb = f"has the {self.meaning.name}" if self.meaning.name else "is"
+        return f"{verb} {self.answer_text(answer, root, show)}."
+
+    @property
+    def followed(self) -> int:
+        """The output that a constraint or a colour follows."""
+        return 0

@@ -11,14 +11,13 @@ from purtree.growth.recipe import Recipe
 from purtree.prediction.questions import grouped
 from purtree.split.categories import CategorySplitter, ask_for_branches
 from purtree.split.numbers import thresholds_between
-from purtree.split.subset_search import MOST_LEVELS_EXHAUSTIVE
 from purtree.support.arrays import TIE, Bools, Ints
 from purtree.targets.classes import ClassMeasure
 from purtree.textbook.examples import Examples
 from purtree.textbook.missing import SITS_OUT, branch_weights, placements
 from purtree.traits import Trait, has
 from purtree.tree.schema import Column, step_of
-from purtree.tree.splits import Split, Threshold
+from purtree.tree.splits import Presence, Split, Threshold
 from purtree.tree.stats import Stats
 
 
@@ -41,7 +40,7 @@ def candidates_on(examples: Examples, recipe: Recipe[Stats], feature: Column) ->
     return [
         Trial(split, branch, missing_to, gain_of(examples, branch))
         for split, branch, missing_to in placements(examples, feature, splits, recipe.missing)
-        if is_large_enough(examples, recipe, split, branch)
+        if is_large_enough(examples, split, branch) and keeps_direction(examples, split, branch)
     ]
 
 
@@ -49,7 +48,9 @@ def gain_of(examples: Examples, branch: Ints) -> float:
     """g = ρ (H(D) − H(D|A)), where D is the rows that have a branch, and ρ is their share."""
     measure, placed = examples.measure, branch != SITS_OUT
     known = examples if placed.all() else examples.where(placed)
-    if isinstance(measure, ClassMeasure):
+    if measure.is_score:
+        gain = float(measure.decrease(examples.sums(branch)[..., None])[0]) / known.adjusted_weight
+    elif isinstance(measure, ClassMeasure):
         counts = np.zeros((measure.n_classes, branch.max() + 1))
         np.add.at(counts, (known.y.astype(np.intp), branch[placed]), known.weights)
         gain = criteria.gain(measure.adjusted(counts), measure.impurity_of_shares)
@@ -57,6 +58,13 @@ def gain_of(examples: Examples, branch: Ints) -> float:
         parts = [examples.where(branch == number) for number in range(branch.max() + 1)]
         gain = known.impurity - conditional_impurity(parts)
     return gain * known.adjusted_weight / examples.adjusted_weight
+
+
+def fall_in_impurity(examples: Examples, parts: list[Examples], chosen: Trial) -> float:
+    """The gain of the chosen split, unless that is a split score."""
+    if not examples.measure.is_score:
+        return chosen.gain
+    return max(examples.impurity - conditional_impurity(parts), 0.0)
 
 
 def conditional_impurity(parts: list[Examples]) -> float:
@@ -102,13 +110,22 @@ def rivals(splitter: CategorySplitter, feature: Column, n_levels: int) -> list[B
         return [level != a for a in level]
     if has(splitter, Trait.BEST_SUBSET) and feature.kind == "ordinal":
         return [level >= cut for cut in level[1:]]
-    if has(splitter, Trait.BEST_SUBSET) and n_levels <= MOST_LEVELS_EXHAUSTIVE:
+    if has(splitter, Trait.BEST_SUBSET) and n_levels <= 12:
         return [np.array([False, *rest]) for rest in product([False, True], repeat=n_levels - 1)]
     return []
 
 
-def is_large_enough(examples: Examples, recipe: Recipe[Stats], split: Split, branch: Ints) -> bool:
-    placed = branch != SITS_OUT
+def keeps_direction(examples: Examples, split: Split, branch: Ints) -> bool:
+    """Under a monotone constraint, the two branches' means must be in order."""
+    objective = examples.objective_on(split.feature)
+    if not objective.direction or isinstance(split, Presence):
+        return True
+    low, high = examples.sums(branch).T
+    return bool(objective.keeps_direction(low, high, examples.key_scale))
+
+
+def is_large_enough(examples: Examples, split: Split, branch: Ints) -> bool:
+    recipe, placed = examples.problem.recipe, branch != SITS_OUT
     rows, weight = np.bincount(branch[placed]), branch_weights(examples, branch)
     least_side, side = examples.cuts_on(split.feature).least_side, 0.0
     if least_side:  # C4.5's limit on the two sides of a threshold

@@ -5,14 +5,16 @@ from functools import cached_property
 from typing import final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree.data.rows import Targets
 from purtree.growth.preparation import Problem
 from purtree.split.level_table import LevelSums, LevelTable
 from purtree.split.numbers import Cuts, NumberSplitter, ask_for_cuts, value_table
+from purtree.split.objective import Objective
 from purtree.support.arrays import TIE, Bools, Floats, Ints, sum_by
 from purtree.targets.measure import Measure, Totals
+from purtree.tree.node import Answer
 from purtree.tree.schema import Column, positions_of
 from purtree.tree.stats import Stats
 
@@ -97,24 +99,41 @@ class Examples:
     @property
     def tolerance(self) -> float:
         """Gains that differ by less than this tie."""
-        return TIE * abs(self.impurity)
+        return TIE * float(self.measure.gain_scale(self.totals)[0])
 
     def level_table(self, feature: str) -> LevelTable:
         """What a splitter for categories is shown: the sums of the levels that occur, in order."""
-        values, weight = self.values(feature), self.totals.weight
-        distinct, level = np.unique(values, return_inverse=True)  # NaN comes last
-        n_known, centre = int(np.count_nonzero(~np.isnan(distinct))), self.totals.centre
-        statistics = (
-            self.measure.statistics(self.y, centre.repeat(len(values), axis=0)) * self.weights
-        )
-        sums = np.array([[sum_by(level, statistic, n_known + 1)] for statistic in statistics])
+        distinct, level = np.unique(self.values(feature), return_inverse=True)  # NaN comes last
+        n_known = int(np.count_nonzero(~np.isnan(distinct)))
+        sums = np.array([[sum_by(level, statistic, n_known + 1)] for statistic in self.statistics])
         rows = sum_by(level, None, n_known + 1)[None]
-        key_scale = self.measure.key_scale(np.abs(statistics).sum(axis=1, keepdims=True), weight)
-        by_node = np.array([self.adjusted_weight, self.tolerance, key_scale[0] or 1]).reshape(
-            3, 1, 1
-        )
+        by_node = np.reshape([self.adjusted_weight, self.tolerance, self.key_scale], (3, 1, 1))
         known, missing = (sums[..., :-1], rows[:, :-1]), (sums[..., -1:], rows[:, -1:])
         levels = LevelSums(
-            *known, *missing, by_node[0], by_node[1], by_node[2], self.problem.objective
+            *known, *missing, by_node[0], by_node[1], by_node[2], self.objective_on(feature)
         )
         return levels.table(ordered=self.features[self.position(feature)].kind == "ordinal")
+
+    @property
+    def answer(self) -> Answer:
+        """The node's own, where its stats do not give it: a median, say."""
+        return None if self.totals.answers is None else tuple(self.totals.answers[0].tolist())
+
+    @cached_property
+    def statistics(self) -> Floats:
+        """Each row's, times its weight: `[statistic, row]`."""
+        centre = self.totals.centre.repeat(len(self.rows), axis=0)
+        return self.measure.statistics(self.y, centre) * self.weights
+
+    @property
+    def key_scale(self) -> float:
+        sizes = np.abs(self.statistics).sum(axis=1, keepdims=True)
+        return float(self.measure.key_scale(sizes, self.totals.weight)[0]) or 1.0
+
+    def sums(self, branch: Ints) -> Floats:
+        """`[statistic, branch]`"""
+        return np.asarray(self.statistics @ (branch[:, None] == np.arange(branch.max() + 1)))
+
+    def objective_on(self, feature: str) -> Objective:
+        direction = int(self.problem.directions[self.position(feature)])
+        return evolve(self.problem.objective, direction=direction)

@@ -1,43 +1,43 @@
 """ID3, C4.5 and CART are this one recursion. They differ only in the recipe's parts."""
 
 from functools import partial
-from typing import cast
 
 from toolz import pipe
 
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
-from purtree.growth.preparation import read_problem
-from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.growth.preparation import constraints_of, read_problem
+from purtree.growth.recipe import Recipe, check_recipe_type, least_gain
 from purtree.support.arrays import TIE
-from purtree.textbook.candidates import candidates_on
+from purtree.textbook.candidates import candidates_on, fall_in_impurity
 from purtree.textbook.choice import choose
 from purtree.textbook.examples import Examples
 from purtree.textbook.missing import divide_examples, route_for_missing
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.stats import S, Stats
-from purtree.tree.whole import Tree
+from purtree.tree.whole import NodePath, Tree
 
 
-def grow_node(examples: Examples, recipe: Recipe[Stats], depth: int = 0) -> Node[Stats]:
+def grow_node(examples: Examples, recipe: Recipe[Stats], path: NodePath = ()) -> Node[Stats]:
     """The subtree for the examples that reach a node."""
-    leaf = Leaf(examples.stats, examples.impurity)
-    if must_stop(examples, recipe, depth):
+    leaf = Leaf(examples.stats, examples.impurity, examples.answer)
+    if must_stop(examples, recipe, len(path)):
         return leaf
 
     chosen = pipe(
         examples.features,
         partial(map, partial(candidates_on, examples, recipe)),  # every split on each feature
         list,
-        partial(choose, examples, recipe),  # the best on each, and then the best of those
+        partial(choose, examples, recipe, path),  # the best on each, and then the best of those
     )
-    if chosen is None or chosen.gain < recipe.min_gain - examples.tolerance:
+    if chosen is None or chosen.gain < least_gain(recipe) - examples.tolerance:
         return leaf
 
     parts = divide_examples(examples, chosen.branch)
-    children = tuple(grow_node(part, recipe, depth + 1) for part in parts)
+    children = tuple(grow_node(part, recipe, (*path, i)) for i, part in enumerate(parts))
     route = route_for_missing(examples, chosen.split, chosen.missing_to, parts, recipe.missing)
-    return Branch(leaf.stats, leaf.impurity, chosen.split, children, route, chosen.gain)
+    gain = fall_in_impurity(examples, parts, chosen)
+    return Branch(leaf.stats, leaf.impurity, chosen.split, children, route, gain, leaf.answer)
 
 
 def must_stop(examples: Examples, recipe: Recipe[Stats], depth: int) -> bool:
@@ -75,9 +75,9 @@ def grow(
         )
     problem = read_problem(X, y, recipe, weights, categorical)
     try:
-        root = grow_node(Examples.of(problem, recipe.split_numeric), recipe)
+        root = grow_node(Examples.of(problem, recipe.split_numeric), problem.recipe)
     except RecursionError:
         raise ValueError(
             "This tree is too deep for a plain recursion. Set max_depth, or use purtree.grow."
         ) from None
-    return cast("Tree[S]", Tree(root, problem.rows.schema, problem.target.costs))
+    return problem.target.tree(root, problem.rows.schema, constraints_of(recipe))

@@ -5,17 +5,24 @@ from typing import Generic, TypeAlias, final
 
 from attrs import frozen
 
+from purtree.support.pickling import Restorable
 from purtree.tree.splits import MissingRoute, Split
 from purtree.tree.stats import S, S_co
 
+Answer: TypeAlias = tuple[float, ...] | None
+
 
 @final
-@frozen(weakref_slot=False)
-class Leaf(Generic[S_co]):
-    """A node that answers."""
+@frozen(repr=False, weakref_slot=False, getstate_setstate=False)
+class Leaf(Restorable, Generic[S_co]):
+    """A node that answers: by its stats, unless it holds an `answer` such as a median."""
 
     stats: S_co
     impurity: float
+    answer: Answer = None
+
+    def __repr__(self) -> str:
+        return f"Leaf(stats={self.stats!r}, impurity={self.impurity!r}{_if_held(self.answer)})"
 
 
 @final
@@ -33,6 +40,7 @@ class Branch(Generic[S_co]):
     children: "tuple[Leaf[S_co] | Branch[S_co], ...]"
     missing: MissingRoute
     gain: float
+    answer: Answer = None
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Branch):
@@ -55,7 +63,9 @@ class Branch(Generic[S_co]):
                     f"Branch(stats={item.stats!r}, impurity={item.impurity!r}, "
                     f"split={item.split!r}, children=("
                 )
-                waiting.append(f"), missing={item.missing!r}, gain={item.gain!r})")
+                waiting.append(
+                    f"), missing={item.missing!r}, gain={item.gain!r}{_if_held(item.answer)})"
+                )
                 waiting += [part for child in item.children[::-1] for part in (child, ", ")][:-1]
             else:
                 pieces.append(item if isinstance(item, str) else repr(item))
@@ -65,7 +75,7 @@ class Branch(Generic[S_co]):
 Node: TypeAlias = Leaf[S_co] | Branch[S_co]
 
 # A leaf, or a branch's fields with the number of its children in place of them.
-Listed: TypeAlias = Leaf[S] | tuple[S, float, Split, int, MissingRoute, float]
+Listed: TypeAlias = Leaf[S] | tuple[S, float, Split, int, MissingRoute, float, Answer]
 
 
 def preorder(root: Node[S]) -> Iterator[Node[S]]:
@@ -78,7 +88,7 @@ def preorder(root: Node[S]) -> Iterator[Node[S]]:
 
 
 def as_leaf(node: Node[S]) -> Leaf[S]:
-    return node if isinstance(node, Leaf) else Leaf(node.stats, node.impurity)
+    return node if isinstance(node, Leaf) else Leaf(node.stats, node.impurity, node.answer)
 
 
 def with_children(branch: Branch[S], children: tuple[Node[S], ...]) -> Branch[S]:
@@ -86,7 +96,13 @@ def with_children(branch: Branch[S], children: tuple[Node[S], ...]) -> Branch[S]
     if all(new is old for new, old in zip(children, branch.children, strict=True)):
         return branch
     return Branch(
-        branch.stats, branch.impurity, branch.split, children, branch.missing, branch.gain
+        branch.stats,
+        branch.impurity,
+        branch.split,
+        children,
+        branch.missing,
+        branch.gain,
+        branch.answer,
     )
 
 
@@ -96,20 +112,34 @@ def from_listing(listing: Iterable[Listed[S]]) -> Node[S]:
         if isinstance(item, Leaf):
             built.append(item)
         else:
-            stats, impurity, split, n_children, missing, gain = item
+            stats, impurity, split, n_children, missing, gain, *answer = (
+                item  # absent in old pickles
+            )
             children = tuple(built.pop() for _ in range(n_children))
-            built.append(Branch(stats, impurity, split, children, missing, gain))
+            built.append(Branch(stats, impurity, split, children, missing, gain, *answer))
     return built[0]
 
 
 def _compared(root: Node[S]) -> tuple[object, ...]:
-    return tuple(item if isinstance(item, Leaf) else item[:-1] for item in _listing(root))
+    return tuple(item if isinstance(item, Leaf) else (item[:5], item[6]) for item in _listing(root))
 
 
 def _listing(root: Node[S]) -> tuple[Listed[S], ...]:
     return tuple(
         node
         if isinstance(node, Leaf)
-        else (node.stats, node.impurity, node.split, len(node.children), node.missing, node.gain)
+        else (
+            node.stats,
+            node.impurity,
+            node.split,
+            len(node.children),
+            node.missing,
+            node.gain,
+            node.answer,
+        )
         for node in preorder(root)
     )
+
+
+def _if_held(answer: Answer) -> str:
+    return "" if answer is None else f", answer={answer!r}"

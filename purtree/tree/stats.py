@@ -22,7 +22,6 @@ class ClassStats:
         return tuple(count / weight for count in self.counts)
 
 
-@final
 @frozen(weakref_slot=False)
 class RegressionStats:
     """The weight, the mean, and the weighted sum of squared deviations from the mean."""
@@ -30,6 +29,14 @@ class RegressionStats:
     weight: float
     mean: float
     squared_deviation: float
+
+
+@final
+@frozen(weakref_slot=False)
+class TableStats(RegressionStats):
+    """Of a target of several columns: their `means`. The other figures are averaged over them."""
+
+    means: tuple[float, ...]
 
 
 Stats = ClassStats | RegressionStats

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar, final
+from typing import Any, Generic, NewType, Protocol, TypeAlias, TypeVar
 
-from attrs import evolve, frozen
+from attrs import evolve, field, fields, frozen
 
+from purtree.support.pickling import Restorable
+from purtree.tree.meaning import PLAIN, Meaning
 from purtree.tree.node import Branch, Leaf, Node, preorder, with_children
 from purtree.tree.schema import Label, Schema
-from purtree.tree.stats import S, S_co
+from purtree.tree.stats import S, S_co, Stats
 
 R = TypeVar("R")
 NodePath: TypeAlias = tuple[int, ...]
@@ -19,20 +21,28 @@ class _Printer(Protocol):
     def text(self, text: str, /) -> object: ...
 
 
-@final
-@frozen
-class Tree(Generic[S_co]):
+@frozen(repr=False, getstate_setstate=False)
+class Tree(Restorable, Generic[S_co]):
     """A decision tree: an immutable value that compares, hashes and pickles by content.
 
     `costs[i][j]`, if given, is the cost of predicting class j for a row of class i.
-    A regression tree with `shrinkage` predicts less than the full step from a node's mean to its
-    child's: see `prune.shrink`.
+    With `shrinkage`, it predicts less than the full step from a node's answer to its child's: see
+    `prune.shrink`. `event` is the class of interest. `monotone` pairs features with the direction,
+    +1 or -1, in which the answers are held to move.
+
+    The last two fields change no answer, and are not compared: whether the rows were `weighted`,
+    and the Tweedie `power` of the deviance that the tree was grown by.
     """
 
     root: Node[S_co]
     schema: Schema
     costs: CostMatrix | None = None
     shrinkage: float = 0.0
+    event: Label | None = field(default=None, kw_only=True)
+    monotone: tuple[tuple[str, int], ...] = field(default=(), kw_only=True)
+    meaning: Meaning = field(default=PLAIN, kw_only=True)
+    weighted: bool = field(default=False, kw_only=True, eq=False)
+    power: float = field(default=0.0, kw_only=True, eq=False)
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -47,6 +57,12 @@ class Tree(Generic[S_co]):
     def depth(self) -> int:
         """The most questions that a row is asked: 0 for a lone leaf."""
         return len(self._leaves_by_depth) - 1
+
+    def __repr__(self) -> str:
+        shown = (
+            f.name for f in fields(Tree) if not f.kw_only or getattr(self, f.name) != f.default
+        )
+        return f"Tree({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
     def __str__(self) -> str:
         from purtree.export.text import to_text
@@ -74,6 +90,10 @@ class Tree(Generic[S_co]):
     @cached_property
     def _derived(self) -> dict[object, Any]:
         return {}
+
+
+# A tree whose kind a type checker cannot know, so it lets it pass for one of classes.
+LoadedTree = NewType("LoadedTree", Tree[Stats])
 
 
 def derived(tree: Tree[S], derive: Callable[[Tree[S]], R]) -> R:

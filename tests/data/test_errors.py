@@ -162,7 +162,7 @@ def test_bad_options_are_refused_when_the_recipe_is_made(make, options, message)
         ({"prune": partial(pt.prune.cross_validated, seed=None)}, "seed=None"),
         ({"prune": lambda tree, training: training.regrow([])}, "picks no rows"),
         ({"prune": lambda tree, training: pt.prune.pessimistic(tree, X)}, "no Training"),
-        ({"prune": lambda tree, training: pt.prune.shrink(tree, 1)}, "needs a regression tree"),
+        ({"prune": lambda tree, training: pt.prune.shrink(tree, np.inf)}, "finite strength"),
         ({"select": lambda candidates: 0}, "candidates.keep"),
         ({"prune": lambda tree, training: None}, "Return a Tree"),
         ({"costs": {("a", "b"): 0}}, "every answer free for the class 'a'"),

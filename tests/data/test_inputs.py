@@ -11,6 +11,9 @@ import pytest
 
 import purtree as pt
 
+# Some of these tables are noise, or tiny.
+pytestmark = pytest.mark.filterwarnings("ignore:Pruning left a bare root")
+
 MIXED = {
     "real": [0.5, None, 2.5, 1.25, 8.0, 3.0],
     "whole": [3, 1, None, 7, 7, 2],

@@ -73,7 +73,7 @@ def edited(change):
         ("[" * 100_000, "not a whole JSON file"),
         (pt.dumps(STUMP).replace("1.5", "NaN"), "NaN is not strict JSON"),
         ("[]", "not a saved tree"),
-        (edited(lambda d: d.update(version=2)), "version 2.*Upgrade"),
+        (edited(lambda d: d.update(version=3)), "version 3.*Upgrade"),
         (edited(lambda d: d.update(nodes=[])), "no nodes"),
         (edited(lambda d: d["nodes"][2].update(children=[0, 4])), "in node 2, the child 0"),
         (edited(lambda d: d["nodes"][0].update(children=[3, 2])), "child 3 is absent, shared"),

@@ -11,8 +11,17 @@ from purtree import laws
 from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
 from purtree.engine import scan
 from purtree.growth import in_memory, preparation
-from purtree.laws import of_criteria, of_growth, of_pruners, of_regression, of_splitters
+from purtree.laws import (
+    of_criteria,
+    of_growth,
+    of_pruners,
+    of_regression,
+    of_scores,
+    of_splitters,
+    of_targets,
+)
 from purtree.prediction import questions as prediction_questions
+from purtree.prediction import table as prediction_table
 from purtree.targets.classes import ClassTarget
 
 TICKS = itertools.count()
@@ -107,7 +116,7 @@ MISCOUNTED = patched(
 )
 
 
-def with_halved_gains(decision, *_):
+def with_halved_gains(decision, *_, **__):
     return evolve(decision, choices=evolve(decision.choices, gain=decision.choices.gain / 2))
 
 
@@ -154,6 +163,10 @@ SPLITTERS = {
     ),
 }
 RECIPES = {
+    "answers_are_monotone": (
+        pt.cart_regression(monotone={"dose": 1}),
+        patched(prediction_table, "monotone_answers", lambda _, forest, answers, __: answers),
+    ),
     "children_sum_to_the_parent": (pt.cart(), MISCOUNTED),
     "limits_are_respected": (
         pt.cart(min_gain=0.1),
@@ -233,7 +246,46 @@ PRUNERS = {
     "agrees_with_the_path": lambda tree, alpha: pt.prune.cost_complexity(tree, alpha * (1 - 1e-6)),
     "never_lowers_the_validation_score": lambda tree, X, y: pt.prune.to_leaves(tree, 1),
 }
+
+
+def doubles_in_place(counts):
+    counts *= 2
+    return counts.sum(axis=(0, 1))
+
+
+SCORES = {
+    name: pt.criteria.SplitScore(score)
+    for name, score in {
+        "never_nan": lambda c: (c[:, 0] / c.sum(axis=1)).max(axis=0),
+        "same_on_a_batch": lambda c: c.max(axis=(0, 1)) / c.max(),
+        "input_unchanged": doubles_in_place,
+        "branch_order_does_not_matter": lambda c: c[:, 0].sum(axis=0),
+        "symmetric": lambda c: c[0].max(axis=0),
+        "least_when_branches_are_alike": lambda c: -pt.criteria.twoing.score(c),
+    }.items()
+}
+MEAN = pt.criteria.CustomTarget(
+    lambda y, c: np.vstack([y, y**2]),
+    lambda m: m[1] - m[0] ** 2,
+    lambda m, weight: m[0],
+    lambda y, answers: (y[0] - answers[0]) ** 2,
+)
+TARGETS = {
+    name: (of_targets.trial_of(evolve(MEAN, **change), np.arange(9)), None)
+    for name, change in {
+        "finite": {"answer": lambda m, weight: m[0] / (weight - 1)},
+        "statistics_are_by_row": {"statistics": lambda y, c: np.vstack([y - y.mean(), y**2])},
+        "same_on_a_batch": {"impurity": lambda m: m[1] - np.mean(m[0]) ** 2},
+        "input_unchanged": {"statistics": lambda y, c: centres_in_place(y[0], c[0])},
+        "independent_of_the_centre": {"statistics": lambda y, c: np.vstack([y, (y - c) ** 2])},
+        "gain_is_non_negative": {"impurity": lambda m: m[0] ** 2 - m[1]},
+        "answer_has_the_least_loss": {"answer": lambda m, weight: m[0] + 1},
+    }.items()
+}
+
 BROKEN = [
+    (of_scores, SCORES),
+    (of_targets, TARGETS),
     (of_criteria, CLASS_CRITERIA),
     (of_regression, REGRESSION_CRITERIA),
     (of_splitters, SPLITTERS),

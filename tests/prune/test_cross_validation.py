@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import purtree as pt
-from purtree.prune.shrinking import best_strength
+from purtree.prune.sizing import Sizing
+from purtree.prune.steps import Steps
 from tests import recorded
 from tests.messages import refused
 
@@ -83,6 +84,7 @@ def test_folds_are_stratified():
 
 
 @pytest.mark.parametrize("y", ["a", "ab", "aab", "aaaaaaaaaaabbbbbbbbbbbc"])
+@pytest.mark.filterwarnings("ignore:Pruning left a bare root")
 def test_tiny_tables_and_rare_classes(y):
     tree = pt.fit({"x": range(len(y))}, list(y), pt.cart())
     assert tree.root.stats.weight == len(y)
@@ -201,4 +203,7 @@ def test_shrinkage_is_in_rows_of_average_weight():
 
 @pytest.mark.parametrize(("losses", "strength"), [([999, 997.9, 998], 3), ([999, 998.1, 1001], 0)])
 def test_shrinkage_must_save_a_five_hundredth_of_the_loss(losses, strength):
-    assert best_strength(np.array([1000, 0, *losses]), np.array([1, 3, 10])) == strength
+    tree = pt.grow({"x": [1]}, [1], pt.cart_regression())
+    steps = Steps.of(tree, "weakest_link", "error")
+    sizing = Sizing(tree, steps, None, np.array([0, 1, 3, 10]), False, True, "minimum", 0)
+    assert sizing.table(np.array([[1000, *losses, 0]]).T, 1).shrinkage == strength

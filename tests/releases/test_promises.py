@@ -15,6 +15,9 @@ from sklearn.exceptions import InconsistentVersionWarning
 import purtree as pt
 from tests.releases import cases
 
+# Some of these tables are noise, or tiny.
+pytestmark = pytest.mark.filterwarnings("ignore:Pruning left a bare root")
+
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 current_interface = cache(cases.interface)
 

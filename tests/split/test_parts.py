@@ -8,7 +8,7 @@ from toolz import compose_left
 import purtree as pt
 from purtree import split
 from purtree.engine import bounds
-from purtree.split import subset_search
+from purtree.targets.measure import Measure
 
 
 def root_gain(counts, **options):
@@ -23,7 +23,7 @@ def root_gain(counts, **options):
 def test_the_heuristic_for_many_levels_comes_close_to_the_best(monkeypatch, n_classes):
     tables = np.random.default_rng(0).integers(1, 30, (12, n_classes, 13))
     found = np.array([root_gain(counts) for counts in tables])
-    monkeypatch.setattr(subset_search, "MOST_LEVELS_EXHAUSTIVE", 13)
+    monkeypatch.setattr(Measure, "most_levels_exhaustive", lambda *_: 13)
     best = np.array([root_gain(counts) for counts in tables])
     assert (found <= best * (1 + 1e-9)).all()
     assert (found / best).mean() > 0.99

@@ -66,7 +66,7 @@ def captions(tree: Tree[Stats], max_depth: int, highlighted: set[int]) -> list[C
         label, parent = answer(tree, printed.index, verbatim), printed.parent
         details = [
             table.target.certainty_text(
-                printed.node.stats, table.answers[printed.index], size(printed.node.stats)
+                printed.node.stats, table.answers[printed.index], size(tree, printed.node.stats)
             ),
             *[f"{counted(hidden, 'leaf', 'leaves')} folded"] * bool(hidden),
         ]
@@ -91,7 +91,7 @@ def captions(tree: Tree[Stats], max_depth: int, highlighted: set[int]) -> list[C
 
 def _condition(tree: Tree[Stats], printed: PrintedNode) -> str:
     if printed.parent is None:
-        return size(printed.node.stats)
+        return size(tree, printed.node.stats)
     split = printed.parent.split
     name = "".join(wrapped(printed.feature, _ROOM, 3))  # so that it cannot crowd out the test
     if isinstance(split, Threshold):

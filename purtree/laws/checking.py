@@ -3,8 +3,9 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
+from functools import partial
 from random import Random
-from typing import Generic, NamedTuple, TypeVar, final
+from typing import Any, Generic, NamedTuple, TypeVar, final
 
 import numpy as np
 from attrs import field, frozen
@@ -22,13 +23,9 @@ P = TypeVar("P")
 EXAMPLES = 100
 
 
-class _Unmet(Exception):
-    pass
-
-
 def expect(holds: object, otherwise: str = "") -> None:
     if not holds:
-        raise _Unmet(otherwise)
+        raise AssertionError(otherwise)
 
 
 class _Failure(NamedTuple):
@@ -37,7 +34,7 @@ class _Failure(NamedTuple):
 
     @property
     def is_a_crash(self) -> bool:
-        return not isinstance(self.error, _Unmet)
+        return not isinstance(self.error, AssertionError)
 
 
 @final
@@ -51,7 +48,7 @@ class Law(Generic[P_contra]):
     name: str
     statement: str
     scope: str
-    _verify: Callable[..., None] = field(repr=False)
+    _verify: Callable[..., object] = field(repr=False)
     _examples: Callable[[P_contra], st.SearchStrategy[Example]] = field(repr=False)
     _cases: Callable[..., Iterable[Example]] = field(repr=False)
     _setting: Callable[..., Sequence[str]] = field(repr=False)
@@ -92,7 +89,8 @@ class Law(Generic[P_contra]):
         try:
             with np.errstate(all="ignore"):
                 for case in self._cases(part, **example):
-                    self._verify(part, **{name: copy(value) for name, value in case.items()})
+                    held = self._verify(part, **{name: copy(value) for name, value in case.items()})
+                    expect(held is None or held)
         except Exception as error:
             return _Failure(case, error)
         return None
@@ -116,14 +114,14 @@ class Law(Generic[P_contra]):
         return LawViolation("\n".join(filter(None, lines)), self.name, case)
 
 
-def law(
+def law_of(
     examples: Callable[[P], st.SearchStrategy[Example]],
     *,
     cases: Callable[..., Iterable[Example]] = lambda part, **example: [example],
     setting: Callable[..., Sequence[str]] = lambda part, **case: [],
     applies: Callable[[P], object] = lambda part: True,
     effort: float = 1.0,
-) -> Callable[[Callable[..., None]], Law[P]]:
+) -> Callable[[Callable[..., object]], Law[P]]:
     """Make a law of a function: its name, then its docstring's statement and scope.
 
     Hypothesis draws unevenly, so `cases` can make several of each example, for what must not be
@@ -131,12 +129,47 @@ def law(
     A costly law tries only the share `effort` of the examples.
     """
 
-    def made(verify: Callable[..., None]) -> Law[P]:
+    def made(verify: Callable[..., object]) -> Law[P]:
         statement, _, scope = (inspect.getdoc(verify) or "").partition("\n\n")
         words = verify.__name__, statement, " ".join(scope.split())
         return Law(*words, verify, examples, cases, setting, applies, effort)
 
     return made
+
+
+def law(**strategies: st.SearchStrategy[object]) -> Callable[[Callable[..., object]], Law[object]]:
+    """Make a law of a function, which takes the part and then a value of each Hypothesis strategy.
+
+    The law is broken if the function fails an `assert`, or returns False. Its docstring states it.
+
+    >>> import purtree as pt
+    >>> @law(p=pt.laws.strategies.distributions())
+    ... def below_one(criterion, p):
+    ...     "The impurity is below 1."
+    ...     return criterion(p) < 1
+    >>> below_one.check(pt.criteria.gini)
+    """
+    if not strategies or not all(isinstance(s, st.SearchStrategy) for s in strategies.values()):
+        raise TypeError("Give a strategy for each argument, as in @law(p=distributions()).")
+    return law_of(given(**strategies))
+
+
+class Scoped(partial[Any]):
+    """A part, with what the caller said of where to try it. Traits are read through it."""
+
+    scope: dict[str, Any]
+
+
+def scoped(part: Callable[..., Any], **scope: object) -> Any:
+    if all(value is None for value in scope.values()):
+        return part
+    wrapped = Scoped(part)
+    wrapped.scope = scope
+    return wrapped
+
+
+def scope_of(part: object, name: str) -> Any:
+    return part.scope.get(name) if isinstance(part, Scoped) else None
 
 
 def given(
@@ -176,4 +209,6 @@ def check_function(name: str, part: object, example: str) -> None:
 
 
 def name_of(part: object) -> str:
-    return getattr(unwrapped(part), "__name__", f"The {type(part).__name__}")
+    part = unwrapped(part)
+    part = getattr(part, "score", getattr(part, "target", part))
+    return getattr(part, "__name__", f"The {type(part).__name__}")

@@ -3,19 +3,22 @@
 import numpy as np
 from attrs import evolve
 
+from purtree.data.doubts import warn_of_columns, warn_of_copies
+from purtree.data.errors import warn
 from purtree.data.folds import folds_of
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Pruner, Recipe
-from purtree.growth.recursion import grow_frontier
 from purtree.growth.resampling import together
 from purtree.growth.training import Training
 from purtree.growth.validation import Validation
+from purtree.prune.budget import to_leaves
 from purtree.support.arrays import Ints
 from purtree.support.progress import Progress, ProgressRange
 from purtree.traits import Trait, has, options_of, steps_of
+from purtree.tree.node import Branch, Leaf
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
@@ -45,7 +48,8 @@ def grow(
     'outlook'
     """
     problem = read_problem(X, y, recipe, weights, categorical)
-    return _fitted(Grower.of(problem, recipe, validation, threads), None, progress)
+    warn_of_columns(problem.rows)
+    return _fitted(Grower.of(problem, validation, threads), None, progress)
 
 
 def fit(
@@ -59,7 +63,7 @@ def fit(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Tree[S]:
-    """`grow`, then the recipe's pruning. The arguments are those of `grow`.
+    """`grow`, then the recipe's pruning and its `max_leaves`. The arguments are those of `grow`.
 
     >>> import purtree as pt
     >>> penguins = pt.datasets.penguins()
@@ -67,16 +71,41 @@ def fit(
     (15, 8)
     """
     problem = read_problem(X, y, recipe, weights, categorical)
-    return _fitted(Grower.of(problem, recipe, validation, threads), recipe.prune, progress)
+    warn_of_columns(problem.rows)
+    if recipe.prune:
+        warn_of_copies(problem.rows)
+    return capped(_fitted(Grower.of(problem, validation, threads), recipe.prune, progress), recipe)
+
+
+def capped(tree: Tree[S], recipe: Recipe[S]) -> Tree[S]:
+    return tree if recipe.max_leaves is None else to_leaves(tree, recipe.max_leaves)
+
+
+def warn_of_bare_root(grown: Tree[Stats], pruned: Tree[Stats], pruner: object) -> None:
+    """Unless the user's own function asked for one."""
+    first = steps_of(pruner)[0]
+    is_judged = has(first, Trait.CROSS_VALIDATES) or has(first, Trait.RAISES_SUBTREES)
+    if not is_judged or isinstance(grown.root, Leaf) or isinstance(pruned.root, Branch):
+        return
+    remedy = (
+        "The features may say little about it. To see a tree anyway, use "
+        "prune=None with max_leaves=."
+    )
+    if options_of(first).get("loss") is None:
+        better = "classifier()" if pruned.classes else "regressor()"
+        basis = "misclassifications, which hide a rare class" if pruned.classes else "plain errors"
+        remedy = f"This recipe sizes a tree by {basis}. Try {better}."
+    warn(
+        "Pruning left a bare root, with one answer for all of "
+        f"{pruned.schema.target.name!r}. {remedy}"
+    )
 
 
 def _fitted(grower: Grower[S], prune: Pruner[S] | None, progress: Progress | None) -> Tree[S]:
     whole, samples = ProgressRange(progress) if progress else None, _samples_ahead(grower, prune)
     share = _GROWTH_SHARE if prune and not samples else 1
     every_row = np.arange(len(grower.context.rows))
-    growth = grow_frontier(
-        grower.roots([every_row, *samples]), grower.recipe, 0, whole and whole.part(0, share)
-    )
+    growth = grower.growth([every_row, *samples], whole and whole.part(0, share))
     if not prune:  # nothing else will grow from the root's order, so let growth release it
         grower = evolve(grower, order=grower.order[:0].copy())
     forest = grower.forest(growth)
@@ -85,9 +114,10 @@ def _fitted(grower: Grower[S], prune: Pruner[S] | None, progress: Progress | Non
         ahead = (samples, forest) if samples else None
         grower = evolve(grower, progress=whole and whole.part(share, 1), ahead=ahead)
         del forest
-        tree = prune(tree, Training(grower.recipe, grower))
+        full, tree = tree, prune(tree, Training(grower.recipe, grower))
         if not isinstance(tree, Tree):
             raise ValueError(f"prune gave {tree!r:.80}. Return a Tree from (tree, training).")
+        warn_of_bare_root(full, tree, prune)
     if progress:
         progress(1.0)
     return tree

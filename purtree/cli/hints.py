@@ -1,0 +1,29 @@
+"""The library's remedies name Python functions. On the command line they must name flags."""
+
+import re
+
+_FLAGS = {
+    r"\b(classifier|regressor)\(\)": "--algorithm auto",
+    r"prune=None with max_leaves=": "--max-leaves N",
+    r"use weights= or class_weight=": "use --weights or --class-weight",
+    r"Use cart_regression to predict a number": "Pass --task regression",
+    r"[Uu]se cart_regression": "pass --task regression",
+    r"use cart, c45 or id3": "pass --task classification",
+    r"Use cart, or ": "Pass --task classification, or ",
+    r"split_categorical=split\.": "--split-categorical ",
+    r"criteria\.(?=[a-z])": "--criterion ",
+    r"Give (--criterion .*) or another RegressionCriterion": r"Give \1",
+    r"(in categorical=)": "in --categorical",
+    r"\bmissing='(\w+)'": r"--missing \1",
+    r"use to_python": "use --format python",
+    r"(says nothing of a new one\. Leave it out)": r"\1 with --ignore",
+}
+_OPTION = re.compile(r"(?<![\w'\"-])(m(?:ax|in)_[a-z_]+|size_limit|monotone|criterion|event)=")
+
+
+def in_flags(message: str) -> str:
+    for pattern, flag in _FLAGS.items():
+        message = re.sub(pattern, flag, message)
+    return re.sub(
+        r"(?<=[a-z])  ", " ", _OPTION.sub(lambda found: f"--{found[1].replace('_', '-')} ", message)
+    )

@@ -1,0 +1,42 @@
+"""Subtrees in the order of best-first growth: the split that saves most is always the next."""
+
+from heapq import heappop, heappush
+
+import numpy as np
+
+from purtree.prediction.forest import Forest
+from purtree.prediction.table import cut, node_table
+from purtree.prune.risks import Risk, node_risks
+from purtree.support.arrays import Floats, Ints
+from purtree.support.options import check_count
+from purtree.tree.stats import S
+from purtree.tree.whole import Tree
+
+
+def leaves_after(forest: Forest, risks: Floats) -> Ints:
+    """How many leaves its tree has once each branch is split. For a leaf, it is one too many."""
+    loss, first = (forest.child_sums(risks) - risks).tolist(), forest.first_child.tolist()
+    n_children, leaves = forest.n_children.tolist(), [len(forest) + 1] * len(forest)
+    for root in range(forest.n_roots):
+        n_leaves, waiting = 1, [(0.0, root)] if n_children[root] else []
+        while waiting:
+            _, node = heappop(waiting)
+            leaves[node] = n_leaves = n_leaves + n_children[node] - 1
+            for child in range(first[node], first[node] + n_children[node]):
+                if n_children[child]:
+                    heappush(waiting, (loss[child], child))
+    return np.array(leaves)
+
+
+def best_first(tree: Tree[S], n: int, risk: Risk = "impurity") -> Tree[S]:
+    """The tree that best-first growth reaches within n leaves: scikit-learn's `max_leaf_nodes`.
+
+    Unlike those of `to_leaves`, the results for different n are nested.
+
+    >>> import purtree as pt
+    >>> best_first(pt.grow(pt.datasets.penguins(), "species", pt.cart()), 4).n_leaves
+    4
+    """
+    check_count("n", n, 1)
+    table = node_table(tree)
+    return cut(tree, leaves_after(table, node_risks(table, risk)) > n)

@@ -1,0 +1,219 @@
+"""A target of one or more numeric columns, described by a `CustomTarget`.
+
+A node holds the columns' means, and its own answer if that is something else.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Self, cast, final
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree.criteria.calling import called, checked_impurity, checked_statistics
+from purtree.criteria.custom import CustomTarget, several
+from purtree.criteria.regression import RegressionCriterion, power_of
+from purtree.criteria.survival import relative_rate
+from purtree.data.errors import DataError
+from purtree.data.rows import Rows, Targets
+from purtree.support.arrays import Floats, Ints
+from purtree.support.bulk import many
+from purtree.support.faults import require, require_figure
+from purtree.support.layout import brief, counted
+from purtree.targets.measure import Measure, Totals
+from purtree.targets.numbers import NumberTarget, check_least, moments_of, run_sums
+from purtree.targets.target import Loss, Show, Target
+from purtree.traits import Trait, has
+from purtree.tree.meaning import Meaning, MeaningKind
+from purtree.tree.schema import Column
+from purtree.tree.stats import RegressionStats, TableStats
+
+_BUILT_IN = {"survival": relative_rate}
+
+
+@final
+@frozen(eq=False)
+class TableTarget(NumberTarget):
+    stats_type = TableStats
+    reads_table = True
+
+    @classmethod
+    def serves(cls, criterion: object, is_several: bool) -> bool:
+        return is_several or isinstance(criterion, CustomTarget)
+
+    @classmethod
+    def check_criterion(cls, criterion: object) -> None:
+        """Whatever is refused depends on the columns."""
+
+    @staticmethod
+    def read(cells: Any, weights: Floats | None) -> tuple[Column, Targets]:
+        columns = [NumberTarget.read(each, weights)[1] for each in cells.columns]
+        return Column(cells.name, "real"), np.array(columns, dtype=np.float64).T.copy()
+
+    def read_new(self, cells: Any) -> tuple[Column, Targets]:
+        by_name, names = {each.name: each for each in cells.columns}, self.meaning.columns
+        if len(cells.columns) != len(names):
+            raise DataError(
+                f"The target has {len(cells.columns)} column(s), but the tree's has {len(names)}: "
+                f"{', '.join(names)}. Give those."
+            )
+        columns = map(by_name.__getitem__, names) if by_name.keys() == set(names) else cells.columns
+        return self.column, np.array(
+            [NumberTarget.read_new(self, c)[1] for c in columns], dtype=np.float64
+        ).T
+
+    def trained(self, criterion: object, rows: Rows) -> Self:
+        names, power = rows.target_names, power_of(criterion)
+        if isinstance(criterion, RegressionCriterion):
+            check_least(self.column.name, float(rows.target.min()), criterion.least_target)
+            criterion = several(criterion, len(names))
+        if not isinstance(criterion, CustomTarget):
+            raise ValueError(
+                "This criterion takes a target of one column. Fit a tree for each, or use "
+                "criteria.squared_error."
+            )
+        meaning = Meaning(columns=names)
+        if criterion.answer or criterion.prepare:
+            kind: MeaningKind = "survival" if criterion == relative_rate else "custom"
+            meaning = Meaning(kind, criterion.name, columns=names)
+        return evolve(self, criterion=criterion, meaning=meaning, power=power)
+
+    def prepared(self, rows: Rows) -> Rows:
+        if self.meaning.kind == "plain" or not (prepare := self._functions.prepare):
+            return rows
+        y = np.asarray(prepare(rows.target.T.astype(np.float64), rows.weights_or_ones().copy()))
+        if y.shape != rows.target.T.shape or not np.isfinite(y).all():
+            raise ValueError(
+                "The target's `prepare` must return finite numbers, shaped as it got them."
+            )
+        return evolve(rows, target=y.T.astype(np.float64))
+
+    def measure(self, y: Targets, weights: Floats | None) -> Measure:
+        return TableMeasure(self.criterion)
+
+    def stats(self, figures: Floats) -> list[RegressionStats]:
+        means = list(map(tuple, figures[:, 3:].tolist()))
+        return list(many(TableStats, *figures[:, :3].T.tolist(), means))
+
+    def figures(self, stats: Sequence[RegressionStats]) -> Floats:
+        own = cast("Sequence[TableStats]", stats)
+        return np.array(
+            [(s.weight, s.mean, s.squared_deviation, *s.means) for s in own], dtype=float
+        )
+
+    def check(self, stats: RegressionStats) -> None:
+        super().check(stats)
+        means = cast("TableStats", stats).means
+        fits = isinstance(means, tuple) and 0 < len(means) == len(self.meaning.columns)
+        require(fits, "the means do not fit the target's columns")
+        for mean in means:
+            require_figure("a mean", mean, signed=True)
+
+    def answers(self, figures: Floats) -> Floats:
+        return figures[:, 3:]
+
+    def decide(self, answers: Floats) -> Targets:
+        return answers[..., 0] if answers.shape[-1] == 1 else answers
+
+    def losses(self, truth: Targets, predictions: Targets) -> Floats:
+        y, answers = truth.T.astype(np.float64), predictions.reshape(len(truth), -1).T
+        is_unknown = self.criterion is None and self.meaning.kind == "plain"
+        if not is_unknown and (loss := self._functions.loss):
+            losses = called(loss, y, answers.astype(np.float64))
+            if losses.shape != (len(truth),) or np.isnan(losses).any():
+                raise ValueError(
+                    f"The target's loss gave the shape {losses.shape} or nan, for {len(truth)} "
+                    "rows. Return a number for each row."
+                )
+            return losses
+        if y.shape != answers.shape:
+            raise ValueError("These answers are no guess at y, so the CustomTarget needs a loss=.")
+        squared: Floats = np.square(y - answers).mean(axis=0)
+        return squared
+
+    def training_losses(self, figures: Floats, impurity: Floats) -> Floats:
+        return figures[:, 2] if self.meaning.kind == "plain" else figures[:, 0] * impurity
+
+    def answer_losses(self) -> dict[str, Loss]:
+        return Target.answer_losses(self)
+
+    def answer_text(
+        self, answer: Floats, root: RegressionStats, show: Show, digits: int = 6
+    ) -> str:
+        numbers = [brief(number, min(digits, 4)) for number in answer.tolist()]
+        return numbers[0] if len(numbers) == 1 else f"({', '.join(numbers)})"
+
+    def evidence_text(
+        self, stats: RegressionStats, root: RegressionStats, show: Show, *, with_mean: bool
+    ) -> str:
+        return f", {self.certainty_text(stats, np.zeros(0))}" if with_mean else ""
+
+    def certainty_text(self, stats: RegressionStats, answer: Floats, size: str = "") -> str:
+        means = cast("TableStats", stats).means
+        words = f"means {self.answer_text(np.array(means), stats, str)}"
+        if self.meaning.kind == "survival":
+            exposure, events = (mean * stats.weight for mean in means)
+            words = f"{counted(round(events, 9), 'event')} where {brief(exposure, 3)} were expected"
+        return size or words
+
+    @property
+    def _functions(self) -> CustomTarget:
+        found: CustomTarget | None = self.criterion or _BUILT_IN.get(self.meaning.kind)
+        if found is None:
+            raise ValueError(
+                "A tree does not hold its CustomTarget's loss, so it cannot score rows. Score the "
+                "results of predict yourself, or prune by cross_validated, path or to_leaves."
+            )
+        return found
+
+
+@final
+@frozen(eq=False)
+class TableMeasure(Measure):
+    """The sums are the weight, then the weighted sum of each of the target's statistics."""
+
+    criterion: CustomTarget
+
+    def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
+        columns = np.ascontiguousarray(y.T, dtype=np.float64)
+        weight, means, centre, squares, is_level = moments_of(columns, weights, starts)
+        own = checked_statistics(self.criterion.statistics, columns, centre)
+        sums, is_pure = np.vstack([weight, run_sums(own, weights, starts)]), is_level.all(axis=0)
+        figures = np.vstack([weight, means.mean(axis=0), squares.mean(axis=0), means]).T
+        impurity, answers = self.impurity(sums), self._answers(sums)
+        return Totals(
+            figures, impurity, weight, weight, means.T, np.asarray(is_pure), sums, answers
+        )
+
+    def statistics(self, y: Targets, centre: Floats) -> Floats:
+        own = checked_statistics(self.criterion.statistics, y.T.astype(np.float64), centre.T)
+        return np.vstack([np.ones(len(y)), own])
+
+    def impurity(self, sums: Floats) -> Floats:
+        return checked_impurity(self.criterion.impurity, sums[1:] / sums[0])
+
+    def order_keys(self, sums: Floats) -> Floats:
+        order = self.criterion.order
+        return (
+            super().order_keys(sums) if order is None else called(order, sums[1:] / sums[0])[None]
+        )
+
+    def key_scale(self, sizes: Floats, weight: Floats) -> Floats:
+        return np.ones_like(weight) if self.criterion.order else super().key_scale(sizes, weight)
+
+    def orders_levels(self, n_statistics: int) -> bool:
+        return self.has(Trait.ORDERS_LEVELS)
+
+    def has(self, trait: Trait) -> bool:
+        return has(self.criterion.impurity, trait)
+
+    def _answers(self, sums: Floats) -> Floats | None:
+        if self.criterion.answer is None:
+            return None
+        answers = np.atleast_2d(called(self.criterion.answer, sums[1:] / sums[0], sums[0].copy()))
+        if answers.shape[1:] != sums.shape[1:] or not np.isfinite(answers).all():
+            raise ValueError(
+                f"The target's answer gave the shape {answers.shape} or a value "
+                "that is not finite, "
+                f"for {sums.shape[1]} node(s). Return finite numbers, [node] or [output, node]."
+            )
+        return answers.T
