@@ -3,16 +3,23 @@
     python benchmarks/scale.py [WORD ...]    # only the cases whose names hold one of the words
 
 Each case runs in a fresh process (Linux), and its memory is the peak resident size beyond what the
-process held once the table was made. The 10M case needs about 4 GB.
+process held once the table was made. The 10M case needs about 4 GB. The "worst" cases, small inputs
+that ask for much, run at their size and ten times it, under a cap of 2 GB and a minute.
 """
 
 import re
+import resource
+import signal
 import sys
 import time
+import tracemalloc
+import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from timing import classification
 
 import purtree as pt
 
@@ -64,8 +71,92 @@ def measure(name):
     )
 
 
+def half_missing_text(recipe, n_rows):
+    rng = np.random.default_rng(0)
+    X = {
+        c: [
+            None if rng.random() < 0.5 else f"{c}{i}"
+            for i in rng.integers(n_rows // 4, size=n_rows)
+        ]
+        for c in "abc"
+    }
+    return partial(pt.fit, X, rng.integers(2, size=n_rows), recipe)
+
+
+def id_as_classes(n_rows):
+    return partial(
+        pt.fit, np.random.default_rng(0).random((n_rows, 3)), np.arange(n_rows), pt.cart()
+    )
+
+
+def flipping_label(n_rows):
+    return partial(pt.fit, {"time": np.arange(n_rows)}, np.arange(n_rows) // 30 % 2, pt.c45())
+
+
+def wide_tree(n_rows, rows_a_level=10):
+    rng = np.random.default_rng(0)
+    X = {
+        "k": [f"v{i}" for i in rng.permutation(n_rows) // rows_a_level],
+        "x": rng.normal(size=n_rows),
+    }
+    return pt.grow(X, rng.integers(2, size=n_rows), pt.id3())
+
+
+def halving(n_leaves):
+    tree = wide_tree(int(n_leaves / 0.55))
+    return partial(pt.prune.to_leaves, tree, tree.n_leaves // 2)
+
+
+WORST = {
+    "half-missing text, c45": (partial(half_missing_text, pt.c45()), 20_000),
+    "half-missing text, id3": (partial(half_missing_text, pt.id3()), 6000),
+    "an ID as the classes": (id_as_classes, 100_000),
+    "a flipping label, c45": (flipping_label, 6000),
+    "halving a wide tree": (halving, 55_000),
+    "to_rules, many levels": (lambda n: partial(pt.export.to_rules, wide_tree(n, 1)), 10_000),
+    "to_sql, many leaves": (lambda n: partial(pt.export.to_sql, wide_tree(int(n / 0.55))), 3800),
+}
+
+
+def capped(name, size):
+    resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+    warnings.simplefilter("ignore", pt.DataWarning)
+    work = WORST[name][0](size)
+    signal.alarm(60)
+    start = time.perf_counter()
+    try:
+        result = work()
+        outcome = (
+            f"{len(result):,} characters"
+            if isinstance(result, str)
+            else f"{result.n_leaves:,} leaves"
+        )
+    except pt.DataError as error:
+        outcome = f"refused: {str(error)[:60]}"
+    return (
+        f"{name:<24}{size:>10,}{time.perf_counter() - start:7.1f} "
+        f"s{megabytes('VmHWM'):6.0f} MB  {outcome}"
+    )
+
+
+def traced():
+    X, y = classification(1_000_000)
+    tracemalloc.start()
+    pt.grow(X, y, pt.cart(max_depth=12))
+    return f"1M × 20 by tracemalloc: {tracemalloc.get_traced_memory()[1] / X.nbytes:.2f} × input"
+
+
 if __name__ == "__main__":
-    for name in CASES:
+    jobs = {name: partial(measure, name) for name in CASES} | {"tracemalloc": traced}
+    for name, (_, size) in WORST.items():
+        jobs |= {f"worst: {name}, {n}": partial(capped, name, n) for n in (size, 10 * size)}
+    for name, job in jobs.items():
         if any(word in name for word in sys.argv[1:] or [""]):
             with ProcessPoolExecutor(1) as pool:
-                print(pool.submit(measure, name).result(), flush=True)
+                future = pool.submit(job)
+                print(
+                    f"{name} FAILED: {future.exception()!r}"
+                    if future.exception()
+                    else future.result(),
+                    flush=True,
+                )

@@ -74,7 +74,10 @@ def impose(tree: Tree[S], path: Sequence[int], split: Split, training: Training[
         descent = division.descend(division.children.places[[child]])
         entries = descent.entries
     frontier = MemoryFrontier.below(
-        context, grower.order, Descent(entries, entries.row, np.zeros(1, np.intp))
+        context,
+        grower.order,
+        Descent(entries, entries.row, np.zeros(1, np.intp)),
+        grower.recipe.size_limit,
     )
     summary, node, questions = frontier.summary(), np.array([0]), Questions.of([split], tree.schema)
     missing_to = np.array([_missing_side(context, summary, entries, split)])

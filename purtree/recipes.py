@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
     monotone: Mapping[str, int] | None
     max_features: MaxFeatures
     seed: int
+    size_limit: float
 
 
 class ClassOptions(Options, total=False):

@@ -30,6 +30,7 @@ def whole_or_share(text: str) -> float:
 LIMITS: dict[str, tuple[Callable[[str], float], str]] = {
     "max_features": (whole_or_share, "the features drawn for each node, or below 1 their share"),
     "seed": (int, "of those draws, and of auto's folds"),
+    "size_limit": (float, "on copies of fractional rows, and on counts of classes (3e8)"),
     "max_depth": (int, "the most questions on a path"),
     "min_split": (int, "the rows that a node needs to split"),
     "min_leaf": (whole_or_share, "the rows that a leaf needs, or below 1 their share"),

@@ -104,7 +104,9 @@ class Request:
             waiting = [(Visits(row, np.zeros(len(row), dtype=np.intp)), 0)]
             while waiting:
                 visits, depth = waiting.pop()
-                if len(visits) > 2 * _ROWS_AT_ONCE:  # fractional rows multiply
+                if depth < len(self.way) and self.way[depth].may_overflow(
+                    visits, 2 * _ROWS_AT_ONCE
+                ):
                     waiting += [(half, depth) for half in visits.halves()]
                 elif depth < len(self.way):
                     waiting.append(

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from purtree.engine.results import BestSoFar
+from purtree.engine.results import Race
 from purtree.support.arrays import Bools, Floats, Ints, ranges, sizes_of, starts_of
 from purtree.targets.measure import Measure
 
@@ -38,8 +38,7 @@ def contenders(
     starts: Ints,
     admissible: Bools,
     unit: Floats,
-    node: Ints,
-    best_so_far: BestSoFar,
+    race: Race,
     tolerance: Floats,
 ) -> Ints:
     """The positions that may yet win in their node. The other arrays are `[run]`.
@@ -63,9 +62,9 @@ def contenders(
     )
     reached = np.where(admissible.take(first), (left + right)[:-1], np.inf)
     decrease = (whole - np.minimum.reduceat(reached, stretch_starts[:-1])) * unit
-    best_so_far.raise_to(node, decrease - tolerance)  # the run may settle for a tie with that cut
+    race.reach(slice(None), decrease - tolerance)  # the run may settle for a tie with that cut
 
-    most = whole - best_so_far.needed(node, tolerance) / unit
+    most = whole - race.needed(tolerance) / unit
     open_ = (left[:-1] + right[1:] <= most.repeat(n_stretches)).nonzero()[0]
     return ranges(
         first.take(open_), np.append(first, starts[-1]).take(open_ + 1) - first.take(open_)

@@ -8,7 +8,7 @@ from attrs import evolve
 from purtree.engine import screening
 from purtree.engine.cells import LevelCells
 from purtree.engine.fixed_point import RowStatistics
-from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, shapes_of
+from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, counts_only, shapes_of
 from purtree.prediction.questions import Questions, grouped
 from purtree.split.categories import CategorySplitter, Grouping, ask_for_branches
 from purtree.split.level_table import LevelSums
@@ -66,11 +66,9 @@ def search_categories(
             n_levels.take(run),
             grouping,
         )
-        shapes = (
-            None
-            if best_so_far
-            else shapes_of(branch_weight, batch.weight.take(node), n_levels.take(run))
-        )
+        shapes = counts_only(n_levels.take(run))
+        if best_so_far is None:
+            shapes = shapes_of(branch_weight, batch.weight.take(node), n_levels.take(run))
         found.append(BestSplits(pair, gain[run], describe, missing_to, shapes))
     if batch.objective.places_missing and cells.missing_rows.any():
         found.append(_presence(batch, cells, gain))

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from purtree.engine.fixed_point import RowStatistics
-from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, shapes_of
+from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, counts_only, shapes_of
 from purtree.engine.runs import SortedRuns
 from purtree.engine.scan import BestCuts, best_cuts
 from purtree.prediction.questions import Questions
@@ -42,6 +42,8 @@ def search_numbers(
         shapes = None
         if best_so_far is None:
             shapes = shapes_of(best.side_weights(), batch.weight.take(node), n_cuts())
+        elif best_so_far.charges:
+            shapes = counts_only(n_cuts())
         return BestSplits(
             pair,
             best.decrease / batch.adjusted_weight.take(node),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Generic, TypeVar, final
+from typing import Generic, NamedTuple, TypeVar, final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -62,23 +62,41 @@ class BestSoFar:
     """Each node's greatest decrease in risk yet, which the searches of its columns share.
 
     Where only the highest gain matters, they skip what cannot come near it. It only ever rises,
-    and the winners are the same in whatever order the threads raise it.
+    and the winners are the same in whatever order the threads raise it. Under the fair gain, each
+    decrease counts less a charge for its degrees of freedom.
     """
 
-    def __init__(self, batch: NodeBatch) -> None:
-        self._decrease = np.full(len(batch), -np.inf)
+    def __init__(self, batch: NodeBatch, strictness: float) -> None:
+        self.decrease = np.full(len(batch), -np.inf)
+        self.charges = strictness != 0
+        self.price = strictness * np.abs(batch.impurity) * batch.adjusted_weight / batch.rows
 
-    def raise_to(self, node: Ints, decrease: Floats) -> None:
-        np.maximum.at(self._decrease, node, decrease)
+    def among(self, node: Ints, freedom: Callable[[], tuple[Floats, Floats]]) -> "Race":
+        """For runs in these nodes, given the least and the most degrees of freedom of each."""
+        if not self.charges:
+            return Race(self, node, *np.zeros((2, len(node))))
+        return Race(self, node, *np.sort(np.array(freedom()) * self.price.take(node), axis=0))
 
-    def needed(self, node: Ints, tolerance: Floats) -> Floats:
-        """The least decrease that might still win.
+
+class Race(NamedTuple):
+    """Some runs' part in that. The arrays are `[run]`."""
+
+    best: BestSoFar
+    node: Ints
+    least_charge: Floats
+    most_charge: Floats
+
+    def reach(self, run: Ints | slice, decrease: Floats) -> None:
+        np.maximum.at(self.best.decrease, self.node[run], decrease - self.most_charge[run])
+
+    def needed(self, tolerance: Floats) -> Floats:
+        """The least decrease with which each run might still win.
 
         A winner can be behind the best by one tolerance for each choice in which a tie is let
         through: of the cut or the groups, of the side for missing rows, between that and parting
         missing from present, and of the feature.
         """
-        least: Floats = self._decrease.take(node) - 4 * tolerance
+        least: Floats = self.best.decrease.take(self.node) + self.least_charge - 4 * tolerance
         return least
 
 
@@ -158,3 +176,10 @@ class SearchResult(Generic[T]):
 def questions_of(found: SearchResult[Questions], pair: Ints) -> Questions:
     pieces, place = found.describe(pair)
     return pieces[0] if len(pieces) == 1 else Questions.joined(pieces).take(place)
+
+
+def counts_only(n_choices: Ints) -> Floats:
+    """`shapes_of`, for a rule that reads nothing else."""
+    shapes = np.zeros((3, len(n_choices)))
+    shapes[2] = n_choices
+    return shapes

@@ -14,10 +14,11 @@ from purtree.engine import bounds, separable, variance
 from purtree.engine.fixed_point import DenseStatistics, OneHotStatistics, RowStatistics, accumulated
 from purtree.engine.limits import admissible_cuts, keeps_direction
 from purtree.engine.quantiles import Quantiles
-from purtree.engine.results import BestSoFar
+from purtree.engine.results import BestSoFar, Race
 from purtree.engine.runs import SortedRuns
 from purtree.engine.scoring import Scorer
 from purtree.split.objective import Objective
+from purtree.split.selection import degrees_of_freedom
 from purtree.support.arrays import Bools, Floats, Ints, first_least_in_runs, sizes_of
 from purtree.targets.measure import Measure
 from purtree.targets.quantiles import QuantileMeasure
@@ -104,19 +105,21 @@ def best_cuts(
     if objective.direction:
         admissible &= keeps_direction(statistics, runs, weight_before, objective.direction)
     tolerance, measure = tolerance.take(runs.node), objective.measure
+
+    def freedom() -> tuple[Floats, Floats]:
+        n_cuts = np.add.reduceat(admissible, runs.starts[:-1], dtype=np.intp)
+        # Missing rows that are to be placed are tried in a second scan, whose cuts count too.
+        n_rows = sizes_of(runs.starts)
+        most = n_cuts + n_rows if objective.places_missing and runs.rank is not None else n_cuts
+        return degrees_of_freedom(n_cuts, True), degrees_of_freedom(most, True)
+
+    race = best_so_far.among(runs.node, freedom) if best_so_far and len(runs.node) else None
     if isinstance(statistics, OneHotStatistics):
         scores = _score_one_hot(
-            statistics,
-            measure,
-            runs,
-            admissible,
-            weight_before,
-            weight_unit,
-            tolerance,
-            best_so_far,
+            statistics, measure, runs, admissible, weight_before, weight_unit, tolerance, race
         )
     elif isinstance(measure, QuantileMeasure):
-        scores = _score_quantiles(statistics, measure, runs, admissible, tolerance, best_so_far)
+        scores = _score_quantiles(statistics, measure, runs, admissible, tolerance, race)
     else:
         scores = _score_dense(statistics, measure, runs, admissible, weight_before)
 
@@ -126,8 +129,8 @@ def best_cuts(
         scores.after, scores.cut_starts.take(run), tolerance.take(run) / risk_unit
     )
     decrease = (scores.before.take(run) - scores.after.take(best)) * risk_unit
-    if best_so_far is not None:
-        best_so_far.raise_to(runs.node.take(run), decrease)
+    if race is not None:
+        race.reach(run, decrease)
     position = scores.cuts.take(best)
     if measure.is_score:  # which may forbid every cut of a run
         allowed = decrease > -np.inf
@@ -145,7 +148,7 @@ def _score_one_hot(
     weight_before: Ints | None,
     unit: Floats,
     tolerance: Floats,
-    best_so_far: BestSoFar | None,
+    race: Race | None,
 ) -> _Scores:
     labels, starts = statistics.labels.take(runs.entry), runs.starts
     worthwhile = admissible
@@ -157,12 +160,10 @@ def _score_one_hot(
         running = statistics.running(runs.entry, labels, weight_before, marks)
         return Scorer.of(measure, running, starts, unit[None] if measure.is_score else None)
 
-    if best_so_far is not None and bounds.apply(measure, statistics.n_statistics, starts):
+    if race is not None and bounds.apply(measure, statistics.n_statistics, starts):
         bounding = scorer()
         bounded = partial(bounding.at_cuts, measure.risk), measure.risk(bounding.total)
-        cuts = bounds.contenders(
-            *bounded, starts, admissible, unit, runs.node, best_so_far, tolerance
-        )
+        cuts = bounds.contenders(*bounded, starts, admissible, unit, race, tolerance)
         return _scored(bounding, cuts.compress(worthwhile.take(cuts)), starts, unit)
     cuts = worthwhile.nonzero()[0]
     if separable.applies(statistics, measure, len(labels), len(cuts)):
@@ -195,16 +196,14 @@ def _score_quantiles(
     runs: SortedRuns,
     admissible: Bools,
     tolerance: Floats,
-    best_so_far: BestSoFar | None,
+    race: Race | None,
 ) -> _Scores:
     starts, unit = runs.starts, measure.criterion.scale * statistics.unit[1].take(runs.node)
     quantiles = Quantiles.of(statistics, runs.entry, starts, measure.criterion.q)
     whole = quantiles.whole()
     cuts: Ints = admissible.nonzero()[0]
-    if best_so_far is not None and bounds.pay(starts):
-        cuts = bounds.contenders(
-            quantiles.sides, whole, starts, admissible, unit, runs.node, best_so_far, tolerance
-        )
+    if race is not None and bounds.pay(starts):
+        cuts = bounds.contenders(quantiles.sides, whole, starts, admissible, unit, race, tolerance)
         cuts = cuts.compress(admissible.take(cuts))
     cut_starts = cuts.searchsorted(starts)
     return _Scores(cuts, cut_starts, whole, quantiles.sides(cuts, cut_starts).sum(axis=0), unit)

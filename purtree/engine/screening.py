@@ -10,6 +10,7 @@ import numpy as np
 from purtree.engine.cells import LevelCells
 from purtree.engine.fixed_point import RowStatistics, accumulated
 from purtree.engine.results import BestSoFar, NodeBatch
+from purtree.split.selection import degrees_of_freedom
 from purtree.support.arrays import Floats, Ints, run_of, sizes_of, stable_order, starts_of
 
 _DISTINCT = 2e-9  # keys this far apart keep their order when `subsets` rounds them
@@ -31,15 +32,16 @@ def contenders(
     sides, side_rows = _sides(run, sums.take(order, axis=1), rows.take(order), cut, unit)
 
     decrease, run_of_cut = objective.measure.decrease(sides), run.take(cut)
-    node, is_admissible = (
-        cells.node.take(run_of_cut),
-        objective.admits(sides, side_rows).all(axis=0),
-    )
+    is_admissible = objective.admits(sides, side_rows).all(axis=0)
+    freedom = degrees_of_freedom(sizes_of(cells.starts) - 1, False)
+    race = best_so_far.among(cells.node, lambda: (freedom, freedom))
     # `subsets` tries these cuts itself, so it is sure to do as well.
     sure = (is_admissible & (key.take(cut) - key.take(cut - 1) > _DISTINCT)).nonzero()[0]
-    best_so_far.raise_to(node.take(sure), decrease.take(sure))
-    needed = best_so_far.needed(node, (batch.tolerance * batch.adjusted_weight).take(node))
-    return np.unique(run_of_cut.compress(decrease >= needed))
+    race.reach(run_of_cut.take(sure), decrease.take(sure))
+    needed = race.needed((batch.tolerance * batch.adjusted_weight).take(cells.node)).take(
+        run_of_cut
+    )
+    return np.bincount(run_of_cut.compress(decrease >= needed)).nonzero()[0]
 
 
 def _levels(cells: LevelCells, *, with_missing: bool) -> tuple[Ints, Floats, Floats]:

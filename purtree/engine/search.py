@@ -25,14 +25,16 @@ def search(
     order: Ints,
     batch: NodeBatch,
     statistics: RowStatistics,
+    strictness: float,
     wanted: Bools | None,
     winners_only: bool,
 ) -> list[BestSplits[Questions]]:
     """The best split of the pairs that are `wanted[feature, node]`, or else of all.
 
-    With `winners_only`, only each node's best is sure to be found.
+    With `winners_only`, only each node's best is sure to be found: by the fair gain of this
+    `strictness`, which is 0 for the plain gain.
     """
-    best_so_far, columns = BestSoFar(batch) if winners_only else None, context.columns
+    best_so_far, columns = BestSoFar(batch, strictness) if winners_only else None, context.columns
 
     def categories(
         block: blocks.Block, summed: RowStatistics | ValueCounts
@@ -61,7 +63,6 @@ def search(
             own, statistics, runs, context.index.cuts[first], between, best_so_far
         )
 
-    # Categories go first, since their blocks take longest.
     searches = [
         partial(categories, block, summed)
         for features in _alike_categories(columns, wanted)
@@ -71,7 +72,8 @@ def search(
         )
     ]
     numeric = blocks.numeric_blocks(context, entries, statistics.n_statistics)
-    searches += [partial(numbers, block) for block in numeric]
+    # Numbers go first, since a good cut can rule out whole categorical columns.
+    searches = [partial(numbers, block) for block in numeric] + searches
     return [part for found in context.workers_for(entries).call(searches) for part in found]
 
 

@@ -6,6 +6,7 @@ depending on that feature's value alone. Rules print those factors, and SQL mult
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 from typing import final
 
 from attrs import evolve, field, frozen
@@ -72,12 +73,8 @@ def _narrowed(reach: Reach, branch: Branch[Stats], child: int, unseen: bool) -> 
     if isinstance(split, Groups):
         outcome = unseen_outcome(split)
         unlisted = share * unseen if outcome == MISSING else float(child == outcome)
-        listed = {
-            level: float(i == child)
-            for i, group in enumerate(split.groups)
-            if unlisted or i == child
-            for level in group
-        }
+        listed = dict.fromkeys(chain(*split.groups), 0.0) if unlisted else {}
+        listed |= dict.fromkeys(split.groups[child] if child >= 0 else (), 1.0)
         other = reach.other * unlisted
         by_level = {
             level: reach.by_level.get(level, reach.other) * listed.get(level, unlisted)

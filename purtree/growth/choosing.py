@@ -13,7 +13,7 @@ from purtree.growth.recipe import Recipe, least_gain
 from purtree.prediction.questions import Questions
 from purtree.split.selection import Candidates, Selection, ask_for_selection, without_noise
 from purtree.support.arrays import Bools, Floats, Ints
-from purtree.traits import Trait, any_step, every_step
+from purtree.traits import Trait, any_step, every_step, has, options_of
 from purtree.tree.stats import Stats
 
 
@@ -40,12 +40,18 @@ class Decision:
 
 
 def needs_only_winners(select: Selection) -> bool:
-    """Whether a rule is sure to choose the highest gain, or nothing."""
+    """Whether a rule is sure to choose the highest gain or fair gain, or nothing."""
+    if has(select, Trait.FAIR_GAIN):
+        return True
     return every_step(select, Trait.FAVOURS_GAIN) and any_step(select, Trait.HIGHEST_GAIN)
 
 
 # Searches the pairs that are wanted, or all; if so told, only for each node's winner.
 Search: TypeAlias = Callable[[Bools | None, bool], list[BestSplits[Questions]]]
+
+
+def strictness_of(select: Selection) -> float:
+    return float(options_of(select)["strictness"]) if has(select, Trait.FAIR_GAIN) else 0.0
 
 
 def search_drawn(

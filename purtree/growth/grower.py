@@ -8,9 +8,11 @@ from attrs import evolve, frozen
 
 from purtree.engine.context import GrowthContext, SearchColumns
 from purtree.engine.index import level_codes, sort_columns
+from purtree.growth.choosing import strictness_of
 from purtree.growth.drawing import Place
 from purtree.growth.grown import Grown, Layer, grown
 from purtree.growth.in_memory import MemoryFrontier
+from purtree.growth.limits import check_classes
 from purtree.growth.preparation import Problem, constraints_of
 from purtree.growth.recipe import Recipe
 from purtree.growth.recursion import Watcher, grow_frontier
@@ -39,6 +41,7 @@ class Grower(Generic[S_co]):
     @staticmethod
     def of(problem: Problem, validation: Validation | None, threads: int | None) -> "Grower[Any]":
         recipe = problem.recipe
+        check_classes(problem.rows, recipe)
         check_validation(validation)
         rows, searched, workers = problem.rows, problem.searched, Workers.of(threads)
         index, order = sort_columns(
@@ -55,6 +58,7 @@ class Grower(Generic[S_co]):
             SearchColumns(rows.schema, cuts, len(rows), problem.directions),
             index,
             level_codes(rows.schema, searched),
+            strictness_of(recipe.select),
             workers,
         )
         return Grower(recipe, context, order, problem.multipliers, validation)
@@ -63,7 +67,7 @@ class Grower(Generic[S_co]):
         return self.roots([np.arange(len(self.context.rows))])
 
     def roots(self, samples: Sequence[Ints]) -> MemoryFrontier:
-        return MemoryFrontier.of_samples(self.context, self.order, samples)
+        return MemoryFrontier.of_samples(self.context, self.order, samples, self.recipe.size_limit)
 
     def grow(self, rows: Ints | None = None, watcher: Watcher | None = None) -> Tree[S_co]:
         frontier = self.root() if rows is None else self.roots([rows])

@@ -1,6 +1,7 @@
 """What growth returns: arrays for each depth. They become nodes only where a tree is wanted."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, final
 
@@ -32,6 +33,9 @@ class Children:
     fallback: Ints  # a child, BLEND or STOP
     missing_weight: Floats
     surrogates: Surrogates | None = None
+
+    def routes(self, which: Ints) -> list[MissingRoute]:
+        return _routes(self.fallback, self.missing_weight, self.surrogates, which)
 
 
 @final
@@ -121,6 +125,7 @@ class Grown(Forest):
             np.arange(len(self)) if n is None or n == self.n_roots else (self.root < n).nonzero()[0]
         )
         branch, nodes = (~self.is_leaf).cumsum() - 1, np.empty(len(self), dtype=object)
+        routes_of = partial(_routes, self.fallback, self.missing_weight, self.surrogates)
         # From the last node back, a piece at a time: the collector has to read every long list.
         for stop in range(len(index), 0, -_NODES_AT_ONCE):
             piece = index[max(stop - _NODES_AT_ONCE, 0) : stop]
@@ -128,7 +133,7 @@ class Grown(Forest):
             leaf, inner = piece.compress(is_leaf), piece.compress(~is_leaf)
             nodes[leaf] = objects(many(Leaf, *self._described(leaf), self._held(leaf)))
             own = branch.take(inner)
-            splits, routes = self.questions.take(own).splits(self.schema), self._routes(own)
+            splits, routes = self.questions.take(own).splits(self.schema), routes_of(own)
             described, gain, held = (
                 self._described(inner),
                 self.gain.take(own).tolist(),
@@ -149,20 +154,6 @@ class Grown(Forest):
 
     def _described(self, index: Ints) -> tuple[list[Stats], list[float]]:
         return self.target.stats(self.figures.take(index, axis=0)), self.impurity[index].tolist()
-
-    def _routes(self, branch: Ints) -> list[MissingRoute]:
-        def route(to: int, weight: float, number: int) -> MissingRoute:
-            stand_ins = self.surrogates[number] if self.surrogates else ()
-            return MissingRoute(
-                "blend" if to == BLEND else "stop" if to == STOP else to, weight, stand_ins
-            )
-
-        shared = {} if self.surrogates else _PLAIN_ROUTES
-        listed = self.fallback[branch].tolist(), self.missing_weight[branch].tolist()
-        return [
-            (not weight and shared.get(to)) or route(to, weight, number)
-            for to, weight, number in zip(*listed, branch.tolist(), strict=True)
-        ]
 
     def _held(self, index: Ints) -> Sequence[Answer]:
         if not self.holds_answers:
@@ -201,3 +192,20 @@ def grown(top: Layer, schema: Schema, target: Target[Any], measure: Measure) -> 
     risk = forest.adjusted_weight * forest.impurity
     fall = np.maximum(risk - forest.child_sums(risk), 0) / forest.adjusted_weight
     return evolve(forest, gain=fall[~forest.is_leaf])
+
+
+def _routes(
+    fallback: Ints, missing_weight: Floats, surrogates: Surrogates | None, branch: Ints
+) -> list[MissingRoute]:
+    def route(to: int, weight: float, number: int) -> MissingRoute:
+        stand_ins = surrogates[number] if surrogates else ()
+        return MissingRoute(
+            "blend" if to == BLEND else "stop" if to == STOP else to, weight, stand_ins
+        )
+
+    shared = {} if surrogates else _PLAIN_ROUTES
+    listed = fallback[branch].tolist(), missing_weight[branch].tolist()
+    return [
+        (not weight and shared.get(to)) or route(to, weight, number)
+        for to, weight, number in zip(*listed, branch.tolist(), strict=True)
+    ]

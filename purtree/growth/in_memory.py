@@ -16,6 +16,7 @@ from purtree.growth.choosing import Choices, Decision, decide
 from purtree.growth.division import Descent, divide
 from purtree.growth.drawing import Place
 from purtree.growth.grown import Children
+from purtree.growth.limits import check_copies
 from purtree.growth.recipe import Recipe
 from purtree.growth.recursion import Frontier
 from purtree.growth.summary import Summary, summarise
@@ -27,15 +28,19 @@ from purtree.tree.stats import Stats
 @final
 @frozen(eq=False)
 class MemoryFrontier:
-    """`order_of(entries, nodes, kept)` sorts the entries of some nodes, at the places `kept`."""
+    """`order_of(entries, nodes, kept)` sorts the entries of some nodes, at the places `kept`.
+
+    `room` is these nodes' share of the limit on copies of fractional rows at their depth.
+    """
 
     context: GrowthContext
     entries: Entries
     order_of: Callable[[Entries, Ints, Ints | slice], Ints]
+    room: float
 
     @staticmethod
     def of_samples(
-        context: GrowthContext, order: Ints, samples: Sequence[Ints]
+        context: GrowthContext, order: Ints, samples: Sequence[Ints], limit: float
     ) -> "MemoryFrontier":
         """A root for each sample of rows, given in rising order."""
 
@@ -43,10 +48,14 @@ class MemoryFrontier:
             return order_of_samples(order, [samples[node] for node in nodes.tolist()])
 
         starts = starts_of(np.array(list(map(len, samples))))
-        return MemoryFrontier(context, Entries(np.concatenate(samples), None, starts), order_of)
+        return MemoryFrontier(
+            context, Entries(np.concatenate(samples), None, starts), order_of, limit * len(samples)
+        )
 
     @staticmethod
-    def below(context: GrowthContext, order: Ints, descent: Descent) -> "MemoryFrontier":
+    def below(
+        context: GrowthContext, order: Ints, descent: Descent, room: float
+    ) -> "MemoryFrontier":
         """The children of entries that had this order."""
 
         def order_of(entries: Entries, nodes: Ints, kept: Ints | slice) -> Ints:
@@ -54,7 +63,7 @@ class MemoryFrontier:
             workers = context.workers_for(entries)
             return inherited_order(order, source, branch, entries.sizes, workers)
 
-        return MemoryFrontier(context, descent.entries, order_of)
+        return MemoryFrontier(context, descent.entries, order_of, room)
 
     def summary(self) -> Summary:
         return summarise(self.context, self.entries)
@@ -67,7 +76,7 @@ class MemoryFrontier:
         batch = NodeBatch.of(summary.totals, summary.rows, nodes, self.context.objective)
         centre = summary.totals.centre.take(nodes, axis=0)
         return MemoryBatch(
-            self.context, entries, self.order_of(entries, nodes, kept), batch, centre
+            self.context, entries, self.order_of(entries, nodes, kept), batch, centre, self.room
         )
 
 
@@ -79,11 +88,14 @@ class MemoryBatch:
     order: Ints
     nodes: NodeBatch
     centre: Floats
+    room: float
 
     def decide(self, recipe: Recipe[Stats], place: Place, *, winners_only: bool) -> Decision:
         context, entries = self.context, self.entries
         statistics = context.statistics(entries, self.centre)
-        searching = partial(search, context, entries, self.order, self.nodes, statistics)
+        searching = partial(
+            search, context, entries, self.order, self.nodes, statistics, context.strictness
+        )
         return decide(
             searching, self.nodes, context.columns, recipe, place, winners_only=winners_only
         )
@@ -100,11 +112,15 @@ class MemoryBatch:
 
         finder = surrogates_for if context.missing == "surrogate" else None
         division = divide(context, entries, choices.questions, choices.missing_to, finder)
+        check_copies(division, choices.questions, context.rows.schema, self.room)
+        room_an_entry = self.room / int(division.sizes.sum())
 
         def frontier(places: Ints) -> MemoryFrontier:
             descent = division.descend(places)
             if not isinstance(kept, slice):
                 descent = descent._replace(source=kept.take(descent.source))
-            return MemoryFrontier.below(context, order, descent)
+            return MemoryFrontier.below(
+                context, order, descent, room_an_entry * len(descent.source)
+            )
 
         return division.children, [partial(frontier, p) for p in division.parts(len(context.rows))]

@@ -79,6 +79,7 @@ class Recipe(Restorable, Generic[S_co]):
     monotone: tuple[tuple[str, int], ...] | None = None
     max_features: MaxFeatures = None
     seed: int = 0
+    size_limit: float = 3e8
 
     def __attrs_post_init__(self) -> None:
         kind_for(self.task, self.criterion).check_criterion(self.criterion)
@@ -100,7 +101,7 @@ class Recipe(Restorable, Generic[S_co]):
             check_count_or_share("max_features", self.max_features)
         check_count("seed", self.seed, 0)
         self._check_monotone()
-        for name in ("min_leaf_weight", "min_gain", "min_impurity"):
+        for name in ("min_leaf_weight", "min_gain", "min_impurity", "size_limit"):
             check_amount(name, getattr(self, name))
         self._check_class_options()
 

@@ -1,6 +1,7 @@
 """Sending other rows through existing subtrees, so that their statistics are true again."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 from attrs import evolve
@@ -9,50 +10,67 @@ from purtree.engine.context import Entries, GrowthContext
 from purtree.engine.fixed_point import DenseStatistics, RowStatistics
 from purtree.engine.quantiles import ValueCounts
 from purtree.growth.division import HEAVIER, Division, divide
-from purtree.growth.grown import Branching, Layer, grown
 from purtree.growth.summary import summarise
 from purtree.prediction.questions import STOP, Questions
 from purtree.support.arrays import Floats, Ints, inverse_of, sizes_of
 from purtree.support.trampoline import Recursion, run
 from purtree.targets.measure import Totals
-from purtree.tree.node import Branch, Node, as_leaf
+from purtree.targets.scored import unscored
+from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.schema import Column, codes_of
 from purtree.tree.splits import Groups, Presence
 from purtree.tree.stats import Stats
 
 
 def refit(
-    context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries
+    context: GrowthContext,
+    forest: Sequence[Node[Stats]],
+    entries: Entries,
+    *,
+    are_added: bool = True,
 ) -> list[Node[Stats]]:
-    """Each subtree with the same questions, given its run of entries: at least those that it had.
+    """Each subtree with the same questions, given its run of entries.
 
-    A level that a multiway split has no branch for gains a leaf.
+    A level that a multiway split has no branch for gains a leaf. If rows `are_added` to those that
+    the subtrees had, a subtree whose weight is unchanged has gained none, and is kept as it is.
     """
-    return grown(
-        run(_refitted(context, forest, entries)),
-        context.rows.schema,
-        context.target,
-        context.objective.measure,
-    ).roots()
+    return run(_refitted(context, forest, entries, are_added))
 
 
 def _refitted(
-    context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries
-) -> Recursion[Layer]:
+    context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries, are_added: bool
+) -> Recursion[list[Node[Stats]]]:
     totals = summarise(context, entries).totals
-    asking, branches = branches_of(forest)
+    is_same = np.array([node.stats.weight for node in forest]) == totals.weight
+    is_same &= are_added
+    held = [None] * len(forest) if totals.answers is None else map(tuple, totals.answers.tolist())
+    leaves = map(Leaf, context.target.stats(totals.figures), totals.impurity.tolist(), held)
+    nodes = [old if same else leaf for old, same, leaf in zip(forest, is_same, leaves, strict=True)]
+    asking, branches = branches_of(
+        [as_leaf(n) if same else n for n, same in zip(forest, is_same, strict=True)]
+    )
     if not branches:
-        return Layer(totals, [])
+        return nodes
     entries = entries.select(asking)[0]
     branches = _with_new_levels(context, branches, entries)
-    division, below = redivide(context, branches, entries), []
+    division, below = redivide(context, branches, entries), list[Node[Stats]]()
     children = children_of(branches, division)
     for part in division.parts(len(context.rows)):
         subtrees = [children[place] for place in part.tolist()]
-        below.append((yield _refitted(context, subtrees, division.descend(part).entries)))
-    questions = Questions.of([branch.split for branch in branches], context.rows.schema)
-    gains = gains_of(context, totals, asking, division)
-    return Layer(totals, [Branching(asking, questions, gains, division.children, below)])
+        below += yield _refitted(context, subtrees, division.descend(part).entries, are_added)
+    in_order = map(below.__getitem__, division.children.places.tolist())
+    routes, gains = (
+        division.children.routes(np.arange(len(asking))),
+        gains_of(context, totals, asking, division),
+    )
+    for place, branch, route, gain in zip(
+        asking.tolist(), branches, routes, gains.tolist(), strict=True
+    ):
+        own, subtrees = nodes[place], list(islice(in_order, len(branch.children)))
+        nodes[place] = Branch(
+            own.stats, own.impurity, branch.split, tuple(subtrees), route, gain, own.answer
+        )
+    return nodes
 
 
 def branches_of(forest: Sequence[Node[Stats]]) -> tuple[Ints, list[Branch[Stats]]]:
@@ -90,7 +108,7 @@ def children_of(branches: Sequence[Branch[Stats]], division: Division) -> list[N
 
 def gains_of(context: GrowthContext, totals: Totals, nodes: Ints, division: Division) -> Floats:
     """The gain of each of these `nodes`, on the rows that the search would have scored."""
-    starts, measure = division.children.starts, context.objective.measure
+    starts, measure = division.children.starts, unscored(context.objective.measure)
     statistics: RowStatistics | ValueCounts = context.statistics(
         division.parents, totals.centre[nodes]
     )

@@ -36,7 +36,7 @@ from purtree.laws.pruner_trials import (
 from purtree.laws.strategies import Sample
 from purtree.prediction.losses import node_losses, rows_for
 from purtree.prediction.table import node_table
-from purtree.prune.risks import Risk
+from purtree.prune.risks import Risk, node_risks
 from purtree.support.options import check_choice
 from purtree.traits import Trait, has, options_of
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
@@ -115,8 +115,11 @@ def _risk(pruner: AnyPruner) -> Risk:
 def least_risks(tree: Tree[Stats], risk: Risk) -> dict[int, float]:
     """For each number of leaves, the least risk among all rooted subtrees, by enumeration."""
 
+    table = node_table(tree)
+    risks = dict(zip(map(id, table.nodes), node_risks(table, risk).tolist(), strict=True))
+
     def alone(node: Node[Stats]) -> dict[int, float]:
-        return {1: prune.cost(evolve(tree, root=as_leaf(node)), 0, risk)}
+        return {1: risks[id(node)]}
 
     def joined(branch: Branch[Stats], below: tuple[dict[int, float], ...]) -> dict[int, float]:
         least = alone(branch)

@@ -1,6 +1,8 @@
 """Rows on their way down a tree, all at once."""
 
+import math
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import final
 
 import numpy as np
@@ -49,6 +51,21 @@ class Routes:
     n_children: Ints
     share_of_parent: Floats  # [child]: what it gets of a row that is divided
 
+    def may_overflow(self, visits: Visits, most: float) -> bool:
+        """Whether several visits could become more than so many in one step."""
+        if len(visits) < 2 or len(visits) * self._most_copies <= most:
+            return False
+        return bool(self._copies.take(visits.node).sum() > most)
+
+    @cached_property
+    def _copies(self) -> Ints:
+        blends = np.append(self.if_missing.fallback == BLEND, False).take(self.question)
+        return np.where(blends, self.n_children, 1)
+
+    @cached_property
+    def _most_copies(self) -> int:
+        return int(self._copies.max())
+
 
 def travel(
     routes: Routes, features: Matrix, start: Visits | None = None, *, divide: bool = True
@@ -63,7 +80,7 @@ def travel(
         waiting = [start.take(np.arange(first, min(first + _ROWS_AT_ONCE, len(start))))]
         while waiting:
             visits = waiting.pop()
-            if len(visits) > _MOST_FRAGMENTS:
+            if routes.may_overflow(visits, _MOST_FRAGMENTS if divide else math.inf):
                 waiting += visits.halves()
             elif len(visits):
                 ends, onward = step(routes, visits, features, divide=divide)

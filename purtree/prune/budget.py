@@ -1,8 +1,14 @@
 """Pruning to a number of leaves."""
 
+import math
+from collections.abc import Iterator
+from functools import partial, reduce
+from itertools import accumulate, islice
+
 import numpy as np
 
-from purtree.prediction.table import cut, node_table
+from purtree.data.errors import DataError
+from purtree.prediction.table import NodeTable, cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support.arrays import TIE, Floats, first_best
 from purtree.support.options import check_count
@@ -10,11 +16,14 @@ from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
 
-def to_leaves(tree: Tree[S], n: int, risk: Risk = "impurity") -> Tree[S]:
+def to_leaves(
+    tree: Tree[S], n: int, risk: Risk = "impurity", *, size_limit: float = 3e10
+) -> Tree[S]:
     """The subtree of least risk among those with at most n leaves; the smallest, if several.
 
     A tree that is small enough already is returned as it is. Unlike `path`, this can reach any
-    size, so the results for different n need not be nested.
+    size, so the results for different n need not be nested. Its steps number about the leaves
+    times n, and more than `size_limit` are refused.
 
     >>> import purtree as pt
     >>> tree = pt.grow(pt.datasets.penguins(), "species", pt.cart())
@@ -25,40 +34,62 @@ def to_leaves(tree: Tree[S], n: int, risk: Risk = "impurity") -> Tree[S]:
     risks, table = node_risks(node_table(tree), risk), node_table(tree)
     if tree.n_leaves <= n:
         return tree
-    # least[node][k] is the node's least risk with exactly k leaves; partial[node][j] is the same
-    # for its first j + 1 children together.
+    if _steps(table, n) > size_limit:
+        raise DataError(
+            f"Finding the best {n} of {tree.n_leaves} leaves would take too long. Use "
+            "prune.best_first or cost_complexity, ask for fewer leaves, or raise size_limit=."
+        )
+    # least[node][k] is the node's least risk with exactly k leaves.
     least: dict[int, Floats] = {}
-    partial: dict[int, list[Floats]] = {}
     for index in reversed(range(table.depth.searchsorted(n))):
         children, room = table.children(index), n - table.depth[index]
         least[index] = np.array([np.inf, risks[index]])
         if 0 < len(children) <= room:
-            partial[index] = [least[children[0]]]
-            for child in children[1:]:
-                partial[index].append(_together(partial[index][-1], least[child])[: room + 1])
-            least[index] = np.append(least[index], partial[index][-1][2:])
-
+            together = reduce(partial(_together, room), map(least.__getitem__, children))
+            least[index] = np.append(least[index], together[2:])
     to_leaf = np.ones(len(table), dtype=bool)
     waiting = [(0, int(first_best(-least[0], TIE * abs(risks[0]))))]
     for index, leaves in waiting:
         if leaves > 1:
-            to_leaf[index], first = False, table.children(index)[0]
-            for j in reversed(range(1, len(partial[index]))):
-                own = _best_share(partial[index][j - 1], least[first + j], leaves)
-                waiting.append((first + j, own))
-                leaves -= own
-            waiting.append((first, leaves))
+            to_leaf[index], children = False, table.children(index)
+            shares = _shared_out([least[child] for child in children], leaves)
+            waiting += zip(reversed(children), shares, strict=True)
     return cut(tree, to_leaf)
 
 
-def _together(first: Floats, second: Floats) -> Floats:
-    """The least risk of two forests for each total of leaves."""
+def _steps(table: NodeTable, n: int) -> float:
+    """Each child's sizes are tried with each size of its earlier siblings together."""
+    leaves = table.subtree_sums(table.is_leaf)
+    before = np.append(0, leaves.cumsum())
+    earlier = before[1:-1] - before[table.first_child[table.parent[1:]]]
+    return float(np.minimum(earlier, n) @ np.minimum(leaves[1:], n))
+
+
+def _shared_out(children: list[Floats], leaves: int) -> Iterator[int]:
+    """Each child's leaves, from the last child back.
+
+    That needs the least risks of the first j children for every j. Of many children, only one j
+    in √k is kept, and the others are worked out again.
+    """
+    join, stride = partial(_together, leaves), math.isqrt(len(children))
+    kept = list(islice(accumulate(children[:-1], join), 0, None, stride))
+    for first in reversed(range(0, len(children) - 1, stride)):
+        later = children[first + 1 : first + 1 + stride]
+        earlier = list(accumulate(later[:-1], join, initial=kept.pop()))
+        for before, child in zip(earlier[::-1], later[::-1], strict=True):
+            yield (own := _best_share(before, child, leaves))
+            leaves -= own
+    yield leaves
+
+
+def _together(most: int, first: Floats, second: Floats) -> Floats:
+    """The least risk of two forests for each total of leaves, up to the `most`."""
     shorter, longer = sorted([first, second], key=len)
     total = np.full(len(first) + len(second) - 1, np.inf)
     for leaves in range(1, len(shorter)):
         window = total[leaves : leaves + len(longer)]
         np.minimum(window, longer + shorter[leaves], out=window)
-    return total
+    return total[: most + 1]
 
 
 def _best_share(earlier: Floats, child: Floats, leaves: int) -> int:

@@ -6,7 +6,7 @@ from statistics import NormalDist
 from typing import Any, cast, final
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.refit import branches_of, children_of, redivide, refit
@@ -19,7 +19,7 @@ from purtree.support.options import check_amount
 from purtree.support.trampoline import Recursion, run
 from purtree.targets.target import Target
 from purtree.traits import Trait, declares
-from purtree.tree.node import Branch, Leaf, Node, as_leaf, preorder, with_children
+from purtree.tree.node import Branch, Node, as_leaf, with_children
 from purtree.tree.stats import ClassStats, S, Stats
 from purtree.tree.whole import Tree, check_tree
 
@@ -122,6 +122,8 @@ class _Estimate:
     confidence: float
     cost_by_answer: Floats
     typical_cost: float
+    # The estimates of subtrees that have been pruned, by identity, with the subtrees kept alive.
+    known: dict[int, tuple[Node[Stats], float]] = field(factory=dict)
 
     @staticmethod
     def of(tree: Tree[Stats], confidence: float) -> "_Estimate":
@@ -146,9 +148,20 @@ class _Estimate:
         return estimates
 
     def as_subtrees(self, forest: Sequence[Node[Stats]]) -> list[float]:
-        leaves = [[node for node in preorder(root) if isinstance(node, Leaf)] for root in forest]
-        estimates = iter(self.as_leaves([leaf for group in leaves for leaf in group]))
-        return [sum(next(estimates) for _ in group) for group in leaves]
+        totals, leaves, owners = [0.0] * len(forest), list[Node[Stats]](), []
+        for number, root in enumerate(forest):
+            waiting = [root]
+            while waiting:
+                if id(node := waiting.pop()) in self.known:
+                    totals[number] += self.known[id(node)][1]
+                elif isinstance(node, Branch):
+                    waiting += node.children
+                else:
+                    leaves.append(node)
+                    owners.append(number)
+        for number, estimate in zip(owners, self.as_leaves(leaves) if leaves else (), strict=True):
+            totals[number] += estimate
+        return totals
 
 
 def _pruned(
@@ -157,7 +170,11 @@ def _pruned(
     """The subtrees of one depth, pruned with raising, and their estimated errors."""
     results: list[tuple[Node[Stats], float]]
     results = list(zip(map(as_leaf, forest), estimate.as_leaves(forest), strict=True))
-    asking, branches = branches_of(forest)
+    # A subtree that was pruned before it was raised, and gained no rows, would come out the same.
+    results = [
+        estimate.known.get(id(node), leaf) for node, leaf in zip(forest, results, strict=True)
+    ]
+    asking, branches = branches_of([as_leaf(n) if id(n) in estimate.known else n for n in forest])
     if not branches:
         return results
     entries = entries.select(asking)[0]
@@ -189,6 +206,7 @@ def _pruned(
         repruned = yield _pruned(context, estimate, [raised[number][0] for number in again], rows)
         for number, outcome in zip(again, repruned, strict=True):
             results[asking[number]] = outcome
+    estimate.known.update((id(outcome[0]), outcome) for outcome in results)
     return results
 
 

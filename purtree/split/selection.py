@@ -81,7 +81,7 @@ def highest_gain(candidates: Candidates) -> Candidates:
     return candidates.keep_highest(candidates.gain, tolerance=candidates.tolerance)
 
 
-@declares(Trait.COUNTS_ROWS)
+@declares(Trait.COUNTS_ROWS | Trait.FAIR_GAIN)
 def fair_gain(candidates: Candidates, *, strictness: float = 2) -> Candidates:
     """The greatest gain, less what chance alone would give that feature.
 
@@ -94,14 +94,16 @@ def fair_gain(candidates: Candidates, *, strictness: float = 2) -> Candidates:
     >>> pt.grow(table, list("aaabbbbb"), pt.cart(select=fair_gain)).root.split.feature
     'sex'
     """
-    n_cuts = np.maximum(candidates.n_cuts + np.maximum(candidates.node_levels - 1, 0), 1)
-    freedom = np.where(
-        candidates.is_ordered,
-        1 + 1.5 * np.log1p(np.log(n_cuts)),
-        1 + 2 / np.pi * (n_cuts - 1),
-    )
+    n_cuts = candidates.n_cuts + np.maximum(candidates.node_levels - 1, 0)
+    freedom = degrees_of_freedom(n_cuts, candidates.is_ordered)
     by_chance = strictness * freedom * np.abs(candidates.impurity) / candidates.rows
     return candidates.keep_highest(candidates.gain - by_chance, tolerance=candidates.tolerance)
+
+
+def degrees_of_freedom(n_cuts: Floats | Ints, is_ordered: Bools | bool) -> Floats:
+    """Of the best of some cuts in order, or of the best two groups of one more level than that."""
+    n = np.maximum(n_cuts, 1)
+    return np.where(is_ordered, 1 + 1.5 * np.log1p(np.log(n)), 1 + 2 / np.pi * (n - 1))
 
 
 def highest_gain_ratio(candidates: Candidates) -> Candidates:

@@ -24,10 +24,13 @@ class Workers:
 
     @staticmethod
     def of(threads: int | None) -> "Workers":
-        """The number asked for, or else the cores that this process may use."""
+        """The number asked for, or else `OMP_NUM_THREADS`, or else the usable cores."""
         if threads is not None:
             check_count("threads", threads, 1)
             return Workers(threads)
+        allowed = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+        if allowed.isdecimal() and int(allowed):
+            return Workers(int(allowed))
         if hasattr(os, "sched_getaffinity"):
             return Workers(len(os.sched_getaffinity(0)))
         return Workers(os.cpu_count() or 1)

@@ -66,14 +66,14 @@ def test_an_error_in_the_part_is_told_apart_from_a_broken_law(broken, arguments)
         broken(*map(pasted(violation).get, ["tree", *arguments]))
 
 
-def test_a_pruner_meets_each_task_that_it_runs_on():
+def test_a_pruner_meets_each_task_in_its_scope():
     def for_numbers(tree):
         return pt.prune.to_leaves(tree, 1 + (tree.root.stats.mean > 1))
 
     def wrong_for_numbers(tree):
         return tree if tree.classes else None
 
-    assert len(laws.check_pruner(for_numbers, examples=10).passed) == 3
+    assert len(laws.check_pruner(for_numbers, task="regression", examples=10).passed) == 3
     assert of_pruners.gives_a_rooted_subtree._search(wrong_for_numbers, 20, 0, shrink=False)
 
 

@@ -1,0 +1,47 @@
+"""Refusing a tree that would exhaust the machine, before it does. See `Recipe.size_limit`."""
+
+import numpy as np
+
+from purtree.data.errors import DataError
+from purtree.data.rows import Rows
+from purtree.growth.division import Division
+from purtree.growth.recipe import Recipe
+from purtree.prediction.questions import Questions
+from purtree.support.arrays import sum_by
+from purtree.tree.schema import Schema
+from purtree.tree.stats import Stats
+
+_COPIES_A_NODE, _COPIES_A_COUNT = 200, 6  # what each takes of the machine, in copies of a row
+
+
+def check_classes(rows: Rows, recipe: Recipe[Stats]) -> None:
+    """Each class may need a leaf of its own, and every node counts every class."""
+    n_classes = len(rows.schema.target.levels)
+    n_leaves = min(
+        n_classes, 2 ** min(n_classes if recipe.max_depth is None else recipe.max_depth, 60)
+    )
+    if 2 * n_leaves * n_classes * _COPIES_A_COUNT > recipe.size_limit:
+        raise DataError(
+            f"The target {rows.schema.target.name!r} has {n_classes} classes in {len(rows)} rows, "
+            "too many to count in every node. If it is a number, use cart_regression; if it is an "
+            "ID, choose another target. Otherwise merge some classes, or raise size_limit=."
+        )
+
+
+def check_copies(division: Division, questions: Questions, schema: Schema, room: float) -> None:
+    """`room` is the share of the limit that falls to these nodes, among all of their depth."""
+    if (
+        division.blend is None
+        or division.sizes.sum() + _COPIES_A_NODE * len(division.sizes) <= room
+    ):
+        return
+    copies = np.add.reduceat(
+        division.sizes[division.children.places], division.children.starts[:-1]
+    )
+    column = schema.features[int(sum_by(questions.feature, copies, 0).argmax())]
+    levels = f" ({len(column.levels)} levels)" if column.levels else ""
+    raise DataError(
+        f"This tree is too large to grow: rows that lack {column.name!r}{levels} are copied into "
+        "every branch, again and again. Leave that column out, use missing='learned', limit the "
+        "tree with max_depth= or min_leaf_weight=, or raise size_limit=."
+    )
