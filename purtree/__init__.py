@@ -17,6 +17,9 @@ from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, prepare
 from purtree.inspection.explanation import Explanation, Step, explain
 from purtree.inspection.scores import ClassScores, RegressionScores, evaluate
+from purtree.inspection.segmenting import segments
+from purtree.inspection.shapley import contributions
+from purtree.inspection.steadiness import stability
 from purtree.inspection.tracing import Trace, gains, trace
 from purtree.inspection.usage import apply, importance
 from purtree.inspection.validity import validate
@@ -24,6 +27,7 @@ from purtree.inspection.working import Candidate, Gain, Gains
 from purtree.prediction.batch import predict, predict_proba
 from purtree.prediction.single import predict_one
 from purtree.recipes import c45, cart, cart_regression, classifier, id3, regressor, survival
+from purtree.support.results import ResultTable
 from purtree.tree.meaning import Meaning
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.schema import Column, Label, Schema
@@ -55,6 +59,7 @@ __all__ = [
     "Recipe",
     "RegressionScores",
     "RegressionStats",
+    "ResultTable",
     "Schema",
     "Split",
     "Stats",
@@ -70,6 +75,7 @@ __all__ = [
     "cart",
     "cart_regression",
     "classifier",
+    "contributions",
     "criteria",
     "datasets",
     "dumps",
@@ -93,7 +99,9 @@ __all__ = [
     "prune",
     "regressor",
     "save",
+    "segments",
     "split",
+    "stability",
     "survival",
     "textbook",
     "trace",

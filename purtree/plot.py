@@ -11,12 +11,15 @@ from purtree.data.tables import Table, Values
 from purtree.export.svg.canvas import class_colour
 from purtree.export.wording import verbatim
 from purtree.inspection import usage
-from purtree.prediction.batch import predictions
+from purtree.inspection.ranking import Curve
+from purtree.prediction.batch import answers_for, predictions
+from purtree.prediction.losses import labelled_rows
 from purtree.prediction.table import node_table
 from purtree.prune.sizing import CrossValidation
-from purtree.support.arrays import Floats
+from purtree.support.arrays import Floats, sum_by
 from purtree.support.extras import needs_extra
 from purtree.support.options import suggestion
+from purtree.targets.classes import wilson
 from purtree.tree.schema import Column, Label, positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
@@ -28,9 +31,9 @@ with needs_extra("plot"):
     from matplotlib.lines import Line2D
     from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-__all__ = ["cross_validation", "importance", "regions"]
+__all__ = ["calibration", "cross_validation", "gains", "importance", "regions", "roc"]
 
-_GRID = 400
+_GRID, _MOST_POINTS = 400, 20
 
 
 def cross_validation(table: CrossValidation, *, ax: Axes | None = None) -> Axes:
@@ -59,13 +62,118 @@ def cross_validation(table: CrossValidation, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def importance(tree: Tree[Stats], *, ax: Axes | None = None) -> Axes:
-    """A bar for each feature that has any importance, the greatest on top."""
-    shares = {name: share for name, share in usage.importance(tree).items() if share}
+def importance(
+    tree: Tree[Stats],
+    X: Table | None = None,
+    y: str | Values | None = None,
+    *,
+    weights: str | Values | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A bar for each feature that has any `importance`, the greatest on top."""
+    shares = {
+        name: share
+        for name, share in usage.importance(tree, X, y, weights=weights).items()
+        if share
+    }
     names, ax = sorted(shares, key=shares.__getitem__), _axes(ax)
     ax.barh(range(len(names)), [shares[name] for name in names], color=class_colour(0))
     ax.set_yticks(range(len(names)), list(map(_plain, names)))
-    ax.set_xlabel("share of the fall in impurity")
+    ax.locator_params(axis="x", nbins=5)
+    ax.set_xlabel("share of the fall in impurity" if X is None else "rise in loss when shuffled")
+    return ax
+
+
+def roc(
+    tree: Tree[Stats],
+    X: Table,
+    y: str | Values,
+    *,
+    weights: str | Values | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """True against false alarms as the cut-off falls: for the event, or else for each class."""
+    ax = _with_diagonal(ax, "share of other rows flagged", "share of events flagged")
+    for number, (name, curve) in enumerate(_curves(tree, X, y, weights)):
+        ax.plot(*curve.roc(), color=class_colour(number), label=f" {name}: AUC {curve.auc():.3f}")
+    ax.legend(loc="lower right")
+    return ax
+
+
+def gains(
+    tree: Tree[Stats],
+    X: Table,
+    y: str | Values,
+    *,
+    weights: str | Values | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The share of events that is caught by taking the rows in order of their probability."""
+    ax = _with_diagonal(ax, "share of rows taken", "share of events caught")
+    for number, (name, curve) in enumerate(_curves(tree, X, y, weights)):
+        taken = curve.events + curve.others
+        ax.plot(taken / taken[-1], curve.roc()[1], color=class_colour(number), label=f" {name}")
+    ax.legend(loc="lower right")
+    return ax
+
+
+def calibration(
+    tree: Tree[Stats],
+    X: Table,
+    y: str | Values,
+    *,
+    weights: str | Values | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The event's rate, with its 95% interval, or the mean, against what the tree predicts.
+
+    Each point is a leaf, or of over 20 leaves, some with like predictions.
+    """
+    rows, table = labelled_rows(tree, X, y, weights), node_table(tree)
+    if table.target.reads_table or (len(tree.classes) > 2 and tree.event is None):
+        raise ValueError("calibration needs one number or one event. Fit the tree with event=.")
+    said = answers_for(table, rows.features)[:, table.target.followed]
+    seen = (rows.target == table.target.followed) * 1.0 if tree.classes else rows.target
+    edges = np.unique(said)
+    if len(edges) > _MOST_POINTS:
+        edges = np.unique(
+            np.quantile(said, np.arange(1, _MOST_POINTS + 1) / _MOST_POINTS, method="higher")
+        )
+    group, weight = edges.searchsorted(said), rows.weights_or_ones()
+    size = sum_by(group, weight, len(edges))
+    predicted, observed = (
+        sum_by(group, weight * values, len(edges)) / size for values in (said, seen)
+    )
+    ax = _with_diagonal(ax, "predicted", "observed", float(predicted[0]))
+    if tree.classes:
+        ax.vlines(predicted, *wilson(observed, size), color=class_colour(0), alpha=0.5)
+    ax.scatter(predicted, observed, 12 + 150 * size / size.max(), color=class_colour(0))
+    return ax
+
+
+def _curves(
+    tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None
+) -> list[tuple[str, Curve]]:
+    rows, table = labelled_rows(tree, X, y, weights), node_table(tree)
+    if not tree.classes:
+        raise ValueError("This plot needs a tree of classes. For a number, use plot.calibration.")
+    chances, is_single = (
+        answers_for(table, rows.features),
+        tree.event is not None or len(tree.classes) == 2,
+    )
+    curves = [
+        (_plain(tree.classes[k]), Curve.of(chances[:, k], rows.target == k, rows.weights_or_ones()))
+        for k in ([table.target.followed] if is_single else range(len(tree.classes)))
+    ]
+    if not any(curve.has_both for _, curve in curves):
+        raise DataError("These rows lack the event, or lack any other class. Give some of both.")
+    return [(name, curve) for name, curve in curves if curve.has_both]
+
+
+def _with_diagonal(ax: Axes | None, across: str, up: str, start: float = 0) -> Axes:
+    ax = _axes(ax)
+    ax.axline((start, start), slope=1, color="grey", linestyle=":")
+    ax.set(xlabel=across, ylabel=up)
     return ax
 
 
@@ -78,6 +186,8 @@ def regions(
     """
     table = node_table(tree)
     schema = tree.schema
+    if table.target.reads_table:
+        raise ValueError("regions colours by a target of one column. Plot the results of predict.")
     numeric = [column.name for column in schema.features if column.kind in ("real", "integer")]
     if isinstance(features, str) or len(set(features)) != 2 or len(features) != 2:
         raise ValueError(f"features={features!r} is not a pair. Name two different features.")

@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from typing import NoReturn, get_args
+from typing import Any, NoReturn, get_args
 
 import purtree
 from purtree.cli import commands, options, verifying
@@ -15,11 +15,16 @@ _EXAMPLES = {
         "purtree fit loans.csv --target status --algorithm auto --event bad "
         "--ignore id -o model.json"
     ),
-    "predict": "purtree predict model.json applicants.csv --proba > scores.csv",
-    "show": "purtree show model.json --format svg -o tree.svg",
+    "predict": "purtree predict model.json applicants.csv --proba --keep id > scores.csv",
+    "evaluate": "purtree evaluate model.json later.csv",
+    "segments": "purtree segments model.json later.csv -o segments.csv",
+    "show": "purtree show model.json --data later.csv -o tree.html",
     "gains": "purtree gains weather.csv --target play --algorithm id3",
     "verify": "purtree verify my_module:my_criterion",
 }
+
+
+_FILE = "a CSV, Parquet, Excel or ARFF file, or - for CSV on standard input"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -60,7 +65,15 @@ def parser() -> argparse.ArgumentParser:
     predict = command(commands.predict)
     predict.add_argument("model", metavar="MODEL.json")
     predict.add_argument("--proba", action="store_true", help="add each class's probability")
+    predict.add_argument("--node", action="store_true", help="add the number of the row's leaf")
+    _add_list(predict.add_argument, "--keep", "COLUMN", "copy to the output, such as an ID")
+    predict.add_argument("file", metavar="FILE", help=_FILE)
     _add_reading(predict)
+    _add_checking(command(commands.evaluate), "file")
+    segments = command(commands.segments)
+    _add_checking(segments, "file", nargs="?")
+    segments.add_argument("--csv", action="store_true", help="print CSV")
+    segments.add_argument("-o", "--output", metavar="FILE", help="write CSV here")
     _add_showing(command(commands.show))
     _add_training(command(commands.gains))
     verify = command(verifying.verify)
@@ -71,21 +84,32 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def _add_list(add: Callable[..., object], flag: str, metavar: str, words: str) -> None:
+    add(flag, action="extend", nargs="+", default=[], metavar=metavar, help=words)
+
+
+def _add_checking(command: argparse.ArgumentParser, file: str, **how: Any) -> None:
+    """A saved tree, and labelled rows."""
+    command.add_argument("model", metavar="MODEL.json")
+    command.add_argument(file, metavar="FILE", help=f"labelled rows: {_FILE}", **how)
+    command.add_argument("--target", metavar="COLUMN", help="default: the tree's own")
+    command.add_argument("--weights", metavar="COLUMN", help="how many rows each row stands for")
+    _add_reading(command)
+
+
 def _add_reading(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "file", metavar="FILE", help="a CSV file with a header, or - for standard input"
-    )
     add = command.add_argument_group("reading the file").add_argument
     add("--sep", metavar="CHAR", help=r"between cells (default: , ; | or \t, as the header shows)")
     add("--decimal", metavar="CHAR", help="the decimal mark (default: .)")
     add("--thousands", metavar="CHAR", help="the thousands separator")
     add("--encoding", default="utf-8", help="such as gbk, cp1252 or utf-16 (default: utf-8)")
     add("--skip-rows", type=int, default=0, metavar="N", help="lines above the header")
-    add("--na", action="extend", nargs="+", default=[], metavar="TEXT", help="also means missing")
+    _add_list(add, "--na", "TEXT", "also means missing")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y (default: ISO 8601)")
 
 
 def _add_training(command: argparse.ArgumentParser) -> None:
+    command.add_argument("file", metavar="FILE", help=_FILE)
     add = command.add_argument_group("columns").add_argument
     add("--target", required=True, metavar="COLUMN", help="what to predict")
     add(
@@ -93,15 +117,8 @@ def _add_training(command: argparse.ArgumentParser) -> None:
         choices=["classification", "regression"],
         help="default: regression for fractional or over 20 distinct numbers",
     )
-    add("--ignore", action="extend", nargs="+", default=[], metavar="COLUMN", help="leave out")
-    add(
-        "--categorical",
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="COLUMN",
-        help="read as levels",
-    )
+    _add_list(add, "--ignore", "COLUMN", "leave out")
+    _add_list(add, "--categorical", "COLUMN", "read as levels")
     add("--weights", metavar="COLUMN", help="how many rows each row stands for")
     _add_reading(command)
     add = command.add_argument_group("the recipe (defaults: the algorithm's own)").add_argument
@@ -112,27 +129,18 @@ def _add_training(command: argparse.ArgumentParser) -> None:
         help="auto is the one to use, unless you need a classic (default: cart)",
     )
     add("--event", metavar="CLASS", help="the class whose rate to show (auto: the rarer of two)")
-    add(
+    _add_list(
+        add,
         "--monotone",
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="COLUMN=+1",
-        help="or -1: the way that the answer must move as the column rises",
+        "COLUMN=+1",
+        "or -1: the way that the answer must move as the column rises",
     )
     for name, (_, choices) in options.PARTS.items():
         add(f"--{name.replace('_', '-')}", choices=choices)
     add("--missing", choices=get_args(MissingPolicy))
     for name, (kind, words) in options.LIMITS.items():
         add(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=words)
-    add(
-        "--class-weight",
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="CLASS=WEIGHT",
-        help="or: balanced",
-    )
+    _add_list(add, "--class-weight", "CLASS=WEIGHT", "or: balanced")
     add(
         "--cost",
         action="append",
@@ -157,10 +165,17 @@ def _add_pruning(command: argparse.ArgumentParser) -> None:
 
 def _add_showing(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("model", metavar="MODEL.json")
-    add("--format", choices=["text", "rules", "svg", "dot", "sql", "python"], default="text")
+    _add_checking(command, "--data", dest="file")
+    add(
+        "--format",
+        choices=list(dict.fromkeys(commands.FORMATS.values())),
+        help="default: as the name of -o says, or else text",
+    )
+    add("--numbers", action="store_true", help="text, rules, svg, dot: number the nodes")
+    add("--proba", action="store_true", help="sql: add each class's probability")
+    add("--node", action="store_true", help="sql: add the number of the row's leaf")
     add("-o", "--output", metavar="FILE", help="default: standard output")
     add("--max-depth", type=int, metavar="N", help="svg: fold the tree below this depth")
     add("--table", default="data", help="sql: the table to score (default: data)")
     add("--dialect", default="sqlite", help="sql: such as duckdb or postgres (default: sqlite)")
-    add("--keep", action="extend", nargs="+", default=[], metavar="COLUMN", help="sql: also select")
+    _add_list(add, "--keep", "COLUMN", "sql: also select")

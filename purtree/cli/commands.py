@@ -1,14 +1,12 @@
 """What each command does. Results go to standard output, and remarks to standard error."""
 
-import csv
-import re
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,13 +14,30 @@ import purtree as pt
 from purtree.cli.options import recipe_of, unsaved_options
 from purtree.data.folds import dealt_folds
 from purtree.data.tables import Table, read_table
+from purtree.prediction.batch import answers_for, features_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Bools, Floats
 from purtree.support.extras import needs_extra
 from purtree.support.files import write_atomically
 from purtree.support.progress import ProgressRange
+from purtree.support.spreadsheets import csv_lines
 
 _LEAST_ROWS_TO_SCORE = 8
+FORMATS = {
+    ".txt": "text",
+    ".rules": "rules",
+    ".svg": "svg",
+    ".html": "html",
+    ".htm": "html",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".sql": "sql",
+    ".py": "python",
+    ".onnx": "onnx",
+}
+
+if TYPE_CHECKING:
+    from purtree.cli.new_rows import NewRows
 
 
 def demo(given: Namespace) -> None:
@@ -55,36 +70,64 @@ def fit(given: Namespace) -> None:
 
 
 def predict(given: Namespace) -> None:
-    """Write a saved tree's prediction for each row of a CSV file."""
+    """Write a saved tree's prediction for each row of a file, as CSV."""
     tree = pt.load(given.model)
     if given.proba and not tree.classes:
         raise ValueError("--proba needs a tree of classes, but this one predicts a number.")
-    with needs_extra("cli"):
-        from purtree.cli.tables import query_table
-    table = query_table(given, tree.schema, node_table(tree).tested)
-    header = ["prediction"]
-    columns = [list(map(_spreadsheet_safe, pt.predict(tree, table).tolist()))]
-    if given.proba:
-        header += [f"p({label})" for label in tree.classes]
-        columns += pt.predict_proba(cast("pt.Tree[pt.ClassStats]", tree), table).T.tolist()
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(zip(*columns, strict=True))
+    rows, table = _new_rows(given, tree), node_table(tree)
+    features, columns = rows.features(), list[tuple[str, Sequence[object]]]()
+    if tree.classes:
+        columns.append(("prediction", pt.predict(tree, features).tolist()))
+    if given.proba or not tree.classes:
+        answers = answers_for(table, features_for(table, features)).T.tolist()
+        columns += zip(table.target.output_names(len(answers)), answers, strict=True)
+    if given.node:
+        columns.append(("node", pt.apply(tree, features).tolist()))
+    _write(_csv(columns + rows.as_written(given.keep)), None)
+
+
+def evaluate(given: Namespace) -> None:
+    """Score a saved tree on the labelled rows of a file."""
+    tree = pt.load(given.model)
+    X, y, weights = _new_rows(given, tree).labelled()
+    print(pt.evaluate(tree, X, y, weights=weights))
+
+
+def segments(given: Namespace) -> None:
+    """List a saved tree's leaves with their rules and rates, on a file's rows or in training."""
+    _check_output(given.output, given.model, given.file)
+    tree = pt.load(given.model)
+    X, y, weights = _new_rows(given, tree).labelled() if given.file else (None, None, None)
+    table = pt.segments(tree, X, y, weights=weights)
+    _write(_csv(list(table.items())) if given.csv or given.output else f"{table}\n", given.output)
 
 
 def show(given: Namespace) -> None:
-    """Show a saved tree as text, rules, a picture or code."""
-    _check_output(given.output, given.model)
-    options = {
-        "svg": {"max_depth": given.max_depth},
-        "sql": {"table": given.table, "dialect": given.dialect, "keep": given.keep},
-    }
-    export = getattr(pt.export, f"to_{given.format}")
-    text = export(pt.load(given.model), **options.get(given.format, {})).rstrip("\n") + "\n"
-    if given.output:
-        write_atomically(given.output, text)
-    else:
-        sys.stdout.write(text)
+    """Show a saved tree as text, rules, a picture, a page or code."""
+    _check_output(given.output, given.model, given.file)
+    tree, form = (
+        pt.load(given.model),
+        given.format or FORMATS.get(Path(given.output or "").suffix.lower(), "text"),
+    )
+    options: dict[str, object] = (
+        {"numbers": given.numbers} if form in ("text", "rules", "dot", "svg") else {}
+    )
+    if form == "svg":
+        options["max_depth"] = given.max_depth
+    if form == "sql":
+        options = {
+            name: getattr(given, name) for name in ("table", "dialect", "keep", "proba", "node")
+        }
+    if given.file:
+        if form != "html":
+            raise ValueError(
+                "--data gives the rows that a page is counted on. Pass --format html too."
+            )
+        options = dict(zip(("X", "y", "weights"), _new_rows(given, tree).labelled(), strict=True))
+    result = getattr(pt.export, f"to_{form}")(tree, **options)
+    if isinstance(result, bytes) and not given.output:
+        raise ValueError("ONNX is not text. Pass -o tree.onnx.")
+    _write(result if isinstance(result, bytes) else result.rstrip("\n") + "\n", given.output)
 
 
 def gains(given: Namespace) -> None:
@@ -98,6 +141,24 @@ def _training(given: Namespace) -> tuple[Table, str, Floats, pt.Recipe[pt.Stats]
         from purtree.cli.tables import training_table
     table, target, weights = training_table(given)
     return table, target, weights, recipe_of(given, getattr(table[target], "levels", ()))
+
+
+def _new_rows(given: Namespace, tree: pt.Tree[pt.Stats]) -> "NewRows":
+    with needs_extra("cli"):
+        from purtree.cli.new_rows import NewRows
+    return NewRows.of(given, tree)
+
+
+def _csv(columns: Sequence[tuple[str, Sequence[object]]]) -> str:
+    names, values = zip(*columns, strict=True)
+    return "".join(f"{line}\n" for line in csv_lines(names, zip(*values, strict=True)))
+
+
+def _write(content: str | bytes, output: str | None) -> None:
+    if output:
+        write_atomically(output, content)
+    else:
+        print(content, end="")
 
 
 def _held_out(table: Table, target: str, *, classes: bool) -> Bools:
@@ -128,8 +189,10 @@ def _honest_score(
     )
 
 
-def _check_output(output: str | None, source: str) -> None:
-    if output and Path(output).resolve() == Path(source).resolve():
+def _check_output(output: str | None, *sources: str | None) -> None:
+    if output and Path(output).resolve() in [
+        Path(source).resolve() for source in sources if source
+    ]:
         raise ValueError(f"-o {output} would overwrite the input. Choose another name.")
     if output and not Path(output).parent.is_dir():
         raise ValueError(f"-o {output}: there is no folder {Path(output).parent}. Make it first.")
@@ -146,10 +209,3 @@ def _progress_bar() -> Iterator[Callable[[float], object]]:
     ) as bar:
         task = bar.add_task("Fitting", total=1)
         yield lambda share: bar.update(task, completed=share)
-
-
-def _spreadsheet_safe(label: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running a label as a formula."""
-    if not isinstance(label, str) or not re.match(r"\s*[=+\-@]", label):
-        return label
-    return label if re.fullmatch(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", label) else f"'{label}"

@@ -2,7 +2,7 @@
 
 import re
 from argparse import Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import date
 
 import numpy as np
@@ -16,7 +16,6 @@ from purtree.data.errors import DataError
 from purtree.export.wording import shown
 from purtree.support import layout
 from purtree.support.arrays import Floats
-from purtree.tree.schema import Schema, codes_of
 
 _MOST_NUMERIC_CLASSES = 20
 _LEAST_ROWS_FOR_ID = 10
@@ -28,8 +27,8 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
     sheet, reader = read_sheet(given), Reader.of(given)
     target = find(given.target, sheet, " for --target")
     weights = given.weights and find(given.weights, sheet, " for --weights")
-    ignored = _listed(given.ignore, sheet, "--ignore")
-    categorical = _listed(given.categorical, sheet, "--categorical")
+    ignored = listed_columns(given.ignore, sheet, "--ignore")
+    categorical = listed_columns(given.categorical, sheet, "--categorical")
     if target in (weights, *ignored):
         raise ValueError(f"{target!r} is the target, so it cannot be ignored or be the weights.")
     task = given.task or ("classification" if target in categorical else None)
@@ -40,21 +39,21 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
 
     kept = has_target.nonzero()[0]
     texts = {name: text.take(kept) for name, text in sheet.items() if name not in ignored}
-    row_weights = _weights(texts.pop(weights), reader) if weights else np.ones(len(kept))
+    row_weights = read_weights(texts.pop(weights), reader) if weights else np.ones(len(kept))
     values = {
         name: _feature(text, reader, as_levels=name in categorical)
         for name, text in texts.items()
         if name != target
     }
     table: dict[str, Collection[object]] = {
-        name: _column(values[name], texts[name]) for name in values
+        name: by_row(values[name], texts[name]) for name in values
     }
     for name in set(categorical) & set(values):  # so that the library knows them to be meant
         levels = sorted({value for value in values[name] if value is not None}, key=str)
         table[name] = Categorical(
             map(values[name].__getitem__, texts[name].codes.tolist()), levels=levels
         )
-    table[target] = y = _column(targets, sheet[target])[kept]
+    table[target] = y = by_row(targets, sheet[target])[kept]
     if is_classes:
         table[target] = Categorical(y.tolist(), levels=sorted(set(y.tolist())))
 
@@ -83,27 +82,7 @@ def _report(values: dict[str, Values], texts: dict[str, Text], target: str, task
             remark(warning)
 
 
-def query_table(
-    given: Namespace, schema: Schema, tested: Sequence[str]
-) -> dict[str, Collection[object]]:
-    """The tested columns, read as the tree's schema says."""
-    sheet, reader = read_sheet(given), Reader.of(given)
-    if not tested:
-        return {name: text.codes for name, text in sheet.items()}
-    table: dict[str, Collection[object]] = {}
-    for name in tested:
-        text, column = sheet[find(name, sheet, ", which the tree tests")], schema[name]
-        values = reader.as_trained(text, column)
-        if unseen := [v for v in values if isinstance(v, str) and v not in codes_of(column)]:
-            remark(
-                f"Column {name!r} has {layout.counted(len(unseen), 'level')} "
-                f"that the tree never saw, such as {unseen[0]!r:.60}."
-            )
-        table[name] = _column(values, text)
-    return table
-
-
-def _listed(names: list[str], sheet: dict[str, Text], option: str) -> list[str]:
+def listed_columns(names: list[str], sheet: dict[str, Text], option: str) -> list[str]:
     parts = [part for name in names for part in ([name] if name in sheet else name.split(","))]
     return [find(part, sheet, f" for {option}") for part in parts]
 
@@ -123,7 +102,7 @@ def _target(text: Text, reader: Reader, task: str | None) -> tuple[Values, bool]
     return labels, True
 
 
-def _weights(text: Text, reader: Reader) -> Floats:
+def read_weights(text: Text, reader: Reader) -> Floats:
     values = reader.numbers(text)
     for cell, value in zip(text.cells, values, strict=True):
         if not isinstance(value, int | float) or not 0 <= value < np.inf:
@@ -131,7 +110,7 @@ def _weights(text: Text, reader: Reader) -> Floats:
     return np.array(values, dtype=np.float64)[text.codes]
 
 
-def _column(values: Values, text: Text) -> NDArray[np.generic]:
+def by_row(values: Values, text: Text) -> NDArray[np.generic]:
     are_floats = all(value is None or type(value) is float for value in values)
     return np.array(values, dtype=np.float64 if are_floats else object)[text.codes]
 

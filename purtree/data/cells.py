@@ -16,6 +16,7 @@ from purtree.data.scalars import (
     level_key,
     refuse_inexact,
     refuse_unsupported,
+    spellings,
 )
 from purtree.support.arrays import Bools, Floats, Ints
 from purtree.tree.schema import Label
@@ -55,7 +56,9 @@ class Coded:
     def codes_in(self, levels: Iterable[Label], unseen: int) -> Ints:
         """Each cell's position among other levels: -1 if missing, `unseen` if not among them."""
         position = {level_key(level): code for code, level in enumerate(levels)}
-        recoded = [position.get(level_key(label), unseen) for label in self.labels]
+        recoded = [position.get(level_key(label), -2) for label in self.labels]
+        for number in (n for n, code in enumerate(recoded) if code < 0):
+            recoded[number] = position.get(level_key(spellings(self.labels[number])[-1]), unseen)
         return np.array([*recoded, -1])[self.codes]
 
     def declare(self, declared: Iterable[object], *, ordered: bool) -> "Coded":

@@ -1,6 +1,7 @@
 """Single values: what counts as missing, and the exact number that a value stands for."""
 
 import math
+import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -13,6 +14,9 @@ from purtree.tree.schema import EPOCH, MICROSECOND, Column, Label
 
 # Values of one family can share a column. The names are the ones that messages use.
 Family: TypeAlias = Literal["text", "booleans", "numbers", "times", "times with a time zone"]
+
+
+_BAND = re.compile(r"([(\[])(-?\d+)(\.0|), (-?\d+)\3([)\]])")
 
 
 def as_label(value: object, name: str) -> Label | None:
@@ -90,6 +94,19 @@ def as_number(label: Label, name: str) -> float:
 def level_key(label: Label) -> Label:
     """What levels are matched by, so that a date equals its own midnight."""
     return _microseconds(label) if isinstance(label, date) else label
+
+
+def spellings(label: Label) -> list[Label]:
+    """A level, and the other form of a band from pandas.cut: a NaN turns its edges to floats.
+
+    >>> spellings("(0, 18]"), spellings("(0.0, 18.0]")
+    (['(0, 18]', '(0.0, 18.0]'], ['(0.0, 18.0]', '(0, 18]'])
+    """
+    band = _BAND.fullmatch(label) if isinstance(label, str) else None
+    if band is None:
+        return [label]
+    opening, low, point, high, closing = band.groups()
+    return [label, f"{opening}{low}{'' if point else '.0'}, {high}{'' if point else '.0'}{closing}"]
 
 
 def refuse_unsupported(name: str, value: object) -> NoReturn:

@@ -8,7 +8,7 @@ from attrs import frozen
 from purtree.data.rows import Targets
 from purtree.engine.fixed_point import unit_for
 from purtree.support.arrays import Floats, Ints, quotient, sum_by
-from purtree.targets.classes import ClassMeasure
+from purtree.targets.class_measure import ClassMeasure
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.numbers import NumberMeasure
 

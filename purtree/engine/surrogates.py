@@ -32,7 +32,7 @@ from purtree.support.arrays import (
     starts_of,
     sum_by,
 )
-from purtree.targets.classes import ClassMeasure
+from purtree.targets.class_measure import ClassMeasure
 from purtree.tree.schema import Schema
 from purtree.tree.splits import Groups, Surrogate, Threshold
 

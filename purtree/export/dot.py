@@ -1,9 +1,11 @@
 """A tree in Graphviz's DOT language."""
 
 from purtree.export.wording import (
+    ROOM,
     answer,
     evidence,
     footnotes,
+    numbered,
     own_rate,
     printed_nodes,
     surrogate_note,
@@ -19,8 +21,11 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "&#13;", 
 _LONGEST_STRING = 2000  # characters: Graphviz reads at most 16 KB in one pair of quotes
 
 
-def to_dot(tree: Tree[Stats]) -> str:
-    """Source for Graphviz's `dot`: a box for each question, rounded for an answer."""
+def to_dot(tree: Tree[Stats], *, numbers: bool = False) -> str:
+    """Source for Graphviz's `dot`: a box for each question, rounded for an answer.
+
+    Long lists of levels are shortened. With `numbers`, each box gives its node's number.
+    """
     check_tree(tree)
     lines = [
         "digraph tree {",
@@ -28,7 +33,7 @@ def to_dot(tree: Tree[Stats]) -> str:
         '  node [shape=box, fontname="Helvetica"];',
         '  edge [fontname="Helvetica"];',
     ]
-    for printed in printed_nodes(tree, verbatim):
+    for printed in printed_nodes(tree, verbatim, room=ROOM):
         node = printed.node
         title = (
             "\n".join(
@@ -39,6 +44,7 @@ def to_dot(tree: Tree[Stats]) -> str:
             if isinstance(node, Branch)
             else answer(tree, printed.index, verbatim)
         )
+        title = numbered(tree, printed.index, numbers) + title
         label = _quoted(f"{title}\n{evidence(tree, node.stats, verbatim)}")
         lines.append(
             f"  n{printed.index} [label={label}"
@@ -48,7 +54,9 @@ def to_dot(tree: Tree[Stats]) -> str:
             notes = [
                 printed.condition,
                 printed.missing_note,
-                surrogate_note(tree, printed.parent, printed.child, verbatim),
+                surrogate_note(tree, printed.parent, printed.child, verbatim, ROOM).replace(
+                    ", else ", ",\nelse "
+                ),
             ]
             label = _quoted("\n".join(filter(None, notes)))
             lines.append(

@@ -2,7 +2,9 @@
 
 import math
 from datetime import date, datetime
+from itertools import chain
 
+from purtree.data.scalars import spellings
 from purtree.prediction.questions import MISSING, STOP, unseen_outcome
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
@@ -31,6 +33,8 @@ def plain(value):
         value = value.astype("datetime64[us]")
     if hasattr(value, "item"):  # a numpy scalar, which would compare in its own precision
         value = value.item()
+    if type(value).__name__ == "Interval":  # from pandas.cut
+        return str(value)
     if type(value).__name__ == "Decimal":
         return float(value)
     return datetime(value.year, value.month, value.day) if type(value) is date else value
@@ -77,6 +81,16 @@ def endings(row):
         else:
             waiting.append((way, share))
 
+
+def node(row: dict):
+    """The number of the leaf that the row reaches, or of the node at which it divides or stops."""
+    number = 0
+    while question := NODES[number][2:]:
+        if (way := way_on(row, *question)) in ("stop", "blend"):
+            break
+        number = way
+    return number
+
 '''
 
 _NUMBER = """
@@ -84,6 +98,12 @@ def predict(row: dict):
     return sum(value * share for value, share in endings(row))
 """
 
+_NUMBERS = """
+
+def predict(row: dict):
+    parts = [[number * share for number in value] for value, share in endings(row)]
+    return [sum(column) for column in zip(*parts)]
+"""
 _CLASS = f'''
 def predict_proba(row: dict):
     """The probabilities, in the order of CLASSES."""
@@ -106,7 +126,7 @@ def predict(row: dict):
 
 
 def to_python(tree: Tree[Stats]) -> str:
-    """A module that defines `predict(row: dict)`, and for classes `predict_proba(row)`.
+    """A module with `predict(row: dict)`, `node(row)`, and for classes `predict_proba(row)`.
 
     The nodes are a flat table, so there is no limit on depth.
 
@@ -117,31 +137,37 @@ def to_python(tree: Tree[Stats]) -> str:
     'b'
     """
     table, lines = node_table(tree), []
-    for index, (node, answer) in enumerate(zip(table.nodes, table.answers.tolist(), strict=True)):
-        value = (
-            {k: chance for k, chance in enumerate(answer) if chance} if tree.classes else answer[0]
-        )
-        fields = [repr(float(node.stats.weight)), repr(value)]
+    numbers, is_several = table.number.tolist(), table.answers.shape[1] > 1
+    for index in table.number.argsort().tolist():
+        node, answer = table.nodes[index], table.answers[index].tolist()
+        chances = {k: chance for k, chance in enumerate(answer) if chance}
+        fields = [
+            repr(float(node.stats.weight)),
+            repr(chances if tree.classes else answer if is_several else answer[0]),
+        ]
         if isinstance(node, Branch):
-            fields += _question(node, table.children(index)[0], tree.schema)
-        lines.append(f"    {index}: ({', '.join(fields)}),\n")
+            fields += _question(
+                node, [numbers[child] for child in table.children(index)], tree.schema
+            )
+        lines.append(f"    {numbers[index]}: ({', '.join(fields)}),\n")
     constants = (
         f"CLASSES = {_listed(tree.classes)}\nCOSTS = {tree.costs!r}\n" if tree.classes else ""
     )
-    return "".join([_HEAD, *lines, "}\n", constants, _WALK, _CLASS if tree.classes else _NUMBER])
+    ending = _CLASS if tree.classes else _NUMBERS if is_several else _NUMBER
+    return "".join([_HEAD, *lines, "}\n", constants, _WALK, ending])
 
 
-def _question(branch: Branch[Stats], first: int, schema: Schema) -> list[str]:
+def _question(branch: Branch[Stats], children: list[int], schema: Schema) -> list[str]:
     route = branch.missing
     surrogates = [
-        f"({_test(s.split, schema)}, {[first + child for child in s.children]})"
+        f"({_test(s.split, schema)}, {[children[child] for child in s.children]})"
         for s in route.surrogates
     ]
     return [
         _test(branch.split, schema),
-        repr(list(range(first, first + len(branch.children)))),
+        repr(children),
         f"[{', '.join(surrogates)}]",
-        repr(first + route.to if isinstance(route.to, int) else route.to),
+        repr(children[route.to] if isinstance(route.to, int) else route.to),
     ]
 
 
@@ -150,7 +176,8 @@ def _test(split: Split, schema: Schema) -> str:
     if isinstance(split, Threshold):
         return f"({name}, '<=', {_literal(_comparable(schema[split.feature].decode(split.value)))})"
     if isinstance(split, Groups):
-        groups = ", ".join(_listed(tuple(map(_comparable, group))) for group in split.groups)
+        spelled = (tuple(chain(*map(spellings, map(_comparable, group)))) for group in split.groups)
+        groups = ", ".join(map(_listed, spelled))
         outcome = unseen_outcome(split)
         otherwise = {MISSING: None, STOP: "stop"}.get(outcome, outcome)
         return f"({name}, 'in', [{groups}], {otherwise!r})"

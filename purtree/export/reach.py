@@ -13,7 +13,7 @@ from attrs import evolve, field, frozen
 
 from purtree.prediction.questions import BLEND, MISSING, STOP, fallback_of, unseen_outcome
 from purtree.prediction.table import node_table
-from purtree.tree.node import Branch
+from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Label
 from purtree.tree.splits import Groups, Presence, Threshold
 from purtree.tree.stats import Stats
@@ -41,29 +41,35 @@ class Reach:
         return not (self.missing or self.other or any(self.by_level.values()))
 
 
-def endings(tree: Tree[Stats], *, unseen: bool) -> Iterator[tuple[int, dict[str, Reach]]]:
-    """Each leaf's index, and its reaches, in preorder.
+def reaches_of(tree: Tree[Stats], *, unseen: bool) -> Iterator[tuple[int, dict[str, Reach]]]:
+    """Each node's index and its reaches, in preorder.
 
-    With `unseen`, levels that a node never saw are followed too, and so some branches answer.
+    With `unseen`, levels that the tree never saw are followed too, and so are shares of levels.
     """
     table = node_table(tree)
     waiting: list[tuple[int, dict[str, Reach]]] = [(0, {})]
     while waiting:
         index, reaches = waiting.pop()
-        node = table.nodes[index]
-        if not isinstance(node, Branch):
-            yield index, reaches
-            continue
-        name = node.split.feature
-        before = reaches.get(name, Reach())
-        if unseen and not (stopped := _narrowed(before, node, STOP, unseen)).is_closed:
-            yield index, reaches | {name: stopped}
-        for child in reversed(range(len(node.children))):
-            after = _narrowed(before, node, child, unseen)
-            waiting.append((table.children(index)[child], reaches | {name: after}))
+        yield index, reaches
+        if isinstance(node := table.nodes[index], Branch):
+            column, children = tree.schema[node.split.feature], table.children(index)
+            before = reaches.get(column.name, Reach())
+            for child in reversed(range(len(children))):
+                after = _narrowed(before, node, child, () if unseen else column.levels, unseen)
+                waiting.append((children[child], reaches | {column.name: after}))
 
 
-def _narrowed(reach: Reach, branch: Branch[Stats], child: int, unseen: bool) -> Reach:
+def at_the_end(node: Node[Stats], reaches: dict[str, Reach]) -> dict[str, Reach] | None:
+    """The reaches of the rows that end at a node, if any can."""
+    if not isinstance(node, Branch):
+        return reaches
+    stopped = _narrowed(reaches.get(node.split.feature, Reach()), node, STOP, (), True)
+    return None if stopped.is_closed else reaches | {node.split.feature: stopped}
+
+
+def _narrowed(
+    reach: Reach, branch: Branch[Stats], child: int, levels: tuple[Label, ...], unseen: bool
+) -> Reach:
     split, share = branch.split, _missing_share(branch, child)
     reach = evolve(
         reach,
@@ -74,6 +80,8 @@ def _narrowed(reach: Reach, branch: Branch[Stats], child: int, unseen: bool) -> 
         outcome = unseen_outcome(split)
         unlisted = share * unseen if outcome == MISSING else float(child == outcome)
         listed = dict.fromkeys(chain(*split.groups), 0.0) if unlisted else {}
+        if outcome == MISSING and share == 1:  # so do the known levels that this node never saw
+            listed |= dict.fromkeys(set(levels).difference(*split.groups), 1.0)
         listed |= dict.fromkeys(split.groups[child] if child >= 0 else (), 1.0)
         other = reach.other * unlisted
         by_level = {

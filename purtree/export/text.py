@@ -5,6 +5,7 @@ from purtree.export.wording import (
     answer,
     evidence,
     footnotes,
+    numbered,
     own_rate,
     printed_nodes,
     shown,
@@ -18,8 +19,10 @@ from purtree.tree.whole import Tree, check_tree
 _DEEPEST_INDENT = 40
 
 
-def to_text(tree: Tree[Stats]) -> str:
+def to_text(tree: Tree[Stats], *, numbers: bool = False) -> str:
     """One line for each node. Thresholds are exact. Below depth 40, a line states its depth.
+
+    With `numbers`, each line gives its node's number, which `apply`, `segments` and the edits use.
 
     >>> import purtree as pt
     >>> print(to_text(pt.grow({"x": [1, 2, None, 8]}, ["a", "a", "a", "b"], pt.cart())))
@@ -31,15 +34,17 @@ def to_text(tree: Tree[Stats]) -> str:
     lines: list[str] = []
     guides: list[str] = []
     for printed in printed_nodes(tree):
+        number = numbered(tree, printed.index, numbers)
         if printed.parent is None:
-            lines.append(shown(tree.schema.target.name) + _outcome(tree, printed))
+            lines.append(number + shown(tree.schema.target.name) + _outcome(tree, printed))
             continue
         del guides[printed.depth - 1 :]
         indent = "".join(guides) + (
             f"(depth {printed.depth}) " if printed.depth > _DEEPEST_INDENT else ""
         )
         lines.append(
-            f"{indent}{'└─' if printed.is_last else '├─'} {printed.test}{_outcome(tree, printed)}"
+            f"{indent}{'└─' if printed.is_last else '├─'} {number}{printed.test}"
+            + _outcome(tree, printed)
         )
         guide = "   " if printed.is_last else "│  "
         if note := surrogate_note(tree, printed.parent, printed.child):

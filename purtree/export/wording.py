@@ -1,8 +1,10 @@
 """The words for a tree's values, conditions and answers, shared by every form that people read."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from itertools import accumulate
 from typing import final
 
 from attrs import frozen
@@ -19,6 +21,9 @@ from purtree.tree.whole import Tree
 
 _MISLEADING = re.compile(r"[,{}]|(^| or )missing$")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+ROOM = 60  # characters for a list of levels, where it may be shortened
 
 
 def verbatim(value: Label | None) -> str:
@@ -79,7 +84,10 @@ class PrintedNode:
 
 
 def printed_nodes(
-    tree: Tree[Stats], show: Show = shown, enter: Callable[[int], bool] = lambda index: True
+    tree: Tree[Stats],
+    show: Show = shown,
+    enter: Callable[[int], bool] = lambda index: True,
+    room: float = math.inf,
 ) -> Iterator[PrintedNode]:
     """Each node within those to `enter`. A condition lists only levels that can reach it."""
     table = node_table(tree)
@@ -95,10 +103,10 @@ def printed_nodes(
         split, column = node.split, tree.schema[node.split.feature]
         barred = gone.get(column.name, frozenset())
         for child in reversed(range(len(node.children))):
-            words = show(column.name), condition(split, child, column, show, barred)
+            words = show(column.name), condition(split, child, column, show, barred, room)
             index = table.children(printed.index)[child]
             gone_below = gone
-            if isinstance(split, Groups) and column.kind == "ordinal":
+            if isinstance(split, Groups) and (column.kind == "ordinal" or len(split.groups) == 2):
                 others = (group for i, group in enumerate(split.groups) if i != child)
                 gone_below = gone | {column.name: barred.union(*others)}
             waiting.append(
@@ -117,20 +125,37 @@ def condition(
     column: Column,
     show: Show = shown,
     barred: frozenset[Label] = frozenset(),
+    room: float = math.inf,
 ) -> str:
+    """A list of levels that is longer than the `room` is shortened."""
     if isinstance(split, Threshold):
         return f"{'>' if outcome else '<='} {show(column.decode(split.value))}"
     if isinstance(split, Presence):
         return "is missing" if outcome else "is present"
     if outcome == unseen_outcome(split):
-        return among([level for group in split.groups for level in group], show, negated=True)
-    return among([level for level in split.groups[outcome] if level not in barred], show)
+        return among(
+            [level for group in split.groups for level in group], show, negated=True, room=room
+        )
+    own = [level for level in split.groups[outcome] if level not in barred]
+    if len(own) > 1 and len(among(own, show)) > room:
+        unlisted = barred.union(own)
+        others = [show(level) for level in column.levels if level not in unlisted]
+        if len(others) < len(own) and len(listed := ", ".join(others)) <= room:
+            return f"in all but {{{listed}}}"
+    return among(own, show, room=room)
 
 
-def among(levels: Iterable[Label], show: Show = shown, *, negated: bool = False) -> str:
+def among(
+    levels: Iterable[Label], show: Show = shown, *, negated: bool = False, room: float = math.inf
+) -> str:
     listed = list(map(show, levels))
     if len(listed) == 1:
         return f"{'!=' if negated else '='} {listed[0]}"
+    n_fitting = max(
+        sum(length <= room for length in accumulate(len(word) + 2 for word in listed)), 1
+    )
+    if n_fitting < len(listed) - 1:
+        listed[n_fitting:] = [f"and {len(listed) - n_fitting} more"]
     return f"{'not in' if negated else 'in'} {{{', '.join(listed)}}}"
 
 
@@ -141,13 +166,16 @@ def describe_split(split: Split, column: Column) -> str:
     return condition(split, 0, column)
 
 
-def surrogate_note(tree: Tree[Stats], branch: Branch[Stats], child: int, show: Show = shown) -> str:
+def surrogate_note(
+    tree: Tree[Stats], branch: Branch[Stats], child: int, show: Show = shown, room: float = math.inf
+) -> str:
     """If training had missing values here: the surrogates' conditions for this child, in order."""
     route = branch.missing
     if not route.weight or not route.surrogates:
         return ""
     ways = [
-        f"{show(s.split.feature)} {condition(s.split, outcome, tree.schema[s.split.feature], show)}"
+        f"{show(s.split.feature)} "
+        f"{condition(s.split, outcome, tree.schema[s.split.feature], show, room=room)}"
         for s in route.surrogates
         for outcome, to in enumerate(s.children)
         if to == child
@@ -170,6 +198,10 @@ def answer(tree: Tree[Stats], index: int, show: Show = shown) -> str:
 def own_rate(tree: Tree[Stats], index: int, show: Show = shown) -> str:
     """The event's rate at any node, if the tree has an event."""
     return "" if tree.event is None else headline(tree, index, show)[0]
+
+
+def numbered(tree: Tree[Stats], index: int, wanted: bool) -> str:
+    return f"#{node_table(tree).number[index]} " if wanted else ""
 
 
 def footnotes(tree: Tree[Stats]) -> list[str]:

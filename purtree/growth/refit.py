@@ -1,7 +1,8 @@
 """Sending other rows through existing subtrees, so that their statistics are true again."""
 
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
+from itertools import islice, repeat
+from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve
@@ -17,47 +18,73 @@ from purtree.support.trampoline import Recursion, run
 from purtree.targets.measure import Totals
 from purtree.targets.scored import unscored
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
-from purtree.tree.schema import Column, codes_of
-from purtree.tree.splits import Groups, Presence
+from purtree.tree.schema import Column, codes_of, positions_of
+from purtree.tree.splits import Groups, Presence, Split
 from purtree.tree.stats import Stats
 
+OnEmpty: TypeAlias = Callable[[Branch[Stats]], object] | None
 
-def refit(
+
+def sent_through(
     context: GrowthContext,
     forest: Sequence[Node[Stats]],
     entries: Entries,
-    *,
-    are_added: bool = True,
+    on_empty: OnEmpty = None,
 ) -> list[Node[Stats]]:
     """Each subtree with the same questions, given its run of entries.
 
-    A level that a multiway split has no branch for gains a leaf. If rows `are_added` to those that
-    the subtrees had, a subtree whose weight is unchanged has gained none, and is kept as it is.
+    A level that a multiway split has no branch for gains a leaf. By default the entries include
+    those that the subtrees had, as in raising, so one whose weight is unchanged is kept as it is.
+    With `on_empty` they are any rows: the routes are kept, and it is told of each split that loses
+    a branch.
     """
-    return run(_refitted(context, forest, entries, are_added))
+    return run(_refitted(context, forest, entries, on_empty))
+
+
+def leaves_of(context: GrowthContext, totals: Totals) -> list[Leaf[Stats]]:
+    held = repeat(None) if totals.answers is None else map(tuple, totals.answers.tolist())
+    return list(map(Leaf, context.target.stats(totals.figures), totals.impurity.tolist(), held))
 
 
 def _refitted(
-    context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries, are_added: bool
+    context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries, on_empty: OnEmpty
 ) -> Recursion[list[Node[Stats]]]:
     totals = summarise(context, entries).totals
     is_same = np.array([node.stats.weight for node in forest]) == totals.weight
-    is_same &= are_added
-    held = [None] * len(forest) if totals.answers is None else map(tuple, totals.answers.tolist())
-    leaves = map(Leaf, context.target.stats(totals.figures), totals.impurity.tolist(), held)
+    is_same &= on_empty is None
+    leaves = leaves_of(context, totals)
     nodes = [old if same else leaf for old, same, leaf in zip(forest, is_same, leaves, strict=True)]
     asking, branches = branches_of(
         [as_leaf(n) if same else n for n, same in zip(forest, is_same, strict=True)]
     )
     if not branches:
         return nodes
-    entries = entries.select(asking)[0]
-    branches = _with_new_levels(context, branches, entries)
-    division, below = redivide(context, branches, entries), list[Node[Stats]]()
+    asked = entries.select(asking)[0]
+    branches = _with_new_levels(context, branches, asked)
+    if on_empty:
+        branches = [
+            evolve(branch, split=with_levels_met(context, branch, asked.select(np.array([n]))[0]))
+            if isinstance(branch.split, Groups)
+            else branch
+            for n, branch in enumerate(branches)
+        ]
+    division, below = (
+        redivide(context, branches, asked, as_routed=bool(on_empty)),
+        list[Node[Stats]](),
+    )
+    is_reached = sizes_of(division.whole_starts)[division.children.places] > 0
+    if on_empty and not is_reached.all():
+        reached = np.split(is_reached, division.children.starts[1:-1])
+        for place, branch, own in zip(asking.tolist(), branches, reached, strict=True):
+            if not own.all():
+                on_empty(branch)
+            nodes[place] = _with_only(branch, own.nonzero()[0].tolist())
+        again: list[Node[Stats]] = yield _refitted(context, nodes, entries, on_empty)
+        return again
     children = children_of(branches, division)
     for part in division.parts(len(context.rows)):
         subtrees = [children[place] for place in part.tolist()]
-        below += yield _refitted(context, subtrees, division.descend(part).entries, are_added)
+        below += yield _refitted(context, subtrees, division.descend(part).entries, on_empty)
     in_order = map(below.__getitem__, division.children.places.tolist())
     routes, gains = (
         division.children.routes(np.arange(len(asking))),
@@ -79,16 +106,20 @@ def branches_of(forest: Sequence[Node[Stats]]) -> tuple[Ints, list[Branch[Stats]
 
 
 def redivide(
-    context: GrowthContext, branches: Sequence[Branch[Stats]], entries: Entries
+    context: GrowthContext,
+    branches: Sequence[Branch[Stats]],
+    entries: Entries,
+    *,
+    as_routed: bool = False,
 ) -> Division:
-    """Divide entries as growth did under these branches."""
+    """Divide entries as growth would under these branches, or else as they are routed now."""
 
     def missing_to(branch: Branch[Stats]) -> int:
         route = branch.missing
         was_learned = isinstance(branch.split, Presence) or (
             context.objective.places_missing and route.weight
         )
-        return route.to if was_learned and isinstance(route.to, int) else HEAVIER
+        return route.to if (was_learned or as_routed) and isinstance(route.to, int) else HEAVIER
 
     surrogates = [branch.missing.surrogates for branch in branches]
     return divide(
@@ -166,5 +197,56 @@ def _with_level(branch: Branch[Stats], code: int, column: Column) -> Branch[Stat
             surrogates=tuple(
                 evolve(s, children=tuple(map(moved, s.children))) for s in route.surrogates
             ),
+        ),
+    )
+
+
+def with_levels_met(context: GrowthContext, branch: Branch[Stats], entries: Entries) -> Split:
+    """The split, naming any other levels of these entries in the group to which they are sent."""
+    split, route, schema = branch.split, branch.missing, context.rows.schema
+    if (
+        not isinstance(split, Groups)
+        or split.unseen != "missing"
+        or route.surrogates
+        or isinstance(route.to, str)
+    ):
+        return split
+    column, codes = (
+        schema[split.feature],
+        context.rows.features.column(positions_of(schema)[split.feature])[entries.row],
+    )
+    met = map(column.decode, np.unique(codes[codes < len(column.levels)]).tolist())
+    if not (more := set(met).difference(*split.groups)):
+        return split
+    groups = list(split.groups)
+    groups[route.to] = tuple(sorted([*groups[route.to], *more], key=codes_of(column).__getitem__))
+    return evolve(split, groups=tuple(groups))
+
+
+def _with_only(branch: Branch[Stats], kept: list[int]) -> Node[Stats]:
+    """The branch without its other children."""
+    split, route, place = branch.split, branch.missing, {child: n for n, child in enumerate(kept)}
+    if len(kept) == len(branch.children):
+        return branch
+    if len(kept) < 2 or not isinstance(split, Groups):
+        return branch.children[kept[0]] if kept else as_leaf(branch)
+    groups = tuple(split.groups[child] for child in kept)
+    surrogates = tuple(
+        evolve(s, children=tuple(map(place.__getitem__, s.children)))
+        for s in route.surrogates
+        if place.keys() >= set(s.children)
+    )
+    return evolve(
+        branch,
+        split=Groups(
+            split.feature,
+            groups,
+            "missing" if split.unseen == "last" and groups[-1] else split.unseen,
+        ),
+        children=tuple(branch.children[child] for child in kept),
+        missing=evolve(
+            route,
+            to=place.get(route.to, 0) if isinstance(route.to, int) else route.to,
+            surrogates=surrogates,
         ),
     )

@@ -2,15 +2,19 @@
 
 from typing import Literal, TypeAlias, final
 
+import numpy as np
 from attrs import field, frozen
 
+from purtree.data.features import Matrix, encode_value
 from purtree.data.scalars import as_label
-from purtree.export.wording import answer, condition, evidence, own_rate, shown
+from purtree.export.wording import ROOM, answer, condition, evidence, own_rate, shown
+from purtree.inspection.shapley import shapley_values
 from purtree.prediction.single import Row, Way, answer_for, ask, check_row, predict_one, walk
 from purtree.prediction.table import node_table
-from purtree.support.layout import percent
+from purtree.support.arrays import Floats
+from purtree.support.layout import brief, percent, rate
 from purtree.tree.node import Branch
-from purtree.tree.schema import Column, Label, Schema
+from purtree.tree.schema import Column, Label, Schema, positions_of
 from purtree.tree.splits import Presence, Surrogate
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath, Tree
@@ -36,19 +40,23 @@ class Step:
 @final
 @frozen
 class Explanation:
-    """The steps in preorder, and their outcome. `probabilities` follow `tree.classes`."""
+    """The steps in preorder, and their outcome. `probabilities` follow `tree.classes`.
+
+    `reasons`, if asked for, pairs features with their `contributions`, the greatest in size first.
+    """
 
     steps: tuple[Step, ...]
     prediction: Label
     probabilities: tuple[float, ...]
     _conclusion: str = field(repr=False)
+    reasons: tuple[tuple[str, float], ...] = ()
 
     def __str__(self) -> str:
         return "\n".join([*(step.sentence for step in self.steps), self._conclusion])
 
 
-def explain(tree: Tree[Stats], row: Row) -> Explanation:
-    """Why the tree gives this row its answer.
+def explain(tree: Tree[Stats], row: Row, *, ranked: bool = False) -> Explanation:
+    """Why the tree gives this row its answer. With `ranked`, also how much each feature adds.
 
     >>> import purtree as pt
     >>> tree = pt.grow(pt.datasets.weather(numeric=True), "play", pt.id3())
@@ -64,9 +72,41 @@ def explain(tree: Tree[Stats], row: Row) -> Explanation:
     blended = answer_for(table, row)
     outcome = table.target.conclusion_text(blended, tree.root.stats, shown)
     chances = tuple(blended[: len(tree.classes)].tolist())
-    return Explanation(
-        steps, predict_one(tree, row), chances, f"So {shown(tree.schema.target.name)} {outcome}"
+    reasons, lines = _ranked(tree, row, blended) if ranked else ((), [])
+    conclusion = "\n".join([f"So {shown(tree.schema.target.name)} {outcome}", *lines])
+    return Explanation(steps, predict_one(tree, row), chances, conclusion, reasons)
+
+
+def _ranked(
+    tree: Tree[Stats], row: Row, answer: Floats
+) -> tuple[tuple[tuple[str, float], ...], list[str]]:
+    """Toward the event, or else the predicted class, or the first number."""
+    table = node_table(tree)
+    output = (
+        int(table.target.decide(answer))
+        if tree.classes and tree.event is None
+        else table.target.followed
     )
+    cells = [
+        np.array([encode_value(row[c.name], c) if c.name in table.tested else np.nan], dtype=float)
+        for c in tree.schema.features
+    ]
+    values, average = shapley_values(table, Matrix.of(cells, 1), output)
+    pairs = zip(positions_of(tree.schema), values[:, 0].tolist(), strict=True)
+    reasons = tuple(sorted((pair for pair in pairs if pair[1]), key=lambda pair: -abs(pair[1])))
+    start, scale, unit = f"of {brief(average)}", 1, ""
+    if tree.classes:
+        start, scale, unit = f"of {rate(average)} for {shown(tree.classes[output])}", 100, " points"
+    lines = [
+        f"  {_stated(row, name)}: {'+' * (value > 0)}{brief(scale * value, 3)}{unit}"
+        for name, value in reasons
+    ]
+    return reasons, [f"From the average {start}:"] * bool(lines) + lines
+
+
+def _stated(row: Row, name: str) -> str:
+    value = as_label(row[name], name)
+    return f"{shown(name)} is {'missing' if value is None else shown(value)}"
 
 
 def _step(
@@ -103,25 +143,21 @@ def _verdict(tree: Tree[Stats], index: int) -> str:
 
 
 def _fact(schema: Schema, row: Row, branch: Branch[Stats], surrogate: Surrogate | None) -> str:
-    def stated(name: str) -> str:
-        value = as_label(row[name], name)
-        return f"{shown(name)} is {'missing' if value is None else shown(value)}"
-
     column = schema[branch.split.feature]
-    fact, is_missing = stated(column.name), as_label(row[column.name], column.name) is None
+    fact, is_missing = _stated(row, column.name), as_label(row[column.name], column.name) is None
     if not is_missing and ask(branch.split, row, schema) < 0:
         fact += ", a level that this node never saw"
     if surrogate:
         split = surrogate.split
-        met = condition(split, ask(split, row, schema), schema[split.feature])
-        return f"{fact}, and its surrogate {stated(split.feature)} ({met})"
+        met = condition(split, ask(split, row, schema), schema[split.feature], room=ROOM)
+        return f"{fact}, and its surrogate {_stated(row, split.feature)} ({met})"
     is_filled = is_missing and column.fill is not None
     return f"{fact} and counts as {shown(column.fill)}" if is_filled else fact
 
 
 def _move(column: Column, branch: Branch[Stats], way: Way | None, reason: Reason) -> str:
     def test(child: int) -> str:
-        return f"{shown(column.name)} {condition(branch.split, child, column)}"
+        return f"{shown(column.name)} {condition(branch.split, child, column, room=ROOM)}"
 
     if not isinstance(way, int):
         shares = [percent(child.stats.weight / branch.stats.weight) for child in branch.children]

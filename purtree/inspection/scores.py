@@ -1,18 +1,23 @@
 """How well a tree does on labelled rows."""
 
 import math
-from typing import final, overload
+from collections.abc import Callable
+from typing import Any, final, overload
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, field, frozen
 
+from purtree.criteria.losses import brier, log_loss
+from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
 from purtree.export.wording import shown
-from purtree.prediction.batch import predictions
-from purtree.prediction.losses import rows_for
+from purtree.inspection.ranking import Curve, concordance
+from purtree.prediction.batch import answers_for
+from purtree.prediction.losses import labelled_rows
 from purtree.prediction.table import node_table
 from purtree.support import layout
-from purtree.support.arrays import sum_by
+from purtree.support.arrays import Bools, Floats, quotient, shares_of, sum_by
+from purtree.targets.target import Target
 from purtree.tree.schema import Label
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
 from purtree.tree.whole import Tree
@@ -20,12 +25,20 @@ from purtree.tree.whole import Tree
 _MOST_CLASSES_PRINTED = 20
 
 
+def _added() -> Any:
+    """A score that may not apply. It is then NaN, so it cannot be compared."""
+    return field(default=math.nan, kw_only=True, eq=False)
+
+
 @final
 @frozen
 class ClassScores:
     """`confusion[i][j]` is the weight of true class i predicted as j, among `classes`.
 
-    Those are the tree's, then any new ones. `cost` is a row's mean cost, if the tree has costs.
+    Those are the tree's, then any new ones. `cost` is a row's mean cost, if the tree has costs, and
+    `majority` the accuracy of always giving the commonest class. `ks`, `sensitivity` and
+    `specificity` are of the `event`: the tree's, or else the second of two classes. So are `auc`
+    and `brier` with two classes; with more, they are the mean and the sum over the classes.
     """
 
     accuracy: float
@@ -33,33 +46,98 @@ class ClassScores:
     classes: tuple[Label, ...]
     weight: float
     cost: float | None
+    majority: float = _added()
+    auc: float = _added()
+    brier: float = _added()
+    log_loss: float = _added()
+    ks: float = _added()
+    sensitivity: float = _added()
+    specificity: float = _added()
+    event: Label | None = field(default=None, kw_only=True, eq=False)
+    weighted: bool = field(default=False, kw_only=True, eq=False, repr=False)
+
+    def figures(self) -> dict[str, str]:
+        """The scores that apply, by their names in print."""
+        shares = {
+            "accuracy": self.accuracy,
+            "commonest class": self.majority,
+            "sensitivity": self.sensitivity,
+            "specificity": self.specificity,
+        }
+        cost = math.nan if self.cost is None else self.cost
+        return _written(self._of_chances() | {"mean cost": cost}) | _written(shares, layout.rate)
+
+    def _of_chances(self) -> dict[str, float]:
+        return {"AUC": self.auc, "KS": self.ks, "Brier": self.brier, "log loss": self.log_loss}
 
     def __str__(self) -> str:
         cost = "" if self.cost is None else f", mean cost {layout.brief(self.cost)}"
-        summary = f"Accuracy {self.accuracy:.1%} on {layout.counted(self.weight, 'row')}{cost}"
-        if len(self.classes) > _MOST_CLASSES_PRINTED:
-            return summary
-        names = list(map(shown, self.classes))
-        rows: list[list[str | float]] = [
-            [name, *row] for name, row in zip(names, self.confusion, strict=True)
+        lines = [
+            f"Accuracy {self.accuracy:.1%} on {size_of(self)} (the commonest class: "
+            f"{self.majority:.1%}){cost}",
+            _listed(_written(self._of_chances())),
         ]
-        return f"{summary}\n{layout.table(['true / predicted', *names], rows)}"
+        if self.event is not None:
+            rates = {"sensitivity": self.sensitivity, "specificity": self.specificity}
+            lines.append(f"For {shown(self.event)}: {_listed(_written(rates, layout.rate))}")
+        if len(self.classes) <= _MOST_CLASSES_PRINTED:
+            names = list(map(shown, self.classes))
+            rows: list[list[str | float]] = [
+                [name, *row] for name, row in zip(names, self.confusion, strict=True)
+            ]
+            lines.append(layout.table(["true / predicted", *names], rows))
+        return "\n".join(lines)
 
 
 @final
 @frozen
 class RegressionScores:
-    """If the targets are all equal, `r2` is 1 for a perfect fit and 0 otherwise."""
+    """If the targets are all equal, `r2` is 1 for a perfect fit and 0 otherwise.
+
+    `mae` is the mean absolute error. `deviance` is the mean loss that the tree was grown by, such
+    as Poisson's. Several outputs are averaged. A survival tree has only that, and Harrell's
+    `concordance`.
+    """
 
     rmse: float
     r2: float
     weight: float
+    mae: float = _added()
+    deviance: float = _added()
+    concordance: float = _added()
+    weighted: bool = field(default=False, kw_only=True, eq=False, repr=False)
+
+    def figures(self) -> dict[str, str]:
+        """The scores that apply, by their names in print."""
+        figures = {
+            "RMSE": self.rmse,
+            "R²": round(self.r2, 3),
+            "MAE": self.mae,
+            "Harrell's C": self.concordance,
+        }
+        if not math.isclose(self.deviance, self.rmse**2):
+            figures["deviance"] = self.deviance
+        return _written(figures)
 
     def __str__(self) -> str:
-        return (
-            f"RMSE {layout.brief(self.rmse)}, R² {self.r2:.3f} "
-            f"on {layout.counted(self.weight, 'row')}"
-        )
+        return f"{_listed(self.figures())} on {size_of(self)}"
+
+
+def size_of(scores: ClassScores | RegressionScores) -> str:
+    weight = scores.weight
+    return (
+        f"a weight of {layout.brief(weight)}" if scores.weighted else layout.counted(weight, "row")
+    )
+
+
+def _written(
+    figures: dict[str, float], write: Callable[[float], str] = layout.brief
+) -> dict[str, str]:
+    return {name: write(figure) for name, figure in figures.items() if not math.isnan(figure)}
+
+
+def _listed(figures: dict[str, str]) -> str:
+    return ", ".join(f"{name} {figure}" for name, figure in figures.items())
 
 
 @overload
@@ -77,38 +155,80 @@ def evaluate(
 def evaluate(
     tree: Tree[Stats], X: Table, y: str | Values, *, weights: str | Values | None = None
 ) -> ClassScores | RegressionScores:
-    """Accuracy and the confusion table, or for regression the RMSE and R².
+    """The usual scores, as scikit-learn has them: see `ClassScores` and `RegressionScores`.
 
     >>> import purtree as pt
     >>> tree = pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart())
     >>> print(evaluate(tree, {"x": [1, 2, 2, 2]}, ["a", "a", "b", "b"]))
-    Accuracy 75.0% on 4 rows
+    Accuracy 75.0% on 4 rows (the commonest class: 50.0%)
+    AUC 0.75, KS 0.5, Brier 0.25, log loss 9.011
+    For b: sensitivity 100%, specificity 50.0%
     true / predicted  a  b
     a                 1  1
     b                 0  2
     """
-    rows = rows_for(tree, X, y, weights)
-    table = node_table(tree)
-    predicted, weight = predictions(table, rows.features), float(rows.weights_or_ones().sum())
-    shares = rows.weights_or_ones() / weight
-    loss = float(table.target.losses(rows.target, predicted) @ shares)
-    if not tree.classes:
-        variance = (
-            float(np.square(rows.target - rows.target @ shares) @ shares)
-            if np.ptp(rows.target)
-            else 0
-        )
-        return RegressionScores(
-            math.sqrt(loss), 1 - loss / variance if variance else float(loss == 0), weight
-        )
-    classes = rows.schema.target.levels
-    cell = rows.classes * len(classes) + predicted.astype(np.intp)
-    confusion = sum_by(cell, rows.weights, len(classes) ** 2).reshape(len(classes), -1)
-    accuracy = float(confusion.trace() / confusion.sum())
-    return ClassScores(
-        accuracy,
+    rows, table = labelled_rows(tree, X, y, weights), node_table(tree)
+    return (class_scores if tree.classes else number_scores)(
+        table.target, rows, answers_for(table, rows.features)
+    )
+
+
+def class_scores(target: Target[Any], rows: Rows, chances: Floats) -> ClassScores:
+    classes, truth, weights = (
+        rows.schema.target.levels,
+        rows.classes.astype(np.intp),
+        rows.weights_or_ones(),
+    )
+    predicted, shares, n_known = target.decide(chances), shares_of(weights), chances.shape[1]
+    confusion = sum_by(
+        truth * len(classes) + predicted.astype(np.intp), weights, len(classes) ** 2
+    ).reshape(len(classes), -1)
+    event = target.followed if target.event is not None or n_known == 2 else None
+    ranked = [target.followed] if n_known == 2 else range(n_known)
+    curves = [Curve.of(chances[:, k], truth == k, weights) for k in ranked]
+    areas = [curve.auc() for curve in curves if curve.has_both]
+    squares = (chances[:, event] - (truth == event)) ** 2 if n_known == 2 else brier(truth, chances)
+    scores = ClassScores(
+        float(confusion.trace() / confusion.sum()),
         tuple(map(tuple, confusion.tolist())),
         classes,
-        weight,
-        loss if tree.costs else None,
+        float(weights.sum()),
+        float(target.losses(truth, predicted) @ shares) if target.costs else None,
+        majority=float(confusion.sum(axis=1).max() / confusion.sum()),
+        auc=sum(areas) / len(areas) if areas else math.nan,
+        brier=float(squares @ shares),
+        log_loss=float(log_loss(truth, chances) @ shares),
+        weighted=rows.weights is not None,
     )
+    if event is None:
+        return scores
+    is_event, is_flagged = truth == event, predicted == event
+    return evolve(
+        scores,
+        event=classes[event],
+        ks=curves[ranked.index(event)].ks(),
+        sensitivity=_share(is_flagged, weights * is_event),
+        specificity=_share(~is_flagged, weights * ~is_event),
+    )
+
+
+def number_scores(target: Target[Any], rows: Rows, answers: Floats) -> RegressionScores:
+    weights, y = rows.weights_or_ones(), rows.target.reshape(len(rows), -1).astype(np.float64)
+    shares, loss = shares_of(weights), target.answer_losses()["deviance"]
+    scores = RegressionScores(
+        math.nan,
+        math.nan,
+        float(weights.sum()),
+        deviance=float(loss(target.prepared(rows).target, answers) @ shares),
+        weighted=rows.weights is not None,
+    )
+    if target.meaning.kind == "survival":
+        return evolve(scores, concordance=concordance(y[:, 0], y[:, 1], answers[:, 0], shares))
+    squares, variance = shares @ np.square(y - answers), shares @ np.square(y - shares @ y)
+    r2 = np.where(np.ptp(y, axis=0) > 0, 1 - quotient(squares, variance), squares == 0)
+    mae = float((shares @ np.abs(y - answers)).mean())
+    return evolve(scores, rmse=math.sqrt(squares.mean()), r2=float(r2.mean()), mae=mae)
+
+
+def _share(is_so: Bools, weights: Floats) -> float:
+    return float(weights @ is_so / weights.sum()) if weights.any() else math.nan

@@ -1,24 +1,52 @@
 """Which features a tree leans on, and where rows land in it."""
 
-from purtree.data.tables import Table
-from purtree.prediction.batch import features_for, undivided_endings
+import numpy as np
+
+from purtree.data.rows import Rows
+from purtree.data.tables import Table, Values
+from purtree.prediction.batch import answers_for, features_for, undivided_endings
+from purtree.prediction.losses import both, rows_for
 from purtree.prediction.table import node_table
-from purtree.support.arrays import Ints
+from purtree.support.arrays import Ints, shares_of
+from purtree.support.options import check_count
 from purtree.tree.node import Branch
+from purtree.tree.schema import positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
 
-def importance(tree: Tree[Stats]) -> dict[str, float]:
-    """Each feature's share of the fall in impurity, in the order of the columns.
+def importance(
+    tree: Tree[Stats],
+    X: Table | None = None,
+    y: str | Values | None = None,
+    *,
+    weights: str | Values | None = None,
+    repeats: int = 5,
+    seed: int = 0,
+) -> dict[str, float]:
+    """Each feature's share of the fall in impurity, or given rows, what shuffling it costs there.
 
     A split credits weight × gain to its feature, and as in rpart, that amount times its `adjusted`
     agreement to each surrogate. The shares sum to 1, unless nothing gains and all are 0.
+
+    With held-out rows, it is the rise in `evaluate`'s `brier` or `deviance` when the feature's
+    values are shuffled among them, averaged over `repeats`. A useless feature may then fall below
+    0.
 
     >>> import purtree as pt
     >>> importance(pt.grow({"x": [1, 2], "same": [7, 7]}, ["a", "b"], pt.cart()))
     {'x': 1.0, 'same': 0.0}
     """
+    if X is None and y is None and weights is None:
+        return _by_gain(tree)
+    check_count("repeats", repeats, 1)
+    check_count("seed", seed, 0)
+    return _by_shuffling(
+        tree, rows_for(tree, *both(X, y), weights), repeats, np.random.default_rng(seed)
+    )
+
+
+def _by_gain(tree: Tree[Stats]) -> dict[str, float]:
     table = node_table(tree)
     weights = table.adjusted_weight.tolist()
     credit = {column.name: 0.0 for column in tree.schema.features}
@@ -29,6 +57,27 @@ def importance(tree: Tree[Stats]) -> dict[str, float]:
                 credit[surrogate.split.feature] += weight * node.gain * surrogate.adjusted
     total = sum(credit.values()) or 1.0
     return {name: amount / total for name, amount in credit.items()}
+
+
+def _by_shuffling(
+    tree: Tree[Stats], rows: Rows, repeats: int, draws: np.random.Generator
+) -> dict[str, float]:
+    table, features = node_table(tree), rows.copy().features
+    row_loss, shares = table.target.answer_losses()["deviance"], shares_of(rows.weights_or_ones())
+
+    def loss() -> float:
+        total = float(row_loss(rows.target, answers_for(table, features)) @ shares)
+        return total / 2 if len(tree.classes) == 2 else total  # of two classes, only the event's
+
+    rises, usual = dict.fromkeys(positions_of(tree.schema), 0.0), loss()
+    for name in table.tested:
+        values = features.column(positions_of(tree.schema)[name])
+        kept = values.copy()
+        for _ in range(repeats):
+            draws.shuffle(values)
+            rises[name] += (loss() - usual) / repeats
+        values[:] = kept
+    return rises
 
 
 def apply(tree: Tree[Stats], X: Table) -> Ints:

@@ -51,10 +51,15 @@ def predict_proba(
     features = features_for(table, X)
     if not tree.classes:
         raise TypeError("A regression tree has no class probabilities. Use predict.")
-    ending, divided, blended = _endings(table, features, Workers.of(threads))
-    shares = table.answers.take(ending, axis=0)
-    shares[divided] = blended
-    return shares
+    return answers_for(table, features, Workers.of(threads))
+
+
+def answers_for(table: NodeTable, features: Matrix, workers: Workers = ALONE) -> Floats:
+    """`[row, output]`"""
+    ending, divided, blended = _endings(table, features, workers)
+    answers = table.answers.take(ending, axis=0)
+    answers[divided] = blended
+    return answers
 
 
 def features_for(table: NodeTable, X: Table) -> Matrix:

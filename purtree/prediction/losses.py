@@ -86,3 +86,10 @@ def node_losses(
 
     journey = gathered(travel(forest.routes, rows.features, start))
     return reduce(Losses.__add__, (sums(*batch) for batch in journey))
+
+
+def both(X: Table | None, y: str | Values | None) -> tuple[Table, str | Values]:
+    """For a function whose labelled rows are optional."""
+    if X is None or y is None:
+        raise ValueError("Counting on other rows takes both X and y. Give both, or no rows at all.")
+    return X, y

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import Literal, TypeAlias, overload
 
 import numpy as np
@@ -26,7 +27,7 @@ def predict_one(tree: Tree[RegressionStats], row: Row) -> float: ...
 @overload
 def predict_one(tree: Tree[Stats], row: Row) -> Label: ...
 def predict_one(tree: Tree[Stats], row: Row) -> Label:
-    """The prediction for one row, given as a mapping from column names to values.
+    """The prediction for one row, a mapping from names to values. Several outputs give a list.
 
     >>> import purtree as pt
     >>> tree = pt.grow({"x": [1, 2, 3]}, ["low", "low", "high"], pt.cart())
@@ -44,7 +45,7 @@ def predict_one(tree: Tree[Stats], row: Row) -> Label:
                 break
             index = step[3] if value > step[1] else step[2]
         if index in leaf_labels:
-            return leaf_labels[index]
+            return copy(leaf_labels[index]) if tree.meaning.columns else leaf_labels[index]
     table = node_table(tree)
     check_row(table, row)
     labels: list[Label] = table.target.labels(

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from purtree.engine.context import Entries, GrowthContext
-from purtree.growth.refit import branches_of, children_of, redivide, refit
+from purtree.growth.refit import branches_of, children_of, redivide, sent_through
 from purtree.growth.training import Training, grower_of
 from purtree.prediction.table import cut, node_table
 from purtree.prune.bottom_up import prune_bottom_up
@@ -217,7 +217,7 @@ def _raised(
     numbers, heaviest = branches_of([_last_heaviest(branch) for branch in branches])
     if not heaviest:
         return {}
-    forest = refit(context, heaviest, entries.select(numbers)[0])
+    forest = sent_through(context, heaviest, entries.select(numbers)[0])
     return dict(
         zip(numbers.tolist(), zip(forest, estimate.as_subtrees(forest), strict=True), strict=True)
     )

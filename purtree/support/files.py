@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 
-def write_atomically(path: str | os.PathLike[str], text: str) -> None:
+def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
     """A failure leaves no partial file, and an existing one as it was."""
-    data, target = text.encode(), Path(path)
+    data, target = content.encode() if isinstance(content, str) else content, Path(path)
     if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
         target.write_bytes(data)
         return

@@ -1,5 +1,6 @@
 """Numbers and tables as plain text."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -42,10 +43,17 @@ def width(text: str) -> int:
     )
 
 
+class Figure(str):
+    """A number that is already written out."""
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
     """Aligned columns: text to the left, numbers to the right."""
     body = list(rows)
-    numeric = [any(not isinstance(row[i], str) for row in body) for i in range(len(header))]
+    numeric = [
+        any(isinstance(row[i], Figure) or not isinstance(row[i], str) for row in body)
+        for i in range(len(header))
+    ]
     cells = [[c if isinstance(c, str) else brief(c) for c in row] for row in [header, *body]]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
 
@@ -63,3 +71,12 @@ def rate(share: float) -> str:
     ('12.3%', '2.0%', '0.031%', '50.0%')
     """
     return f"{share:.1%}" if 0.00995 <= share < 0.9995 else percent(share)
+
+
+def with_separators(text: str, least_digits: int = 4) -> str:
+    """Text in which long whole parts of numbers have commas.
+
+    >>> with_separators("1204 of 56789.12345")
+    '1,204 of 56,789.12345'
+    """
+    return re.sub(rf"(?<![\d.])\d{{{least_digits},}}", lambda found: f"{int(found[0]):,}", text)

@@ -1,15 +1,13 @@
 """A target of classes. A node counts the weight of each, and answers their shares."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from statistics import NormalDist
 from typing import cast, final
 
 import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from purtree.criteria.calling import called, checked_impurity
-from purtree.criteria.classes import ClassCriterion, entropy
 from purtree.criteria.custom import CustomTarget
 from purtree.criteria.losses import brier, log_loss
 from purtree.criteria.quantiles import QuantileCriterion
@@ -20,11 +18,12 @@ from purtree.data.errors import DataError
 from purtree.data.features import levels_of
 from purtree.data.rows import Targets, check_complete
 from purtree.data.scalars import check_fits
-from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, run_of, sizes_of, sum_by
+from purtree.support.arrays import TIE, Floats, Ints, first_best, sum_by
 from purtree.support.bulk import many
 from purtree.support.faults import require, require_figure
 from purtree.support.layout import brief, counted, percent, rate
-from purtree.targets.measure import Measure, Totals
+from purtree.targets.class_measure import ClassMeasure
+from purtree.targets.measure import Measure
 from purtree.targets.target import Loss, Show, Target
 from purtree.traits import Trait, check_part, has
 from purtree.tree.schema import Column, Label, codes_of
@@ -77,7 +76,7 @@ class ClassTarget(Target[ClassStats]):
         if self.costs is None:
             return ClassMeasure(criterion, n_classes)
         counts = sum_by(y.astype(np.intp), weights, n_classes)
-        return ClassMeasure(criterion, n_classes, _class_factors(self.costs, counts))
+        return ClassMeasure(criterion, n_classes, class_factors(self.costs, counts))
 
     def stats(self, figures: Floats) -> list[ClassStats]:
         # With many classes most counts are zero, and sharing one object saves 3/4 of the memory.
@@ -96,7 +95,7 @@ class ClassTarget(Target[ClassStats]):
     def adjusted_weights(self, figures: Floats) -> Floats:
         if self.costs is None:
             return self.weights(figures)
-        return figures @ _class_factors(self.costs, figures[0])
+        return figures @ class_factors(self.costs, figures[0])
 
     def check(self, stats: ClassStats) -> None:
         require(self.column.kind == "nominal", f"the target is {self.column.kind}")
@@ -105,6 +104,30 @@ class ClassTarget(Target[ClassStats]):
         require(fits, "the counts do not fit the classes")
         for count in stats.counts:
             require_figure("a count", count)
+
+    def row_sums(self, y: Targets, figures: Floats) -> Floats:
+        """A last sum takes the classes that the tree never saw."""
+        n_classes = len(self.column.levels)
+        return np.equal(np.arange(n_classes + 1)[:, None], np.minimum(y, n_classes)).astype(
+            np.float64
+        )
+
+    def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
+        weight = self.weights(figures)
+        if self.event is None:
+            return {"confidence": figures[np.arange(len(figures)), self.decide(answers)] / weight}
+        events = figures[:, self.followed]
+        rate, (low, high) = events / weight, wilson(events / weight, weight)
+        found = {"events": events, "rate": rate, "low": low, "high": high, "lift": rate / rate[0]}
+        return found | {self.meaning.name or "probability": answers[:, self.followed]}
+
+    def output_names(self, n_outputs: int) -> list[str]:
+        return [f"p({label})" for label in self.column.levels]
+
+    def gist(self, stats: ClassStats, answer: Floats, root: ClassStats, show: Show) -> str:
+        code = int(self.decide(answer)) if self.event is None else self.followed
+        share = percent if self.event is None else rate
+        return f"{show(self.column.levels[code])} {share(stats.shares[code])}"
 
     def answers(self, figures: Floats) -> Floats:
         return figures / self.weights(figures)[:, None]
@@ -196,88 +219,7 @@ class ClassTarget(Target[ClassStats]):
         return super().answer_losses() | {"brier": brier, "log": log_loss, "deviance": own}
 
 
-@frozen(eq=False)
-class ClassMeasure(Measure):
-    """The sums are class weights. Under costs, each class's is multiplied by its factor."""
-
-    one_hot = True
-
-    criterion: ClassCriterion
-    n_classes: int
-    factors: Floats | None = None
-
-    def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
-        n_nodes = len(starts) - 1
-        cell = run_of(sizes_of(starts)) + cast("Ints", y) * np.intp(n_nodes)
-        return self.of_counts(sum_by(cell, weights, self.n_classes * n_nodes).reshape(-1, n_nodes))
-
-    def of_counts(self, counts: Floats) -> Totals:
-        """From class weights `[class, node]`."""
-        weights = self.weight(counts), self.adjusted_weight(counts)
-        is_pure = (counts > 0).sum(axis=0) == 1
-        return Totals(
-            counts.T, self.impurity(counts), *weights, np.zeros(len(is_pure)), is_pure, counts
-        )
-
-    def statistics(self, y: Targets, centre: Floats) -> Floats:
-        return np.equal(np.arange(self.n_classes)[:, None], y).astype(np.float64)
-
-    def adjusted(self, sums: Floats) -> Floats:
-        return sums if self.factors is None else (sums.T * self.factors).T
-
-    def weight(self, sums: Floats) -> Floats:
-        weight: Floats = sums.sum(axis=0)
-        return weight
-
-    def adjusted_weight(self, sums: Floats) -> Floats:
-        return self.weight(self.adjusted(sums))
-
-    def impurity(self, sums: Floats) -> Floats:
-        return self.impurity_of_shares(self.adjusted(sums) / self.adjusted_weight(sums))
-
-    def impurity_of_shares(self, p: Floats) -> Floats:
-        return checked_impurity(self.criterion, p)
-
-    def risk(self, sums: Floats) -> Floats:
-        adjusted = self.adjusted(sums)
-        risk = self.weight(adjusted)
-        risk *= self.impurity_of_shares(adjusted / risk)
-        return risk
-
-    def order_keys(self, sums: Floats) -> Floats:
-        """Each class's share; of two classes, only the first's."""
-        return (sums[:1] if len(sums) <= 2 else sums) / self.weight(sums)
-
-    def key_scale(self, sizes: Floats, weight: Floats) -> Floats:
-        return np.ones_like(weight)
-
-    def orders_levels(self, n_statistics: int) -> bool:
-        return self.has(Trait.CONCAVE) and n_statistics <= 2
-
-    def has(self, trait: Trait) -> bool:
-        # Factors keep a criterion concave, but make it another formula.
-        return has(self.criterion, trait) and (self.factors is None or trait is Trait.CONCAVE)
-
-    def rises_with_rows(self) -> bool:
-        """So it does if the criterion is concave and never negative."""
-        if has(self.criterion, Trait.TRUSTED | Trait.CONCAVE):
-            return True
-        return self.has(Trait.CONCAVE) and bool(self.impurity(np.eye(self.n_classes)).min() >= 0)
-
-    def in_bits(self) -> float:
-        return self._in_bits
-
-    @cached_property
-    def _in_bits(self) -> float:
-        # Found by trial, so that anyone's entropy, in any base, gets C4.5's charge for a threshold.
-        uneven = np.arange(1.0, self.n_classes + 1)[:, None] ** np.array([0, 1, -2.5])
-        shares = uneven / uneven.sum(axis=0)
-        ratio = quotient(entropy(shares), called(self.criterion, shares.copy()))
-        is_entropy = ratio[0] > 0 and np.ptp(ratio) <= 1e-9 * ratio[0]
-        return float(ratio[0]) if is_entropy else 0.0
-
-
-def _class_factors(costs: CostMatrix, counts: Floats) -> Floats:
+def class_factors(costs: CostMatrix, counts: Floats) -> Floats:
     """Breiman's altered priors: a class counts by its total cost, keeping the root's weight."""
     total_cost: Floats = np.sum(costs, axis=1)
     return total_cost / float(total_cost @ (counts / counts.sum()))
@@ -289,3 +231,11 @@ def _unchanged_in_an_array(classes: tuple[Label, ...]) -> NDArray[np.generic]:
         if all(type(item) is type(classes[0]) for item in native.tolist()):
             return native
     return np.array(classes, dtype=object)
+
+
+def wilson(share: Floats, n: Floats) -> tuple[Floats, Floats]:
+    """Wilson's (1927) interval, at 95%."""
+    z = NormalDist().inv_cdf(0.975)
+    centre, spread = share * n + z * z / 2, z * np.sqrt(n * share * (1 - share) + z * z / 4)
+    low, high = (centre - spread) / (n + z * z), (centre + spread) / (n + z * z)
+    return np.where(share == 0, 0, low), np.where(share == 1, 1, high)

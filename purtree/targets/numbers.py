@@ -70,6 +70,25 @@ class NumberTarget(Target[RegressionStats]):
         require_figure("mean", stats.mean, signed=True)
         require_figure("squared_deviation", stats.squared_deviation)
 
+    def row_sums(self, y: Targets, figures: Floats) -> Floats:
+        excess = y - figures[:, 1]
+        return np.array([np.ones(len(y)), excess, excess * excess])
+
+    def recounted(self, sums: Floats, figures: Floats) -> Floats:
+        weight, excess, squares = sums
+        shift = excess / weight
+        return np.array([weight, figures[:, 1] + shift, np.maximum(squares - excess * shift, 0)]).T
+
+    def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
+        return {"mean": figures[:, 1], "sd": np.sqrt(figures[:, 2] / figures[:, 0])}
+
+    def gist(
+        self, stats: RegressionStats, answer: Floats, root: RegressionStats, show: Show
+    ) -> str:
+        if self.meaning.name:
+            return super().gist(stats, answer, root, show)
+        return f"mean {self.answer_text(self.answers(self.figures([stats]))[0], root, show, 4)}"
+
     def answers(self, figures: Floats) -> Floats:
         return figures[:, 1:2]
 

@@ -9,7 +9,7 @@ from attrs import field, frozen
 from purtree.criteria.calling import called, checked_score
 from purtree.criteria.scores import Score
 from purtree.support.arrays import Bools, Floats
-from purtree.targets.classes import ClassMeasure
+from purtree.targets.class_measure import ClassMeasure
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.numbers import NumberMeasure
 from purtree.traits import Trait

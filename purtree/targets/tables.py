@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from purtree.criteria.calling import called, checked_impurity, checked_statistics
 from purtree.criteria.custom import CustomTarget, several
-from purtree.criteria.regression import RegressionCriterion, power_of
+from purtree.criteria.regression import RegressionCriterion, deviance, power_of
 from purtree.criteria.survival import relative_rate
 from purtree.data.errors import DataError
 from purtree.data.rows import Rows, Targets
@@ -108,6 +108,27 @@ class TableTarget(NumberTarget):
         for mean in means:
             require_figure("a mean", mean, signed=True)
 
+    def row_sums(self, y: Targets, figures: Floats) -> Floats:
+        return np.vstack([np.ones(len(y)), (y - figures[:, 3:]).T])
+
+    def recounted(self, sums: Floats, figures: Floats) -> Floats:
+        """Only the weight and the means."""
+        unknown = np.full((2, len(figures)), np.nan)
+        return np.vstack([sums[0], unknown, figures[:, 3:].T + sums[1:] / sums[0]]).T
+
+    def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
+        weight, means = figures[:, 0], figures[:, 3:].T
+        if self.meaning.kind == "survival":
+            expected, events = np.nan_to_num(means) * weight
+            return {"events": events.round(9), "expected": expected, "ratio": events / expected}
+        return {
+            f"mean({name})": mean for name, mean in zip(self.meaning.columns, means, strict=True)
+        }
+
+    def output_names(self, n_outputs: int) -> list[str]:
+        names = self.meaning.columns if self.meaning.kind == "plain" else range(n_outputs)
+        return [f"prediction({name})" for name in names] if n_outputs > 1 else ["prediction"]
+
     def answers(self, figures: Floats) -> Floats:
         return figures[:, 3:]
 
@@ -134,7 +155,10 @@ class TableTarget(NumberTarget):
         return figures[:, 2] if self.meaning.kind == "plain" else figures[:, 0] * impurity
 
     def answer_losses(self) -> dict[str, Loss]:
-        return Target.answer_losses(self)
+        def by_power(truth: Targets, answers: Floats) -> Floats:
+            return np.asarray(deviance(truth.astype(np.float64), answers, self.power).mean(axis=1))
+
+        return Target.answer_losses(self) | ({"deviance": by_power} if self.power else {})
 
     def answer_text(
         self, answer: Floats, root: RegressionStats, show: Show, digits: int = 6

@@ -116,7 +116,23 @@ class Target(ABC, Generic[S]):
     def check(self, stats: S) -> None:
         """Raise ValueError if a node of this target cannot have these stats."""
 
+    @abstractmethod
+    def row_sums(self, y: Targets, figures: Floats) -> Floats:
+        """What new rows add up to, `[sum, row]`, given the figures of the node that each is at."""
+
+    def recounted(self, sums: Floats, figures: Floats) -> Floats:
+        """The figures of those rows, from their weighted sums `[sum, node]`."""
+        return sums.T
+
+    @abstractmethod
+    def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
+        """What a table of segments says of each node, the root first. It may have no rows."""
+
     # Answers
+
+    def output_names(self, n_outputs: int) -> list[str]:
+        """What the numbers of an answer are called in an export."""
+        return ["prediction"]
 
     @abstractmethod
     def answers(self, figures: Floats) -> Floats:
@@ -165,6 +181,10 @@ class Target(ABC, Generic[S]):
     @abstractmethod
     def certainty_text(self, stats: S, answer: Floats, size: str = "") -> str:
         """In a few words, how well a node's rows bear out its answer; with `size`, how many."""
+
+    def gist(self, stats: S, answer: Floats, root: S, show: Show) -> str:
+        """The fewest words for a node that is not a leaf."""
+        return f"{self.meaning.name} {self.answer_text(answer, root, show, 4)}".lstrip()
 
     def conclusion_text(self, answer: Floats, root: S, show: Show) -> str:
         """What follows "So the target" in an explanation."""

@@ -12,7 +12,7 @@ from purtree.prediction.questions import grouped
 from purtree.split.categories import CategorySplitter, ask_for_branches
 from purtree.split.numbers import thresholds_between
 from purtree.support.arrays import TIE, Bools, Ints
-from purtree.targets.classes import ClassMeasure
+from purtree.targets.class_measure import ClassMeasure
 from purtree.textbook.examples import Examples
 from purtree.textbook.missing import SITS_OUT, branch_weights, placements
 from purtree.traits import Trait, has

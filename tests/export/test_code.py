@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree.laws import strategies
 from purtree.laws.samples import strange_rows
-from tests.export.running import DUCKDB, assert_all_agree, by_duckdb, by_python, by_sqlite
+from tests.export.running import DUCKDB, assert_all_agree, by_duckdb, by_python, by_sqlite, rows_of
 from tests.test_awkward import CASES, grown
 
 POLICIES = ["learned", "fractional", "surrogate", "impute", "drop"]
@@ -136,10 +136,6 @@ def test_kept_columns_and_qualified_tables(recipe):
         ["prediction", "id"],
         [("b", 7)],
     )
-    for dialect in "postgres", "mysql", "bigquery", "snowflake", "tsql", "spark":
-        assert sqlglot.parse_one(
-            pt.export.to_sql(tree, dialect=dialect), dialect
-        ).named_selects == ["prediction"]
 
 
 def test_an_absent_column_is_an_error_in_sqlite():
@@ -157,3 +153,87 @@ def test_what_sql_cannot_say_is_refused():
         pt.export.to_sql(pt.grow({"x": [1, 2]}, ["a\0", "b"], pt.cart()))
     with pytest.raises(ValueError, match="2001 classes, but sqlite allows 2000"):
         pt.export.to_sql(pt.grow({"x": range(2001)}, range(2001), pt.id3(max_depth=1)))
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [pt.cart(), pt.c45(), pt.cart(missing="surrogate"), pt.c45(costs={("Adelie", "Gentoo"): 9})],
+)
+def test_probabilities_and_nodes(penguins, recipe):
+    tree, module = pt.fit(penguins, "species", recipe), {}
+    exec(pt.export.to_python(tree), module)
+    assert list(map(module["node"], rows_of(penguins))) == pt.apply(tree, penguins).tolist()
+    DUCKDB.register(
+        "birds", pd.DataFrame({name: list(values) for name, values in penguins.items()})
+    )
+    result = DUCKDB.execute(
+        pt.export.to_sql(tree, "birds", "duckdb", proba=True, node=True, keep="year")
+    ).df()
+    assert list(result) == [
+        "prediction",
+        *(f"p({label})" for label in tree.classes),
+        "node",
+        "year",
+    ]
+    assert result["prediction"].tolist() == pt.predict(tree, penguins).tolist()
+    assert result["node"].tolist() == pt.apply(tree, penguins).tolist()
+    assert result.iloc[:, 1:4].to_numpy() == pytest.approx(pt.predict_proba(tree, penguins))
+
+
+@pytest.mark.parametrize("missing", ["learned", "fractional"])
+def test_several_outputs(missing):
+    table, module = {"x": [1.0, 2.0, 3.0, None]}, {}
+    tree = pt.grow(
+        table, {"a": [1, 2, 4, 8], "b": [0, 5, 5, 1]}, pt.cart_regression(missing=missing)
+    )
+    exec(pt.export.to_python(tree), module)
+    DUCKDB.register("several", pd.DataFrame(table))
+    result = DUCKDB.execute(pt.export.to_sql(tree, "several", "duckdb")).df()
+    assert list(result) == ["prediction(a)", "prediction(b)"]
+    for found in (
+        result,
+        list(map(module["predict"], rows_of(table))),
+        [pt.predict_one(tree, row) for row in rows_of(table)],
+    ):
+        assert np.array(found) == pytest.approx(pt.predict(tree, table))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "expected"),
+    [
+        ("tsql", ["N'好'", "CAST(1 AS BIT)", "DATETIME2"]),
+        ("oracle", ["TIMESTAMP '2024-02-28 23:59:59.999998'", "= 1"]),
+        ("trino", ["TIMESTAMP '2024-02-28 23:59:59.999998'"]),
+        ("bigquery", ["DATETIME"]),
+        ("redshift", ["TIMESTAMP"]),
+    ],
+)
+def test_an_untested_dialect_warns_and_follows_its_manual(dialect, expected):
+    table = {
+        "t": [START, START, START + timedelta(microseconds=1), START],
+        "b": [True, False, False, False],
+        "s": list("好好好x"),
+    }
+    tree = pt.grow(table, list("abcd"), pt.id3())
+    with pytest.warns(UserWarning, match="untested"):
+        query = pt.export.to_sql(tree, dialect=dialect, node=True)
+    assert sqlglot.parse_one(query, dialect).named_selects == ["prediction", "node"]
+    assert [
+        part
+        for part in expected
+        if part not in query.replace("CAST(0", "CAST(1").replace("= 0", "= 1")
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("dialect", "table", "cause"),
+    [
+        ("dax", {"x": [1, 2]}, "not SQL"),
+        ("clickhouse", {"x": [date(1800, 1, 1), date(1801, 1, 1)]}, "1900 to 2299"),
+        ("spark", {"${x}": [1, 2]}, "substitute"),
+        ("mysql", {"x": pt.Categorical([1.0, np.inf], levels=[np.inf, 1.0])}, "no infinity"),
+    ],
+)
+def test_what_a_dialect_cannot_say_is_refused(dialect, table, cause):
+    with pytest.raises(ValueError, match=cause):
+        pt.export.to_sql(pt.grow(table, ["a", "b"], pt.id3()), dialect=dialect)

@@ -97,7 +97,7 @@ def test_the_chain(chain):
     assert "IF 4998.5 < x <= 4999.5 THEN y = b" in pt.export.to_rules(tree)
     assert pt.export.to_dot(tree).count("->") == 10_000
     assert "Folded: 4,995 of 5,001 leaves, down to depth 5,000." in words(pt.export.to_svg(tree))
-    assert "x ≥ 5000" in words(pt.export.to_svg(tree, max_depth=5000))
+    assert "x > 4999.5" in words(pt.export.to_svg(tree, max_depth=5000))
     assert pt.loads(pt.dumps(tree)) == tree
 
 
@@ -139,10 +139,10 @@ def test_the_picture_speaks_in_each_columns_terms():
     def conditions(values):
         return set(words(pt.export.to_svg(pt.grow({"v": values}, ["a", "b"], pt.cart()))))
 
-    assert {"v ≤ 5", "v ≥ 6"} <= conditions([3, 8])
+    assert {"v ≤ 5.5", "v > 5.5"} <= conditions([3, 8])
     assert "v ≤ 2020-01-02" in conditions([date(2020, 1, 1), date(2020, 1, 4)])
     assert "v ≤ 0.3815" in conditions([0.36, 0.403])
-    assert "v ≤ ≈0.333333" in conditions([0, 2 / 3])
+    assert "v ≤ 0.333333…" in conditions([0, 2 / 3])
 
 
 def test_highlighting_dims_the_other_paths():
@@ -153,7 +153,7 @@ def test_highlighting_dims_the_other_paths():
         for g in ElementTree.fromstring(svg).iter(SVG + "g")
         if g.find(SVG + "path") is not None and not g.get("opacity")
     ]
-    assert lit == ["14 rows", "outlook = rain", "windy = true"]
+    assert lit == ["All", "outlook = rain", "windy = true"]
 
 
 def test_rules_merge_levels_and_mention_missing_values():
@@ -175,3 +175,35 @@ def test_a_level_called_missing_is_quoted():
     tree = pt.grow({"x": ["missing", None, "a", "missing"]}, list("abba"), pt.cart())
     assert "x = a or missing → b" in str(tree)
     assert "x = 'missing' → a" in str(tree)
+
+
+def words_of(svg):
+    return re.findall(r"<text[^>]*>([^<]*)", svg)
+
+
+def test_a_picture_sums_up_inner_nodes_and_marks_a_shortened_threshold():
+    x = np.arange(24_000) / 7
+    tree = pt.grow(
+        {"x": x}, (x > 1000) & (np.arange(24_000) % 10 == 0), pt.cart(event=True, max_depth=1)
+    )
+    words = words_of(pt.export.to_svg(tree))
+    assert {"24,000 rows · True 7.1%", "x ≤ 1001.35…"} <= set(words)
+    assert "?" not in words
+
+
+def test_every_class_that_a_leaf_predicts_has_a_colour():
+    y = [*range(40), *np.repeat(range(26, 40), 30)]
+    svg = pt.export.to_svg(pt.prune.to_leaves(pt.grow({"x": y}, y, pt.id3()), 14), max_depth=9)
+    assert {str(label) for label in range(27, 40)} <= set(words_of(svg)[:24])
+
+
+def test_long_lists_of_levels_are_shortened():
+    levels = [f"County number {k}" for k in range(40)]
+    for n_apart, expected in (
+        (2, "in all but {County number 0, County number 1}"),
+        (20, "and 17 more}"),
+    ):
+        tree = pt.grow({"county": levels * 5}, [k < n_apart for k in range(40)] * 5, pt.cart())
+        assert expected in pt.export.to_dot(tree)
+        assert expected in str(pt.explain(tree, {"county": levels[-1]}))
+        assert expected not in str(tree)

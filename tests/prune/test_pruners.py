@@ -5,7 +5,7 @@ import pytest
 from toolz import pipe
 
 import purtree as pt
-from purtree.growth.refit import refit
+from purtree.growth.refit import sent_through
 from purtree.prune.error_estimates import _Estimate, extra_errors
 from tests import recorded
 from tests.messages import refused
@@ -128,7 +128,7 @@ def test_a_raised_split_gains_a_leaf_for_a_new_level_and_keeps_its_routes():
     training = pt.prepare(table, list("aaabbbbc"), pt.id3(missing="surrogate"))
     without_k = training.regrow(range(7)).root
     grower = training._grower
-    (root,) = refit(grower.context, [without_k], grower.root().entries)
+    (root,) = sent_through(grower.context, [without_k], grower.root().entries)
     assert root.split.groups == (("k",), ("l",), ("m",))
     assert [child.stats.counts for child in root.children] == [(0, 0, 1), (3, 0, 0), (0, 4, 0)]
     assert (root.missing.to, root.missing.surrogates[0].children) == (2, (1, 2))

@@ -1,23 +1,33 @@
 """SVG elements, colours, and the size of text."""
 
+import colorsys
 from html import escape
 
 from purtree.support.layout import width as columns
 
 FONT_SIZE, LINE = 12, 15
-INK, FAINT, RULE = "#1b1f24", "#59636e", "#d0d7de"
+INK, FAINT, RULE, GREY = "#1b1f24", "#59636e", "#d0d7de", "#8c959f"
 
 # Okabe and Ito's palette for colour-blind readers, then its darker and lighter shades.
 _OKABE_ITO = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"]
 _VIRIDIS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"]
-MOST_COLOURS = 3 * len(_OKABE_ITO)
 
 
 def class_colour(code: int) -> str:
-    if code >= MOST_COLOURS:
-        return "#8c959f"
     shade, hue = divmod(code, len(_OKABE_ITO))
-    return _mixed(_OKABE_ITO[hue], ["#000000", "#000000", "#ffffff"][shade], [0, 0.5, 0.6][shade])
+    if shade < 3:
+        return _mixed(
+            _OKABE_ITO[hue], ["#000000", "#000000", "#ffffff"][shade], [0, 0.5, 0.6][shade]
+        )
+    channels = colorsys.hls_to_rgb(
+        code * 0.381966 % 1, 0.3 + 0.15 * (code % 3), 0.7
+    )  # by golden angles
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
+
+
+def rate_colour(position: float) -> str:
+    """From −1, the lowest rate, through 0, the usual one, to 1."""
+    return _mixed("#b9bec6", "#c81e0a" if position > 0 else "#0060b0", min(abs(position), 1))
 
 
 def ramp_colour(position: float) -> str:
@@ -47,9 +57,9 @@ def wrapped(text: str, room: float, most_lines: int = 4) -> list[str]:
         fits = next(
             n for n in range(1, len(rest) + 1) if text_width(rest[: n + 1]) > room - FONT_SIZE
         )
+        after_break = max(rest.rfind(mark, 1, fits + 1) for mark in " _") + 1
         if len(lines) == most_lines - 1:
-            return [*lines, rest[:fits] + "…"]
-        after_break = max(rest.rfind(mark, fits // 2, fits) for mark in " _") + 1
+            return [*lines, rest[: after_break or fits] + "…"]
         lines.append(rest[: after_break or fits])
         rest = rest[after_break or fits :]
     return [*lines, rest]

@@ -1,16 +1,24 @@
 """Which nodes a picture shows, and the words beside them."""
 
-import math
 from collections import Counter
 from typing import final
 
 from attrs import frozen
 
 from purtree.export.svg.canvas import wrapped
-from purtree.export.wording import PrintedNode, answer, evidence, printed_nodes, size, verbatim
+from purtree.export.wording import (
+    ROOM,
+    PrintedNode,
+    answer,
+    evidence,
+    headline,
+    numbered,
+    printed_nodes,
+    size,
+    verbatim,
+)
 from purtree.prediction.table import node_table
-from purtree.support.layout import brief, counted, exact
-from purtree.tree.node import Branch
+from purtree.support.layout import counted, with_separators
 from purtree.tree.schema import Column
 from purtree.tree.splits import Presence, Threshold
 from purtree.tree.stats import Stats
@@ -23,7 +31,10 @@ _MOST_ENDS, _MOST_FIRST_BRANCHES, _DEEPEST, _DEEPEST_HIGHLIGHT = 32, 200, 6, 30
 @final
 @frozen
 class Caption:
-    """The words of one node that is shown. `answer` and `details` are for ends only."""
+    """The words of one node that is shown.
+
+    `answer` and `details` are for ends only, and `note` sums up the others.
+    """
 
     printed: PrintedNode
     condition: list[str]
@@ -51,7 +62,9 @@ def fitting_depth(tree: Tree[Stats]) -> int:
     return depth
 
 
-def captions(tree: Tree[Stats], max_depth: int, highlighted: set[int]) -> list[Caption]:
+def captions(
+    tree: Tree[Stats], max_depth: int, highlighted: set[int], numbers: bool
+) -> list[Caption]:
     """In preorder. A highlighted path is followed below the fold."""
     table = node_table(tree)
     leaves, depth = table.subtree_sums(table.is_leaf), table.depth.tolist()
@@ -60,38 +73,63 @@ def captions(tree: Tree[Stats], max_depth: int, highlighted: set[int]) -> list[C
         return bool(depth[index] < max(max_depth, _DEEPEST_HIGHLIGHT * (index in highlighted)))
 
     def caption(printed: PrintedNode) -> Caption:
-        is_branch = isinstance(printed.node, Branch)
-        is_end = not is_branch or not is_open(printed.index)
-        hidden = int(leaves[printed.index]) if is_branch and is_end else 0
-        label, parent = answer(tree, printed.index, verbatim), printed.parent
-        details = [
-            table.target.certainty_text(
-                printed.node.stats, table.answers[printed.index], size(tree, printed.node.stats)
-            ),
-            *[f"{counted(hidden, 'leaf', 'leaves')} folded"] * bool(hidden),
-        ]
+        index, stats, parent = printed.index, printed.node.stats, printed.parent
+        is_end = bool(table.is_leaf[index]) or not is_open(index)
+        hidden = int(leaves[index]) if is_end and not table.is_leaf[index] else 0
+        lead, *remarks = leaf_lines(tree, index)
+        remarks += [f"{with_separators(counted(hidden, 'leaf', 'leaves'))} folded"] * bool(hidden)
+        notes = [missing_note(printed), "" if is_end else inner_line(tree, index)]
         return Caption(
             printed,
-            wrapped(_condition(tree, printed), _ROOM, 5),
-            wrapped(note, _ROOM, 2) if (note := _missing_note(printed)) else [],
+            wrapped(numbered(tree, index, numbers) + heading(tree, printed), _ROOM, 8),
+            [line for note in notes if note for line in wrapped(note, _ROOM, 2)],
             parent is not None
+            and parent.split.feature in incomplete
             and parent.missing.to == printed.child
             and not isinstance(parent.split, Presence),
-            wrapped(label, _ROOM, 3) * is_end,
-            details * is_end,
+            wrapped(lead, _ROOM, 3) * is_end,
+            [line for remark in remarks for line in wrapped(remark, _ROOM, 2)] * is_end,
             hidden,
-            (
-                f"{printed.test or verbatim(tree.schema.target.name)}\n"
-                f"{label}\n{evidence(tree, printed.node.stats, verbatim)}"
+            "\n".join(
+                [
+                    exact_tests[index] or verbatim(tree.schema.target.name),
+                    answer(tree, index, verbatim),
+                    evidence(tree, stats, verbatim),
+                ]
             ),
         )
 
-    return list(map(caption, printed_nodes(tree, verbatim, is_open)))
+    incomplete = {branch.split.feature for branch in table.branches if branch.missing.weight}
+    exact_tests = {
+        printed.index: printed.test for printed in printed_nodes(tree, verbatim, is_open)
+    }
+    return list(map(caption, printed_nodes(tree, verbatim, is_open, ROOM)))
 
 
-def _condition(tree: Tree[Stats], printed: PrintedNode) -> str:
+def leaf_lines(tree: Tree[Stats], index: int) -> list[str]:
+    """A node's answer, and then what bears it out."""
+    table = node_table(tree)
+    stats, (lead, *remarks) = table.nodes[index].stats, headline(tree, index, verbatim)
+    certainty = table.target.certainty_text(stats, table.answers[index], size(tree, stats))
+    return [
+        lead if tree.classes else with_separators(lead, 5),
+        with_separators(certainty),
+        *remarks,
+    ]
+
+
+def inner_line(tree: Tree[Stats], index: int) -> str:
+    table = node_table(tree)
+    stats = table.nodes[index].stats
+    gist = table.target.gist(stats, table.answers[index], tree.root.stats, verbatim)
+    gist = gist if tree.classes else with_separators(gist, 5)
+    return f"{with_separators(size(tree, stats))} · {gist}"
+
+
+def heading(tree: Tree[Stats], printed: PrintedNode) -> str:
+    """The condition that leads to a node."""
     if printed.parent is None:
-        return size(tree, printed.node.stats)
+        return "All"
     split = printed.parent.split
     name = "".join(wrapped(printed.feature, _ROOM, 3))  # so that it cannot crowd out the test
     if isinstance(split, Threshold):
@@ -101,15 +139,23 @@ def _condition(tree: Tree[Stats], printed: PrintedNode) -> str:
 
 
 def _bound(threshold: float, column: Column, *, above: bool) -> str:
-    if column.kind == "integer" and abs(threshold) < 1e15:
-        return f"≥ {math.floor(threshold) + 1}" if above else f"≤ {math.floor(threshold)}"
+    """A long threshold keeps its first six digits, and "…" stands for the rest."""
     value = verbatim(column.decode(threshold))
-    if not column.is_temporal and float(short := brief(threshold, 6)) != threshold:
-        value = min(exact(threshold), f"≈{short}", key=len)
+    if not column.is_temporal:
+        digits, mark, power = value.partition("e")
+        whole, _, decimals = digits.partition(".")
+        n_kept = (
+            6 + len(decimals) - len(decimals.lstrip("0"))
+            if abs(float(digits)) < 1
+            else max(6 - len(whole.lstrip("-")), 1)
+        )
+        if len(decimals) > n_kept + 1:
+            value = f"{whole}.{decimals[:n_kept]}…{mark}{power}"
+        value = with_separators(value, 5)  # a year has none
     return f"{'>' if above else '≤'} {value}"
 
 
-def _missing_note(printed: PrintedNode) -> str:
+def missing_note(printed: PrintedNode) -> str:
     route = printed.parent and printed.parent.missing
     if route and route.weight and route.surrogates and route.to == printed.child:
         return f"if missing, ask {verbatim(route.surrogates[0].split.feature)} first"

@@ -1,10 +1,6 @@
 """Drawing the placed nodes, and the legend."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import TypeAlias
-
-import numpy as np
+from collections.abc import Iterator
 
 from purtree.export.svg import canvas
 from purtree.export.svg.canvas import (
@@ -19,26 +15,30 @@ from purtree.export.svg.canvas import (
     text_width,
 )
 from purtree.export.svg.captions import Caption, captions, fitting_depth
+from purtree.export.svg.colouring import Colouring, Stripes
 from purtree.export.svg.placing import BADGE, BAR, GUTTER, MIX_WIDTH, PAD, Place, end_height, places
-from purtree.export.wording import verbatim
+from purtree.export.wording import footnotes, verbatim
 from purtree.prediction.single import Row, check_row, walk
 from purtree.prediction.table import node_table
-from purtree.support.layout import counted
 from purtree.support.options import check_count
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
 _MARGIN, _LEAST_WIDTH, _HAIRLINE = 16, 440, 4
 
-# A node's colours, each with its share.
-_Paint: TypeAlias = Callable[[int], list[tuple[str, float]]]
 
-
-def to_svg(tree: Tree[Stats], *, max_depth: int | None = None, highlight: Row | None = None) -> str:
-    """A self-contained picture: ribbons as wide as their weight, coloured by class or by mean.
+def to_svg(
+    tree: Tree[Stats],
+    *,
+    max_depth: int | None = None,
+    highlight: Row | None = None,
+    numbers: bool = False,
+) -> str:
+    """A self-contained picture: ribbons as wide as their weight, coloured by rate, class or mean.
 
     The tree is folded below `max_depth`; by default, where it would pass 32 ends or 6 levels.
     `highlight` is a row whose path is to stand out. Hovering shows a node's exact condition.
+    With `numbers`, each node shows its number.
     """
     table = node_table(tree)
     if max_depth is not None:
@@ -46,13 +46,13 @@ def to_svg(tree: Tree[Stats], *, max_depth: int | None = None, highlight: Row | 
     if highlight is not None:
         check_row(table, highlight)
     lit = set() if highlight is None else {index for index, *_ in walk(table, highlight)}
-    shown = captions(tree, fitting_depth(tree) if max_depth is None else max_depth, lit)
+    shown = captions(tree, fitting_depth(tree) if max_depth is None else max_depth, lit, numbers)
     width = max(places(shown, table.parent.tolist(), _MARGIN, 0)[1] + _MARGIN, _LEAST_WIDTH)
-    paint, key = _colours(tree, shown)
-    legend, top = _legend(tree, key, width)
+    colouring = Colouring.of(tree, [caption.printed.index for caption in shown if caption.answer])
+    legend, top = _legend(tree, colouring.key, width)
     placed, _, bottom = places(shown, table.parent.tolist(), _MARGIN, top)
     body = [
-        _node(tree, place, paint, dim=bool(lit) and place.caption.printed.index not in lit)
+        _node(place, colouring, dim=bool(lit) and place.caption.printed.index not in lit)
         for place in placed
     ]
     footer, bottom = _footer(tree, shown, bottom, width)
@@ -73,36 +73,6 @@ def to_svg(tree: Tree[Stats], *, max_depth: int | None = None, highlight: Row | 
         font_family="Arial, Helvetica, 'Liberation Sans', sans-serif",
         font_size=canvas.FONT_SIZE,
     )
-
-
-def _colours(tree: Tree[Stats], shown: list[Caption]) -> tuple[_Paint, list[tuple[str, str]]]:
-    """How to paint a node, and the legend's colours with their names."""
-    table = node_table(tree)
-    answers = table.answers
-    if tree.classes:
-        key = [
-            (canvas.class_colour(k), verbatim(c))
-            for k, c in enumerate(tree.classes[: canvas.MOST_COLOURS])
-        ]
-        if others := len(tree.classes) - len(key):
-            key.append(
-                (canvas.class_colour(len(key)), counted(others, "other class", "other classes"))
-            )
-
-        def by_class(index: int) -> list[tuple[str, float]]:
-            shares = [
-                *answers[index, : canvas.MOST_COLOURS].tolist(),
-                float(answers[index, canvas.MOST_COLOURS :].sum()),
-            ]
-            return [(canvas.class_colour(k), share) for k, share in enumerate(shares) if share]
-
-        return by_class, key
-    means = answers[[caption.printed.index for caption in shown], 0]
-    low, spread = float(means.min()), float(means.max() - means.min())
-    steps = [0, 0.25, 0.5, 0.75, 1] if spread else [0]
-    words = partial(table.target.answer_text, root=tree.root.stats, show=verbatim, digits=3)
-    key = [(canvas.ramp_colour(step), words(np.array([low + step * spread]))) for step in steps]
-    return lambda index: [(canvas.ramp_colour((answers[index, 0] - low) / (spread or 1)), 1.0)], key
 
 
 def _legend(tree: Tree[Stats], key: list[tuple[str, str]], width: float) -> tuple[list[str], float]:
@@ -137,10 +107,10 @@ def _footer(
         ]
     notes = {
         "A missing value is shared among the branches, by their width.": any(
-            r.to == "blend" for r in routes
+            r.to == "blend" and r.weight for r in routes
         ),
         "Each answer is the class of least expected cost, not always the likeliest.": tree.costs,
-        "Answers are shrunk toward their ancestors' means.": tree.shrinkage,
+        **dict.fromkeys(footnotes(tree), True),
         (
             f"Folded: {sum(hidden):,} of {tree.n_leaves:,} leaves, down to depth {tree.depth:,}."
         ): hidden,
@@ -156,8 +126,8 @@ def _footer(
     return parts, y
 
 
-def _node(tree: Tree[Stats], place: Place, paint: _Paint, *, dim: bool) -> str:
-    caption, colours = place.caption, paint(place.caption.printed.index)
+def _node(place: Place, colouring: Colouring, *, dim: bool) -> str:
+    caption, colours = place.caption, colouring.ribbon(place.caption.printed.index)
     parts = [element("title", canvas.escaped(caption.tooltip))]
     if place.thickness < _HAIRLINE:  # a thin ribbon would fade where it runs steeply
         main_colour = max(colours, key=lambda colour: colour[1])[0]
@@ -167,7 +137,8 @@ def _node(tree: Tree[Stats], place: Place, paint: _Paint, *, dim: bool) -> str:
                 d=_ribbon(place, 0.5, 0.5),
                 fill="none",
                 stroke=main_colour,
-                stroke_opacity=0.5,
+                stroke_opacity=0.7,
+                stroke_width=1.5,
             )
         )
     for colour, start, stop in _stacked(colours):
@@ -193,11 +164,11 @@ def _node(tree: Tree[Stats], place: Place, paint: _Paint, *, dim: bool) -> str:
             text(place.start + BADGE * caption.takes_missing, baseline + LINE * row, line, fill)
         )
     if caption.answer:
-        parts += _end(place, colours if tree.classes else [])
+        parts += _end(place, colouring.bar(caption.printed.index))
     return element("g", "".join(parts), **({"opacity": 0.45} if dim else {}))
 
 
-def _end(place: Place, colours: list[tuple[str, float]]) -> Iterator[str]:
+def _end(place: Place, colours: Stripes) -> Iterator[str]:
     caption, x = place.caption, place.x + BAR + PAD
     y = place.top + (place.thickness - end_height(caption)) / 2 + (0 if colours else 4)
     for line in caption.answer:
@@ -210,7 +181,7 @@ def _end(place: Place, colours: list[tuple[str, float]]) -> Iterator[str]:
         yield rect(x + start * MIX_WIDTH, y + 2, (stop - start) * MIX_WIDTH, 5, colour)
 
 
-def _stacked(colours: list[tuple[str, float]]) -> Iterator[tuple[str, float, float]]:
+def _stacked(colours: Stripes) -> Iterator[tuple[str, float, float]]:
     start = 0.0
     for colour, share in colours:
         yield colour, start, start + share

@@ -13,7 +13,7 @@ from purtree.export.svg.canvas import LINE, text_width
 from purtree.export.svg.captions import Caption
 
 BAR, GUTTER, BADGE, MIX_WIDTH, PAD = 8, 46, 17, 64, 8
-_ROOT_THICKNESS, _THINNEST, _GAP = 96, 1.2, 12
+_ROOT_THICKNESS, _THINNEST, _GAP = 96, 2.5, 12
 
 
 @final

@@ -1,0 +1,152 @@
+"""A user's own split, put to the training rows of a node."""
+
+from collections.abc import Callable
+from typing import final
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree.data.errors import DataError
+from purtree.data.features import encode_value
+from purtree.edit.places import NodePlace, lineage, path_of
+from purtree.engine.context import Entries, GrowthContext
+from purtree.growth.choosing import Choices
+from purtree.growth.division import HEAVIER, Descent, divide
+from purtree.growth.grower import Grower
+from purtree.growth.grown import Children
+from purtree.growth.in_memory import MemoryFrontier
+from purtree.growth.preparation import constraints_of
+from purtree.growth.recursion import Frontier
+from purtree.growth.refit import gains_of, leaves_of, redivide
+from purtree.growth.summary import Summary
+from purtree.growth.training import Training, grower_of
+from purtree.inspection.validity import check_in_order
+from purtree.prediction.questions import STOP, Questions
+from purtree.support.arrays import TIE, first_best
+from purtree.support.options import suggestion
+from purtree.tree.node import Branch
+from purtree.tree.schema import Schema, codes_of, positions_of
+from purtree.tree.splits import Groups, Presence, Split, Threshold, is_well_formed, n_outcomes
+from purtree.tree.stats import S, Stats
+from purtree.tree.whole import NodePath, Tree
+
+
+@final
+@frozen(eq=False)
+class Site:
+    """The training rows at a node."""
+
+    grower: Grower[Stats]
+    path: NodePath
+    entries: Entries
+
+    @staticmethod
+    def of(tree: Tree[S], path: NodePlace, training: Training[S]) -> "Site":
+        ancestors, path = lineage(tree, path)[:-1], path_of(tree, path)
+        check_own_answers(tree)
+        grower = grower_of(tree, training)
+        entries = grower.root().entries
+        for ancestor, child in zip(ancestors, path, strict=True):
+            assert isinstance(ancestor, Branch)
+            division = redivide(grower.context, [ancestor], entries)
+            entries = division.descend(division.children.places[[child]]).entries
+        return Site(grower, path, entries)
+
+    def frontier(self) -> MemoryFrontier:
+        grower, descent = self.grower, Descent(self.entries, self.entries.row, np.zeros(1, np.intp))
+        return MemoryFrontier.below(grower.context, grower.order, descent, grower.recipe.size_limit)
+
+    def divided(self, split: Split) -> tuple[Branch[Stats], Children, list[Callable[[], Frontier]]]:
+        """The node with this split and no subtrees yet, and the frontiers from which those grow."""
+        context, entries, frontier = self.grower.context, self.entries, self.frontier()
+        schema, summary, node = context.rows.schema, frontier.summary(), np.array([0])
+        split = _checked(split, schema)
+        if isinstance(split, Groups) and split.feature in dict(constraints_of(self.grower.recipe)):
+            check_in_order(split, schema[split.feature])
+        missing_to = np.array([_missing_side(context, summary, entries, split)])
+        questions = Questions.of([split], schema)
+        children, parts = frontier.open(summary, node).divide(
+            Choices(node, questions, np.zeros(1), missing_to)
+        )
+        gain = gains_of(
+            context, summary.totals, node, divide(context, entries, questions, missing_to)
+        )
+        (leaf,) = leaves_of(context, summary.totals)
+        route = children.routes(node)[0]
+        branch = Branch(leaf.stats, leaf.impurity, split, (), route, float(gain[0]), leaf.answer)
+        return branch, children, parts
+
+
+def check_own_answers(tree: Tree[Stats]) -> None:
+    if tree.meaning.kind == "estimate":
+        raise DataError(
+            "A distilled tree's answers are its teacher's, and the real rows cannot give them. Use "
+            "edit.collapse, or first make it an ordinary tree with edit.refit(tree, X, y)."
+        )
+
+
+def check_feature(name: str, schema: Schema) -> None:
+    if name not in positions_of(schema):
+        raise DataError(f"There is no feature {name!r}. {suggestion(name, positions_of(schema))}")
+
+
+def _checked(split: Split, schema: Schema) -> Split:
+    """The split as a tree stores it. A threshold on a time may be given as a date or datetime."""
+    if not isinstance(split, Threshold | Groups | Presence):
+        raise TypeError(f"split={split!r:.60} is no split. Give a Threshold, Groups or Presence.")
+    check_feature(split.feature, schema)
+    column = schema[split.feature]
+    if isinstance(split, Presence):
+        return split
+    if isinstance(split, Groups) != column.is_categorical:
+        raise DataError(
+            f"{column.name!r} is {column.kind}. Split it with "
+            f"{'Groups' if column.is_categorical else 'Threshold'}."
+        )
+    if isinstance(split, Threshold):
+        is_encoded = isinstance(split.value, float)
+        return Threshold(
+            column.name, float(split.value if is_encoded else encode_value(split.value, column))
+        )
+    for level in (
+        level for group in split.groups for level in group if level not in codes_of(column)
+    ):
+        raise DataError(
+            f"{column.name!r} has no level {level!r}. {suggestion(level, column.levels)}"
+        )
+    groups = tuple(
+        tuple(column.levels[codes_of(column)[level]] for level in group) for group in split.groups
+    )
+    if not is_well_formed(split := evolve(split, groups=groups)):
+        raise ValueError(
+            "Give two or more groups that share no level. "
+            "Only with unseen='last' is the last one empty."
+        )
+    return split
+
+
+def _missing_side(context: GrowthContext, summary: Summary, entries: Entries, split: Split) -> int:
+    """Check that every child gets rows, and choose the child for missing values as growth would."""
+    features = context.rows.features if isinstance(split, Presence) else context.searched
+    outcome = Questions.of([split], context.rows.schema).ask(entries.node, entries.row, features)
+    sizes = np.bincount(
+        np.where(outcome < 0, 1, outcome) if isinstance(split, Presence) else outcome[outcome >= 0],
+        minlength=n_outcomes(split),
+    )
+    if not sizes.all():
+        raise DataError(
+            f"{split!r:.100} sends no training row here to "
+            f"child {sizes.argmin()}. Choose another split."
+        )
+    if (outcome == STOP).any():
+        raise DataError(f"{split!r:.100} leaves out a level that occurs here. Add it to a group.")
+    if isinstance(split, Presence):
+        return 1
+    if not context.objective.places_missing or outcome.min() >= 0:
+        return HEAVIER
+    divisions = (
+        divide(context, entries, Questions.of([split], context.rows.schema), np.array([child]))
+        for child in range(len(sizes))
+    )
+    gains = np.concatenate([gains_of(context, summary.totals, np.array([0]), d) for d in divisions])
+    return int(first_best(gains, TIE * summary.totals.impurity[0]))

@@ -1,0 +1,100 @@
+"""Edits that grow a subtree anew."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import cast
+
+import numpy as np
+from attrs import evolve
+from toolz import compose_left
+
+from purtree.edit.asking import Site, check_feature
+from purtree.edit.places import NodePlace, replaced
+from purtree.growth.drawing import Place
+from purtree.growth.recursion import grow_frontier
+from purtree.growth.refit import with_levels_met
+from purtree.growth.training import Training
+from purtree.inspection.working import Gain, tables_of
+from purtree.split.selection import Candidates
+from purtree.support.options import check_count
+from purtree.tree.node import Node
+from purtree.tree.splits import Split
+from purtree.tree.stats import S, Stats
+from purtree.tree.whole import Tree
+
+
+def impose(tree: Tree[S], path: NodePlace, split: Split, training: Training[S]) -> Tree[S]:
+    """The tree with this split at the path, and fresh, unpruned subtrees below it.
+
+    `training` is the rows that the tree was grown on. Its recipe places missing values and grows
+    the subtrees, but its limits do not bar the split itself. The path `()` forces a first split.
+
+    >>> import purtree as pt
+    >>> training = pt.prepare(pt.datasets.penguins(), "species", pt.cart(max_depth=1))
+    >>> tree = impose(training.regrow(), (), pt.Threshold("body_mass_g", 4500), training)
+    >>> [child.stats.weight for child in tree.root.children]
+    [229.0, 115.0]
+    """
+    site = Site.of(tree, path, training)
+    recipe, (branch, children, parts) = site.grower.recipe, site.divided(split)
+    if (named := with_levels_met(site.grower.context, branch, site.entries)) != branch.split:
+        branch, children, parts = site.divided(named)
+    place, below = Place.at(recipe, site.path).below(children), list[Node[Stats]]()
+    for part in parts:
+        frontier = part()
+        own = place.take(slice(len(below), len(below) + len(frontier.summary().rows)))
+        below += site.grower.forest(grow_frontier(frontier, recipe, own)).roots()
+    subtrees = tuple(map(below.__getitem__, children.places.tolist()))
+    return replaced(tree, path, cast("Node[S]", evolve(branch, children=subtrees)))
+
+
+def regrow(
+    tree: Tree[S],
+    path: NodePlace,
+    training: Training[S],
+    *,
+    features: Iterable[str] | None = None,
+    depth: int | None = None,
+) -> Tree[S]:
+    """The tree with a fresh, unpruned subtree at the path: on these `features`, at most so deep.
+
+    >>> import purtree as pt
+    >>> training = pt.prepare(pt.datasets.weather(), "play", pt.id3())
+    >>> regrow(training.regrow(), 0, training, features=["windy"]).root.split.feature
+    'windy'
+    """
+    site = Site.of(tree, path, training)
+    recipe = site.grower.recipe
+    if features is not None:
+        allowed = [features] if isinstance(features, str) else list(features)
+        for name in allowed:
+            check_feature(name, tree.schema)
+        recipe = evolve(
+            recipe, select=compose_left(partial(_among, allowed), recipe.select), max_features=None
+        )
+    if depth is not None:
+        check_count("depth", depth, 0)
+        recipe = evolve(recipe, max_depth=len(site.path) + depth)
+    growth = grow_frontier(site.frontier(), recipe, Place.at(recipe, site.path))
+    return replaced(tree, path, cast("Node[S]", site.grower.forest(growth).roots()[0]))
+
+
+def candidates(tree: Tree[S], path: NodePlace, training: Training[S]) -> list[Gain]:
+    """Each feature's best split at a node, the greatest gain first. Any can go to `resplit`.
+
+    >>> import purtree as pt
+    >>> training = pt.prepare(pt.datasets.weather(), "play", pt.id3())
+    >>> [(row.feature, round(row.gain, 2)) for row in candidates(training.regrow(), 1, training)]
+    [('humidity', 0.97), ('temperature', 0.57), ('windy', 0.02)]
+    """
+    site = Site.of(tree, path, training)
+    frontier, recipe = site.frontier(), evolve(site.grower.recipe, max_features=None)
+    batch = frontier.open(frontier.summary(), np.array([0]))
+    (table,) = tables_of(
+        batch.decide(recipe, Place.at(recipe, site.path), winners_only=False), tree.schema
+    )
+    return sorted((row for row in table if row.split), key=lambda row: -row.gain)
+
+
+def _among(allowed: list[str], candidates: Candidates) -> Candidates:
+    return candidates.keep(np.isin(candidates.features, allowed)[:, None])

@@ -1,0 +1,167 @@
+"""The two shapes of query: each row finds one node, or it is shared among several."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypeAlias, final
+
+import numpy as np
+from attrs import frozen
+from toolz import partition_all
+
+from purtree.data.errors import DataError
+from purtree.export.sql.terms import Terms, case, joined
+from purtree.export.sql.ways import first_matches, shares_of_endings
+from purtree.prediction.table import node_table
+from purtree.support.arrays import TIE
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree
+
+_MOST_ARGUMENTS, _INDENT = 100, "  "
+_Columns: TypeAlias = list[tuple[str, str]]  # names and expressions
+
+
+@final
+@frozen(eq=False)
+class Query:
+    tree: Tree[Stats]
+    terms: Terms
+    keep: list[str]
+    proba: bool
+    node: bool
+
+    def text(self) -> str:
+        table = node_table(self.tree)
+        self._check_names()
+        if not any(branch.missing.to == "blend" for branch in table.branches):
+            return self._by_node()
+        if any(branch.missing.surrogates for branch in table.branches):
+            raise ValueError(
+                "A tree with both surrogates and fractional rows has no SQL form. Use to_python."
+            )
+        return self._blended()
+
+    def _by_node(self) -> str:
+        table, terms = node_table(self.tree), self.terms
+        matches = first_matches(table, terms)
+        ends = [index for _, index in matches]
+        outputs = (
+            [("prediction", [terms.literal(table.labels[i]) for i in ends])]
+            if self.tree.classes
+            else []
+        )
+        if self.proba or not self.tree.classes:
+            numbers = table.answers[ends].T.tolist()
+            outputs += [
+                (name, list(map(terms.number, own)))
+                for name, own in zip(self._names(), numbers, strict=True)
+            ]
+        if len(outputs) == 1 and not self.node:
+            return self._select(
+                [(outputs[0][0], _first_of(matches, outputs[0][1]))]
+                + [(name, terms.column(name)) for name in self.keep],
+                terms.source(),
+            )
+
+        def looked_up(values: list[str]) -> str:
+            by_number = dict(zip(map(str, table.number[ends].tolist()), values, strict=True))
+            return case(
+                list(by_number.items())[:-1],
+                [*by_number.values()][-1],
+                of=self._inner("node"),
+                indent=_INDENT,
+            )
+
+        return self._nested(
+            [(name, looked_up(values)) for name, values in outputs], [self._node(matches)]
+        )
+
+    def _blended(self) -> str:
+        """Each answer times the share of the row that reaches it, added up; then the best class."""
+        tree, table, terms = self.tree, node_table(self.tree), self.terms
+        scores, n_outputs = table.answers, table.answers.shape[1]
+        if tree.costs is not None:
+            savings = -(scores @ np.array(tree.costs)) / np.max(tree.costs)
+            scores = np.hstack([scores, savings]) if self.proba else savings
+        self._check_width(scores.shape[1])
+        parts: list[list[str]] = [[] for _ in scores.T]
+        for index, factors in shares_of_endings(tree, terms):
+            for k in scores[index].nonzero()[0].tolist():
+                parts[k].append(joined(" * ", [terms.number(float(scores[index, k])), *factors]))
+        inner = [
+            (f"score{k}", joined(f"\n{_INDENT}+ ", own or [terms.number(0.0)]))
+            for k, own in enumerate(parts)
+        ]
+        totals = [self._inner(name) for name, _ in inner]
+        outputs = [("prediction", self._best_class(totals[-n_outputs:]))] if tree.classes else []
+        if self.proba or not tree.classes:
+            outputs += zip(self._names(), totals, strict=False)
+        return self._nested(
+            outputs, inner + ([self._node(first_matches(table, terms))] if self.node else [])
+        )
+
+    def _best_class(self, scores: list[str]) -> str:
+        labels, tie = list(map(self.terms.literal, self.tree.classes)), self.terms.number(TIE)
+        whens = [
+            (f"{scores[k]} >= {self._greatest(scores[k + 1 :])} - {tie}", label)
+            for k, label in enumerate(labels[:-1])
+        ]
+        return case(whens, labels[-1], indent=_INDENT)
+
+    def _greatest(self, terms: Sequence[str]) -> str:
+        if len(terms) > _MOST_ARGUMENTS:
+            return self._greatest(list(map(self._greatest, partition_all(_MOST_ARGUMENTS, terms))))
+        function = "MAX" if self.terms.dialect.name == "sqlite" else "GREATEST"
+        return f"{function}({', '.join(terms)})" if terms[1:] else terms[0]
+
+    def _node(self, matches: list[tuple[str, int]]) -> tuple[str, str]:
+        numbers = node_table(self.tree).number
+        return "node", _first_of(matches, [str(numbers[index]) for _, index in matches])
+
+    def _nested(self, outputs: _Columns, inner: _Columns) -> str:
+        """A query for the outputs, over one for the `inner` columns."""
+        kept = [(f"kept{i}", self.terms.column(name)) for i, name in enumerate(self.keep)]
+        source = self._select(inner + kept, self.terms.source())
+        # An offset keeps these databases from working out an inner column once for each use.
+        source += {"sqlite": " LIMIT -1 OFFSET 0", "postgres": " OFFSET 0"}.get(
+            self.terms.dialect.name, ""
+        )
+        outputs = outputs + [("node", self._inner("node"))] * self.node
+        outputs += [(name, self._inner(f"kept{i}")) for i, name in enumerate(self.keep)]
+        return self._select(outputs, f"(\n{source}\n) {self.terms.dialect.identifier('scores')}")
+
+    def _select(self, columns: _Columns, source: str) -> str:
+        def named(name: str) -> str:
+            return name if name == "prediction" else self.terms.dialect.identifier(name)
+
+        listed = ",\n".join(f"{_INDENT}{term} AS {named(name)}" for name, term in columns)
+        return f"SELECT\n{listed}\nFROM {source}"
+
+    def _inner(self, name: str) -> str:
+        return ".".join(map(self.terms.dialect.identifier, ["scores", name]))
+
+    def _names(self) -> list[str]:
+        table = node_table(self.tree)
+        return table.target.output_names(table.answers.shape[1])
+
+    def _check_names(self) -> None:
+        for name, count in Counter(name.lower() for name in node_table(self.tree).tested).items():
+            if count > 1 and self.terms.dialect.name not in ("postgres", "clickhouse"):
+                raise DataError(
+                    f"SQL cannot tell apart the columns named {name!r} in different cases. "
+                    f"Rename one."
+                )
+
+    def _check_width(self, n_scores: int) -> None:
+        dialect = self.terms.dialect
+        if n_scores + len(self.keep) > dialect.most_columns:
+            raise ValueError(
+                f"A fractional tree needs a column for each of its {len(self.tree.classes)} "
+                f"classes, but "
+                f"{dialect.name} allows {dialect.most_columns}. Grow it with missing='learned', "
+                f"or use to_python."
+            )
+
+
+def _first_of(matches: list[tuple[str, int]], values: list[str]) -> str:
+    whens = [(test, value) for (test, _), value in zip(matches, values, strict=True)]
+    return case(whens[:-1], values[-1], indent=_INDENT)

@@ -1,0 +1,154 @@
+"""Each feature's share in a row's answer: path-dependent Shapley values (Lundberg et al., 2020).
+
+A feature that is left out sends a row down every branch, by the branches' training weights. So what
+reaches a leaf is a product over the features on its path, of `own` shares for those that are in and
+`usual` ones for the rest. If each feature is in with probability t, feature i adds
+
+    answer · (ownᵢ − usualᵢ) · Π (t · ownⱼ + (1 − t) · usualⱼ), over the other features j,
+
+and its Shapley value is the integral of that from 0 to 1 (Owen, 1972). That is a polynomial, so a
+few Gauss points give it exactly, and the leaves below a branch can share the work.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, final
+
+import numpy as np
+from attrs import frozen
+
+from purtree.data.features import Matrix
+from purtree.data.tables import Table
+from purtree.prediction.batch import features_for
+from purtree.prediction.routing import Visits, step
+from purtree.prediction.table import NodeTable, node_table
+from purtree.support.arrays import Floats, Ints, quotient
+from purtree.support.layout import brief
+from purtree.support.options import suggestion
+from purtree.support.results import ResultTable
+from purtree.support.trampoline import Recursion, run
+from purtree.tree.schema import Label
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree
+
+_CELLS_AT_ONCE = 1 << 22
+
+
+def contributions(tree: Tree[Stats], X: Table, *, of: Label | None = None) -> ResultTable[Floats]:
+    """For each feature, its Shapley value in each row.
+
+    A row's values add up to its answer, less the average answer. They are `of` a class's
+    probability, by default the event's; or of the number, or of one of several columns. Where a
+    value is missing, the way that the row takes is credited to that feature.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow({"x": [0, 0, 1, 1], "z": [0, 1, 0, 1]}, [0, 2, 10, 12], pt.cart_regression())
+    >>> print(contributions(tree, {"x": [1], "z": [0]}))
+    x   z
+    5  -1
+    Each row adds up to its answer, less the average of 6.
+    """
+    table = node_table(tree)
+    values, average = shapley_values(table, features_for(table, X), _output(table, of))
+    return ResultTable(
+        {column.name: values[f] for f, column in enumerate(tree.schema.features)},
+        [f"Each row adds up to its answer, less the average of {brief(average)}."],
+    )
+
+
+def shapley_values(table: NodeTable, features: Matrix, output: int) -> tuple[Floats, float]:
+    """`[feature, row]`, and the answer when no feature is known."""
+    depth, answers = int(table.depth[-1]), table.answers[:, output]
+    average = float(np.average(answers, weights=table.weight * table.is_leaf))
+    points, weights = np.polynomial.legendre.leggauss(min(depth, len(table.tested)) // 2 + 1)
+    values = np.zeros((len(table.schema.features), features.n_rows))
+    size = max(_CELLS_AT_ONCE // ((depth + 1) * len(points) + int(table.n_children.max())), 1)
+    for first in range(0, features.n_rows, size):
+        rows = np.arange(first, min(first + size, features.n_rows))
+        walk = _Walk(
+            table,
+            features,
+            rows,
+            answers - average,
+            (points[:, None] + 1) / 2,
+            weights / 2,
+            values[:, first : first + size],
+        )
+        run(walk.below(0, np.ones((len(points), len(rows))), {}))
+    return values, average
+
+
+class _Factor(NamedTuple):
+    """One feature's part in the product, at some place on a path."""
+
+    own: Floats  # [row]
+    usual: float
+    value: Floats  # [point, row]
+    slope: Floats  # of its logarithm
+
+
+@final
+@frozen(eq=False)
+class _Walk:
+    table: NodeTable
+    features: Matrix
+    rows: Ints
+    answers: Floats
+    points: Floats  # [point, 1]
+    weights: Floats
+    values: Floats  # [feature, row], which is added to
+
+    def below(self, index: int, product: Floats, path: dict[int, _Factor]) -> Recursion[Floats]:
+        """Σ answer · product over the endings below a node, `[point, row]`."""
+        table, total = self.table, np.zeros_like(product)
+        feature = (
+            int(table.routes.questions.feature[table.routes.question[index]])
+            if table.n_children[index]
+            else -1
+        )
+        if feature < 0:
+            return product * float(self.answers[index])
+        before = path.get(feature) or self._factor(np.ones(len(self.rows)), 1)
+        others = quotient(product, before.value)
+        for child, own, usual in self._ways(index):
+            after = self._factor(before.own * own, before.usual * usual)
+            if child == index:
+                part = others * after.value * self.answers[index]
+            else:
+                part = yield self.below(child, others * after.value, path | {feature: after})
+            # An earlier split on this feature credits these leaves too, by its own factor.
+            self.values[feature] += self.weights @ (part * (after.slope - before.slope))
+            total += part
+        return total
+
+    def _factor(self, own: Floats, usual: float) -> _Factor:
+        value = self.points * own + (1 - self.points) * usual
+        return _Factor(
+            own, usual, value, quotient(np.broadcast_to(own - usual, value.shape), value)
+        )
+
+    def _ways(self, index: int) -> Iterator[tuple[int, Floats, float]]:
+        """Each child with the rows' shares and the usual one; then the node itself, if any stop."""
+        children, routes = self.table.children(index), self.table.routes
+        here = Visits(self.rows, np.full(len(self.rows), index))
+        stops, onward = step(routes, here, self.features, divide=True)
+        shares = np.zeros((len(children), len(self.rows)))
+        shares[onward.node - children[0], onward.row - self.rows[0]] = onward.shares()
+        for child, own in zip(children, shares, strict=True):
+            yield child, own, float(routes.share_of_parent[child])
+        if stops.any():
+            yield index, stops.astype(np.float64), 0.0
+
+
+def _output(table: NodeTable, of: Label | None) -> int:
+    target, n_outputs = table.target, table.answers.shape[1]
+    names: Sequence[Label] = target.column.levels or (
+        target.meaning.columns if target.meaning.kind == "plain" else range(n_outputs)
+    )
+    if of is None and (
+        n_outputs == 1 or target.event is not None or len(target.column.levels) == 2
+    ):
+        return target.followed
+    if of not in names:
+        remedy = suggestion(of or "", names) if names else "Leave it out."
+        raise ValueError(f"Contributions are to one output, and of={of!r} names none. {remedy}")
+    return names.index(of)
