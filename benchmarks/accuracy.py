@@ -23,6 +23,13 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 import purtree as pt
+from purtree.data.features import encode_features
+from purtree.data.tables import read_table
+from purtree.distillation.lessons import cross_fitted
+from purtree.distillation.teachers import Teacher
+from purtree.growth.preparation import read_problem
+from purtree.support.progress import ProgressRange
+from purtree.tree.schema import positions_of
 
 # A method takes the table, the target, the folds and whether the target is classes, numbered from
 # 0. It yields each fold's held-out numbers or probabilities, with the leaves of its tree.
@@ -70,6 +77,15 @@ def ours(recipes, X, y, folds, classes, fit=pt.fit, **options):
         yield (pt.predict_proba if classes else pt.predict)(tree, X.iloc[test]), tree.n_leaves
 
 
+def teacher(X, y, folds, classes):
+    for train, test in folds:
+        problem = read_problem(X.iloc[train], y[train], RECOMMENDED[not classes](), None, ())
+        model, _ = cross_fitted(problem, Teacher(None, X, 0), ProgressRange(lambda share: None))
+        schema = problem.rows.schema
+        features = encode_features(read_table(X.iloc[test]), schema, list(positions_of(schema)))
+        yield model(test, features).squeeze(), np.nan
+
+
 RECOMMENDED = pt.classifier, pt.regressor
 METHODS = {
     "scikit-learn": scikit_learn,
@@ -78,7 +94,11 @@ METHODS = {
     "cart": partial(ours, (pt.cart, pt.cart_regression)),
     "recommended": partial(ours, RECOMMENDED),
     "recommended, 8 leaves": partial(ours, RECOMMENDED, max_leaves=8),
+    "distilled": partial(ours, RECOMMENDED, fit=pt.distill),
+    "distilled, 12 leaves": partial(ours, RECOMMENDED, fit=pt.distill, max_leaves=12),
+    "distilled, 8 leaves": partial(ours, RECOMMENDED, fit=pt.distill, max_leaves=8),
     "random forest": forest,
+    "teacher": teacher,
 }
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from purtree import criteria, datasets, edit, export, prune, split, textbook
 from purtree.data.categorical import Categorical
 from purtree.data.errors import DataError, DataWarning
+from purtree.distillation.distilling import distill, tradeoff
 from purtree.export.loading import load, loads
 from purtree.export.saving import dumps, save
 from purtree.fitting import fit, grow
@@ -78,6 +79,7 @@ __all__ = [
     "contributions",
     "criteria",
     "datasets",
+    "distill",
     "dumps",
     "edit",
     "evaluate",
@@ -105,6 +107,7 @@ __all__ = [
     "survival",
     "textbook",
     "trace",
+    "tradeoff",
     "transform",
     "validate",
 ]

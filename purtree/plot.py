@@ -1,6 +1,6 @@
 """Plots, with matplotlib (the extra `plot`). Each draws on the given axes, or on new ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -31,7 +31,7 @@ with needs_extra("plot"):
     from matplotlib.lines import Line2D
     from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-__all__ = ["calibration", "cross_validation", "gains", "importance", "regions", "roc"]
+__all__ = ["calibration", "cross_validation", "gains", "importance", "regions", "roc", "tradeoff"]
 
 _GRID, _MOST_POINTS = 400, 20
 
@@ -52,7 +52,25 @@ def cross_validation(table: CrossValidation, *, ax: Axes | None = None) -> Axes:
     ax.plot(table.n_leaves, table.risks, "--", color=class_colour(1), label="training")
     leaves = table.n_leaves[table.chosen]
     ax.axvline(leaves, color="grey", linestyle=":", label=f"chosen: {leaves} leaves")
-    ax.set(xscale="log", xlabel="leaves", ylabel="risk")
+    return _by_leaves(ax, "risk")
+
+
+def tradeoff(table: Mapping[str, Sequence[float]], *, ax: Axes | None = None) -> Axes:
+    """The result of `tradeoff`: the held-out scores at each size, with the teacher's as dashes."""
+    ax = _axes(ax)
+    for number, name in enumerate(
+        name for name in ("agreement", "accuracy", "auc", "r2") if name in table
+    ):
+        ax.plot(table["leaves"], table[name], ".-", color=class_colour(number), label=name)
+        if teachers := table.get(f"teacher_{name}"):
+            ax.axhline(
+                teachers[0], color=class_colour(number), linestyle="--", label=f"teacher's {name}"
+            )
+    return _by_leaves(ax, "on held-out rows")
+
+
+def _by_leaves(ax: Axes, up: str) -> Axes:
+    ax.set(xscale="log", xlabel="leaves", ylabel=up)
     ax.xaxis.set(
         major_locator=LogLocator(subs=(1, 2, 3, 5)),
         major_formatter=StrMethodFormatter("{x:g}"),

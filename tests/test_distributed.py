@@ -1,3 +1,4 @@
+import datetime
 import os
 import signal
 from functools import partial
@@ -223,3 +224,28 @@ def test_losing_a_worker_changes_nothing():
         assert not marker.exists()
         assert len(before - set(client.run(os.getpid).values())) == 1
     assert same_tree(tree, expected)
+
+
+def test_the_held_out_fold_ignores_the_order_of_rows_and_divides_equal_ones():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.integers(3, size=4000), "y": rng.random(4000) < 0.3})
+    frame["y"] |= frame.a == 2
+    table = dd.from_pandas(frame, npartitions=4)
+    tree = pt.distributed.fit(
+        table.map_partitions(lambda part: part.sample(frac=1)), "y", pt.cart()
+    )
+    assert pt.loads(pt.dumps(tree)) == pt.distributed.fit(table, "y", pt.cart())
+    assert np.array(
+        tree.root.stats.counts
+    ) / frame.y.value_counts().sort_index().to_numpy() == pytest.approx(0.9, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    "labels", [["a", "b"], [datetime.date(2020, 1, 1), datetime.date(2020, 1, 2)], [True, False]]
+)
+def test_predictions_go_to_parquet(tmp_path, labels):
+    table = dd.from_pandas(pd.DataFrame({"x": [1, 2]}), npartitions=2)
+    table.assign(
+        said=pt.distributed.predict(pt.grow({"x": [1, 2]}, labels, pt.cart()), table)
+    ).to_parquet(tmp_path)
+    assert pd.read_parquet(tmp_path).said.tolist() == labels

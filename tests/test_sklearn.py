@@ -3,12 +3,14 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from sklearn import datasets
+from sklearn.base import clone
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from sklearn.inspection import permutation_importance
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
@@ -33,16 +35,16 @@ def checks(estimator, *left_out):
 
 
 # Folds, and release 8's rules, count rows: a row of weight 2 is one, and its copies are two.
-BY_ROWS = "check_sample_weight_equivalence_on_dense_data"
+BY_ROWS = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
 
 
 @pytest.mark.parametrize(
     ("estimator", "check"),
     [
-        *checks(TreeClassifier(), BY_ROWS),
-        *checks(TreeClassifier("c45"), BY_ROWS),
+        *checks(TreeClassifier(), *BY_ROWS),
+        *checks(TreeClassifier("c45"), *BY_ROWS),
         *checks(TreeClassifier("id3")),
-        *checks(TreeRegressor(), BY_ROWS),
+        *checks(TreeRegressor(), *BY_ROWS),
         *checks(TreeRegressor(ccp_alpha=0.001)),
     ],
 )
@@ -139,3 +141,71 @@ def test_cells_of_a_list_are_read_as_purtree_reads_them():
     assert model.fit(rows, list("abc")).predict(rows).tolist() == list("abc")
     with pytest.raises(pt.DataError, match="cannot be compared exactly"):
         model.fit([[2**53], [2**53 + 1]], ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_leaf_nodes": 9},
+        {"min_impurity_decrease": 60},
+        {"max_leaf_nodes": 7, "criterion": "absolute_error"},
+        {"max_leaf_nodes": 12, "min_impurity_decrease": 40, "ccp_alpha": 70.0},
+    ],
+)
+def test_sizes_mean_what_they_mean_in_scikit_learn(options):
+    features, y = datasets.load_diabetes(return_X_y=True)
+    y = y + np.random.default_rng(0).random(len(y))  # against ties
+    ours, theirs = (
+        make(**options).fit(features, y) for make in (TreeRegressor, DecisionTreeRegressor)
+    )
+    assert ours.get_n_leaves() == theirs.get_n_leaves()
+    assert np.abs(ours.predict(features) - y).mean() == pytest.approx(
+        np.abs(theirs.predict(features) - y).mean()
+    )
+
+
+def test_the_pruning_path_the_decision_path_and_several_outputs():
+    features, y = X[:, 2:8], X[:, :2]
+    ours, theirs = (
+        TreeRegressor(max_depth=3, ccp_alpha=0, criterion="friedman_mse"),
+        DecisionTreeRegressor(max_depth=3),
+    )
+    paths = [model.cost_complexity_pruning_path(features, y) for model in (ours, theirs)]
+    assert paths[0].ccp_alphas == pytest.approx(paths[1].ccp_alphas)
+    assert paths[0].impurities == pytest.approx(paths[1].impurities)
+    assert ours.fit(features, y).predict(features) == pytest.approx(
+        theirs.fit(features, y).predict(features)
+    )
+    assert (ours.decision_path(features) != theirs.decision_path(features)).nnz == 0
+    assert (ours.n_outputs_, ours.max_features_) == (2, 6)
+
+
+def test_constraints_and_drawn_features():
+    model = TreeClassifier(
+        monotonic_cst=np.eye(30)[0], max_features="sqrt", ccp_alpha=0, random_state=1
+    ).fit(X, Y)
+    assert (model.predict_proba(X + 3 * np.eye(30)[0])[:, 1] >= model.predict_proba(X)[:, 1]).all()
+    assert (model.n_classes_, model.max_features_, model.tree_.monotone) == (2, 5, (("x0", 1),))
+    assert (
+        clone(model).fit(X, Y).tree_
+        == model.tree_
+        != clone(model).set_params(random_state=2).fit(X, Y).tree_
+    )
+
+
+def test_sparse_input_up_to_a_limit(penguins):
+    islands = pd.DataFrame({"island": list(penguins["island"])})
+    piped = make_pipeline(OneHotEncoder(), TreeClassifier()).fit(islands, penguins["species"])
+    assert (
+        piped.predict(islands).tolist()
+        == TreeClassifier().fit(islands, penguins["species"]).predict(islands).tolist()
+    )
+    with pytest.raises(ValueError, match="made dense, up to"):
+        TreeClassifier().fit(scipy.sparse.eye(10**5, format="csr"), np.arange(10**5) % 2)
+
+
+def test_it_predicts_from_an_array_once_its_names_are_blanked_as_by_shap(penguins):
+    features = pd.DataFrame(penguins)
+    model = TreeClassifier().fit(features.drop(columns="species"), features.pop("species"))
+    expected, model.feature_names_in_ = model.predict_proba(features), None
+    assert model.predict_proba(features.to_numpy()).tolist() == expected.tolist()

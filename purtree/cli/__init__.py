@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from purtree.cli.arguments import parser
 from purtree.cli.hints import in_flags
-from purtree.data.errors import DataWarning
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -16,11 +15,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     given = parser().parse_args(arguments)
+    if sys.stdout is None and not vars(given).get("output"):
+        return _refuse(
+            "Standard output is closed, so the result would be lost. Open it, or pass -o."
+        )
     try:
-        with warnings.catch_warnings(action="default", category=DataWarning):
+        with warnings.catch_warnings(action="default", category=UserWarning):
             warnings.showwarning = _show_warning
             status: int = given.run(given) or 0
-        sys.stdout.flush()
+        print(end="", flush=True)
     except BrokenPipeError:
         # Or Python would complain as it flushes on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

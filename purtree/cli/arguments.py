@@ -61,6 +61,10 @@ def parser() -> argparse.ArgumentParser:
     fit = command(commands.fit)
     _add_training(fit)
     _add_pruning(fit)
+    fit.add_argument("--distill", action="store_true", help="let a boosted model teach the tree")
+    fit.add_argument(
+        "--price", type=float, help="with --distill, of a leaf (0.0007): more gives fewer"
+    )
     fit.add_argument("-o", "--output", metavar="MODEL.json", help="save the tree here")
     predict = command(commands.predict)
     predict.add_argument("model", metavar="MODEL.json")
@@ -99,6 +103,8 @@ def _add_checking(command: argparse.ArgumentParser, file: str, **how: Any) -> No
 
 def _add_reading(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("reading the file").add_argument
+    _add_list(add, "--names", "NAME", "of the columns, if the file has no header")
+    add("--sheet", metavar="NAME", help="of an Excel workbook (default: the first)")
     add("--sep", metavar="CHAR", help=r"between cells (default: , ; | or \t, as the header shows)")
     add("--decimal", metavar="CHAR", help="the decimal mark (default: .)")
     add("--thousands", metavar="CHAR", help="the thousands separator")
@@ -169,6 +175,7 @@ def _add_showing(command: argparse.ArgumentParser) -> None:
     add(
         "--format",
         choices=list(dict.fromkeys(commands.FORMATS.values())),
+        default=commands.Unasked("text"),
         help="default: as the name of -o says, or else text",
     )
     add("--numbers", action="store_true", help="text, rules, svg, dot: number the nodes")

@@ -5,8 +5,9 @@ import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from purtree.support.files import write_atomically
 from purtree.support.progress import ProgressRange
 from purtree.support.spreadsheets import csv_lines
 
+_Method: TypeAlias = Callable[..., pt.Tree[pt.Stats]]
 _LEAST_ROWS_TO_SCORE = 8
 FORMATS = {
     ".txt": "text",
@@ -40,6 +42,10 @@ if TYPE_CHECKING:
     from purtree.cli.new_rows import NewRows
 
 
+class Unasked(str):
+    """An option's default, as against the same word when it is typed."""
+
+
 def demo(given: Namespace) -> None:
     """Fit a tree to the Palmer penguins, and score it on held-out rows."""
     penguins = pt.datasets.penguins()
@@ -52,13 +58,22 @@ def demo(given: Namespace) -> None:
 
 
 def fit(given: Namespace) -> None:
-    """Fit a tree to a CSV file, and print it with its score on held-out rows."""
+    """Fit a tree to a file, and print it with its score on held-out rows."""
     _check_output(given.output, given.file)
+    if given.price is not None and not given.distill:
+        raise ValueError("--price is for --distill. Pass that too, or use --max-leaves or --alpha.")
+    if given.distill and given.no_prune:
+        raise ValueError("--distill always chooses a size. For a large tree, pass --price 0.")
     table, target, weights, recipe = _training(given)
+    method: _Method = pt.fit
+    if given.distill:
+        method = partial(
+            pt.distill, seed=recipe.seed, **({} if given.price is None else {"price": given.price})
+        )
     with _progress_bar() as report:
         whole = ProgressRange(report)
-        tree = pt.fit(table, target, recipe, weights=weights, progress=whole.part(0, 0.5).advance)
-        score = _honest_score(table, target, weights, recipe, whole.part(0.5, 1).advance)
+        tree = method(table, target, recipe, weights=weights, progress=whole.part(0, 0.5).advance)
+        score = _honest_score(method, table, target, weights, recipe, whole.part(0.5, 1).advance)
     if given.output:
         pt.save(tree, given.output)
         if unsaved := unsaved_options(given):
@@ -105,10 +120,9 @@ def segments(given: Namespace) -> None:
 def show(given: Namespace) -> None:
     """Show a saved tree as text, rules, a picture, a page or code."""
     _check_output(given.output, given.model, given.file)
-    tree, form = (
-        pt.load(given.model),
-        given.format or FORMATS.get(Path(given.output or "").suffix.lower(), "text"),
-    )
+    tree, form = pt.load(given.model), given.format
+    if isinstance(form, Unasked):
+        form = FORMATS.get(Path(given.output or "").suffix.lower(), form)
     options: dict[str, object] = (
         {"numbers": given.numbers} if form in ("text", "rules", "dot", "svg") else {}
     )
@@ -168,6 +182,7 @@ def _held_out(table: Table, target: str, *, classes: bool) -> Bools:
 
 
 def _honest_score(
+    method: _Method,
     table: Table,
     target: str,
     weights: Floats,
@@ -179,7 +194,7 @@ def _honest_score(
         return "There are too few rows to hold any out, so there is no score."
     try:
         with warnings.catch_warnings(action="ignore", category=pt.DataWarning):  # already given
-            trial = pt.fit(table, target, recipe, weights=weights * ~held_out, progress=progress)
+            trial = method(table, target, recipe, weights=weights * ~held_out, progress=progress)
         scores = pt.evaluate(trial, table, target, weights=weights * held_out)
     except pt.DataError as error:
         return f"There is no score, since a quarter of the rows cannot be held out. {error}"

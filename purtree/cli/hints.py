@@ -3,7 +3,7 @@
 import re
 
 _FLAGS = {
-    r"\b(classifier|regressor)\(\)": "--algorithm auto",
+    r"\b(classifier|regressor)\(\)( or regressor\(\))?": "--algorithm auto",
     r"prune=None with max_leaves=": "--max-leaves N",
     r"use weights= or class_weight=": "use --weights or --class-weight",
     r"Use cart_regression to predict a number": "Pass --task regression",
@@ -14,11 +14,17 @@ _FLAGS = {
     r"criteria\.(?=[a-z])": "--criterion ",
     r"Give (--criterion .*) or another RegressionCriterion": r"Give \1",
     r"(in categorical=)": "in --categorical",
+    r"\bcosts=": "--cost",
     r"\bmissing='(\w+)'": r"--missing \1",
-    r"use to_python": "use --format python",
+    r"([Uu]se) to_python": r"\1 --format python",
+    r"as with prune\.to_leaves": "as with --max-leaves",
+    r"Use prune\.best_first or cost_complexity,": "Use --alpha,",
+    r"this recipe's prune=": "--alpha or --confidence",
     r"(says nothing of a new one\. Leave it out)": r"\1 with --ignore",
 }
-_OPTION = re.compile(r"(?<![\w'\"-])(m(?:ax|in)_[a-z_]+|size_limit|monotone|criterion|event)=")
+_OPTION = re.compile(
+    r"(?<![\w'\"-])(m(?:ax|in)_[a-z_]+|size_limit|monotone|criterion|event|price|proba|class_weight|split_categorical|dialect|weights)="
+)
 
 
 def in_flags(message: str) -> str:

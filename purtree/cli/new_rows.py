@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from attrs import frozen
 
+from purtree.cli.formats import remark
 from purtree.cli.parsing import Reader
-from purtree.cli.sheet import Text, find, read_sheet, remark
+from purtree.cli.sheet import Text, find, read_sheet
 from purtree.cli.tables import by_row, listed_columns, read_weights
 from purtree.data.scalars import spellings
 from purtree.data.tables import Table, Values

@@ -5,6 +5,7 @@ from typing import final
 
 from attrs import frozen
 
+from purtree.cli.formats import Typed
 from purtree.cli.sheet import Text
 
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
@@ -38,6 +39,8 @@ class Notation:
         return Notation(decimal, thousands)
 
     def number(self, cell: str) -> float | None:
+        if isinstance(cell, Typed):
+            return Notation(None, None).number(str(cell))
         cell, decimal = cell.replace("−", "-"), self.decimal or "."
         if self.thousands:
             cell, mark = re.sub(r"\s", " ", cell), re.escape(self.thousands)
@@ -87,7 +90,7 @@ def _may_mark_thousands(parsed: dict[str, float], were_whole: bool) -> str | Non
 
     If the column's values `were_whole` in training, no others are needed.
     """
-    dotted = [cell for cell in parsed if "." in cell]
+    dotted = [cell for cell in parsed if "." in cell and not isinstance(cell, Typed)]
     if not dotted or not all(map(_THREE_DECIMALS.fullmatch, dotted)):
         return None
     largest = max((abs(number) for cell, number in parsed.items() if "." not in cell), default=0)

@@ -48,6 +48,8 @@ def recipe_of(given: Namespace, classes: Sequence[pt.Label]) -> pt.Recipe[pt.Sta
         for name, value in chosen.items()
         if value is not None
     }
+    if vars(given).get("distill") and given.algorithm == "cart":
+        given = Namespace(**vars(given) | {"algorithm": "auto"})
     options |= _pruning(given) if "no_prune" in given else {}
     options["monotone"] = dict(map(_constraint, given.monotone)) or None
     if classes:
@@ -81,6 +83,7 @@ def unsaved_options(given: Namespace) -> str:
         "--thousands": [given.thousands],
         "--date-format": [given.date_format],
         "--na": given.na,
+        "--names": given.names,
     }
     return " ".join(shlex.join([flag, *words]) for flag, words in values.items() if any(words))
 

@@ -1,23 +1,25 @@
-"""A CSV file as named columns of text, or a message that says what stands in the way."""
+"""A file as named columns of text, or a message that says what stands in the way."""
 
-import csv
-import io
-import sys
+import re
 import unicodedata
 from argparse import Namespace
-from collections import Counter
-from pathlib import Path
-from typing import final
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, groupby
+from typing import TypeAlias, final
 
 import numpy as np
-import pandas as pd
-from attrs import frozen
+from attrs import evolve, frozen
+from toolz import partition_all
 
+from purtree.cli.formats import TITLE, Declared, Typed, read_records, remark
 from purtree.data.errors import DataError
 from purtree.support.arrays import Ints
-from purtree.support.options import check_count, suggestion
+from purtree.support.options import suggestion
 
-_TITLE = "If there are lines above the header, pass --skip-rows N"
+_Record: TypeAlias = tuple[int, Sequence[str]]  # with its line
+_ROWS_AT_ONCE = 1 << 14
+_NO_HEADER = "If the file has no header, pass --names"
 
 
 @final
@@ -29,13 +31,17 @@ class Text:
     cells: list[str]
     codes: Ints
     lines: Ints
+    declared: Declared | None = None
 
     def take(self, rows: Ints) -> "Text":
         if len(rows) == len(self.codes):
             return self
         used, codes = np.unique(self.codes[rows], return_inverse=True)
-        return Text(
-            self.name, [self.cells[code] for code in used.tolist()], codes, self.lines[rows]
+        return evolve(
+            self,
+            cells=[self.cells[code] for code in used.tolist()],
+            codes=codes,
+            lines=self.lines[rows],
         )
 
     def fault(self, cell: str, problem: str) -> DataError:
@@ -45,35 +51,33 @@ class Text:
 
 def read_sheet(given: Namespace) -> dict[str, Text]:
     """The columns, with spaces trimmed and without blank rows and columns."""
-    check_count("--skip-rows", given.skip_rows, 0)
-    text = _decoded(given.file, given.encoding).split("\n", given.skip_rows)[-1]
-    sep = {r"\t": "\t", "tab": "\t"}.get(given.sep, given.sep) or _separator(text)
-    if len(sep) != 1 or sep in '"\n':
-        raise ValueError(f"--sep {sep!r} cannot separate cells. Give one character.")
-    lines, width = _record_lines(text, sep, given.skip_rows)
-    if not text.strip():
-        raise DataError(f"{given.file} is empty. Give a header and some rows.")
-    try:
-        frame = pd.read_csv(
-            io.StringIO(text),
-            sep=sep,
-            names=range(width),
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=sep != " ",
-        )
-    except pd.errors.ParserError:
-        raise DataError(f"Line {lines[-1]} has an unclosed quote. Close it.") from None
-    columns = [_trimmed(frame[number], lines) for number in frame]
-    is_filled = np.any([np.array(list(map(bool, c.cells)))[c.codes] for c in columns], axis=0)
-    if not is_filled.any():
+    records = read_records(given)
+    filled = _without_blanks(records.numbered)
+    named = [
+        part
+        for name in given.names
+        for part in (name.split(",") if len(given.names) == 1 else [name])
+    ]
+    line, header = (0, named) if named else next(filled, (0, []))
+    if not header:
         raise DataError(f"{given.file} has only empty cells. Give a header and some rows.")
-    filled = is_filled.nonzero()[0]
-    header = filled[0]
-    if n_blank := filled[-1] + 1 - header - len(filled):
-        remark(f"Left out {n_blank} blank row(s).")
-    return _named([(c.cells[c.codes[header]], c.take(filled[1:])) for c in columns], lines[header])
+    names = [cell.strip() for cell in header]
+    columns = _columns(_of_width(filled, names, "--names" if named else "the header"), len(names))
+    sheet = _named(
+        [
+            evolve(text, name=name, declared=records.declared.get(name))
+            for name, text in zip(names, columns, strict=True)
+        ],
+        line,
+    )
+    if named and all(text.cells[:1] == [name] for name, text in sheet.items()):
+        raise DataError("The first row repeats --names. Leave that out, or pass --skip-rows 1.")
+    if not named and _is_data(sheet):
+        remark(
+            f"Warning: line {line} looks like a row of data, but is read as the header. "
+            f"{_NO_HEADER}."
+        )
+    return sheet
 
 
 def find(name: str, sheet: dict[str, Text], hint: str = "") -> str:
@@ -83,7 +87,9 @@ def find(name: str, sheet: dict[str, Text], hint: str = "") -> str:
     matches = [column for column in sheet if loosely(column) == loosely(name)]
     if len(matches) != 1:
         advice = suggestion(name, sheet)
-        layout = "" if advice.endswith("?") else f" {_TITLE}; for another separator, --sep."
+        layout = (
+            "" if advice.endswith("?") else f" {TITLE}; for another separator, --sep. {_NO_HEADER}."
+        )
         raise DataError(f"The file has no column {name!r}{hint}. {advice}{layout}")
     return matches[0]
 
@@ -93,87 +99,77 @@ def loosely(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def remark(text: str) -> None:
-    print(text, file=sys.stderr)
+def _without_blanks(records: Iterable[_Record]) -> Iterator[_Record]:
+    n_inside = n_since = 0
+    for is_blank, run in groupby(records, lambda record: not "".join(record[1]).strip()):
+        if is_blank:
+            n_since = n_since and n_since + len(list(run))
+        else:
+            n_inside, n_since = n_inside + max(n_since - 1, 0), 1
+            yield from run
+    if n_inside:
+        remark(f"Left out {n_inside} blank row(s).")
 
 
-def _decoded(path: str, encoding: str) -> str:
-    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    remedy = "Save it as UTF-8 CSV, or pass --encoding, such as gbk, cp1252 or utf-16."
-    try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
-    except UnicodeError:
-        raise DataError(f"{path} is not text in the encoding {encoding}. {remedy}") from None
-    except LookupError:
-        raise ValueError(
-            f"--encoding {encoding} is unknown. Try utf-8, gbk, cp1252 or utf-16."
-        ) from None
-    if "\0" in text:
-        raise DataError(
-            f"{path} holds NUL bytes, so it is not text in the encoding {encoding}. {remedy}"
-        )
-    return text.removeprefix("\ufeff").rstrip("\x1a")
+def _of_width(records: Iterable[_Record], names: list[str], source: str) -> Iterator[_Record]:
+    """A row may lack only the cells after the last name, and have only empty ones more."""
+    width, n_named = len(names), max(n for n, name in enumerate(names, start=1) if name)
+    for line, cells in records:
+        if len(cells) < n_named or "".join(cells[width:]).strip():
+            raise DataError(
+                f"The rows are ragged: line {line} has {len(cells)} cells, but {source} has "
+                f"{width}. Mend that line, and quote cells that hold the separator. {TITLE}; for "
+                f"another separator, --sep."
+            )
+        yield line, cells if len(cells) == width else [*cells, *[""] * width][:width]
 
 
-def _separator(text: str) -> str:
-    """Only a mark that the header holds can be the separator; the rows decide among several."""
-    sample = [line for line in text[:20_000].split("\n", 50)[:50] if line.strip()] or [""]
-    marks = [mark for mark in ",;\t|" if mark in sample[0]] or [","]
-    if len(marks) == 1:
-        return marks[0]
-    try:
-        return csv.Sniffer().sniff("\n".join(sample), "".join(marks)).delimiter
-    except csv.Error:
-        raise DataError(f"The separator could be any of {marks}. Pass --sep. {_TITLE}.") from None
+def _columns(records: Iterable[_Record], width: int) -> list[Text]:
+    """Coded a piece at a time, so that only distinct cells stay in memory."""
+    known: list[dict[str, int]] = [defaultdict(count().__next__) for _ in range(width)]
+    pieces = [np.zeros((width + 1, 0), dtype=np.intp)]
+    for piece in partition_all(_ROWS_AT_ONCE, records):
+        lines, rows = zip(*piece, strict=True)
+        codes = [
+            list(map(own.__getitem__, cells))
+            for own, cells in zip(known, zip(*rows, strict=True), strict=True)
+        ]
+        pieces.append(np.array([*codes, lines]))
+    table = np.hstack(pieces)
+
+    def trimmed(cells: Iterable[str], codes: Ints) -> Text:
+        distinct: dict[str, int] = defaultdict(count().__next__)
+        recoded = [distinct[cell if isinstance(cell, Typed) else cell.strip()] for cell in cells]
+        return Text("", list(distinct), np.array(recoded, dtype=np.intp)[codes], table[-1])
+
+    return list(map(trimmed, known, table))
 
 
-def _record_lines(text: str, sep: str, skipped: int) -> tuple[Ints, int]:
-    """Each record's line, and the most cells in one. pandas would pad a short row in silence."""
-    reader = csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=sep != " ")
-    lines, line, widest = [], skipped + 1, 1
-    n_cells = n_named = 0  # of the header; a row may lack only the cells after the last name
-    try:
-        for record in reader:
-            is_blank = not "".join(record).strip()
-            if not is_blank and not n_cells:
-                n_cells = len(record)
-                n_named = max(n for n, cell in enumerate(record, start=1) if cell.strip())
-            if not is_blank and (len(record) < n_named or "".join(record[n_cells:]).strip()):
-                raise DataError(
-                    f"The rows are ragged: line {line} has {len(record)} cells, but the header "
-                    f"has {n_cells}. Mend that line, and quote cells that hold {sep!r}. "
-                    f"{_TITLE}; for another separator, --sep."
-                )
-            lines.append(line)
-            widest, line = max(widest, len(record)), skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise DataError(
-            f"Line {line} cannot be read ({error}). Look for an unclosed quote."
-        ) from None
-    return np.array(lines), widest
-
-
-def _trimmed(cells: "pd.Series", lines: Ints) -> Text:
-    codes, distinct = pd.factorize(cells)
-    recoded, trimmed = pd.factorize(np.array([cell.strip() for cell in distinct], dtype=object))
-    return Text("", trimmed.tolist(), recoded[codes], lines)
-
-
-def _named(columns: list[tuple[str, Text]], header_line: int) -> dict[str, Text]:
+def _named(columns: list[Text], header_line: int) -> dict[str, Text]:
     unnamed = [
-        number
-        for number, (name, text) in enumerate(columns, start=1)
-        if not name and any(text.cells)
+        number for number, text in enumerate(columns, start=1) if not text.name and any(text.cells)
     ]
     if unnamed == [1]:
         remark("Left out the first column, which has no name.")
     elif unnamed:
         raise DataError(
-            f"Column {unnamed[-1]} has no name in line {header_line}. Name it. {_TITLE}."
+            f"Column {unnamed[-1]} has no name in line {header_line}. Name it. {TITLE}. "
+            f"{_NO_HEADER}."
         )
-    for name, count in Counter(name for name, _ in columns if name).items():
-        if count > 1:
+    for name, n_uses in Counter(text.name for text in columns if text.name).items():
+        if n_uses > 1:
             raise DataError(
-                f"The header, line {header_line}, repeats the name {name!r}. Rename one. {_TITLE}."
+                f"The header, line {header_line}, repeats the name {name!r}. Rename one. "
+                f"{TITLE}. {_NO_HEADER}."
             )
-    return {name: Text(name, text.cells, text.codes, text.lines) for name, text in columns if name}
+    return {text.name: text for text in columns if text.name}
+
+
+def _is_data(sheet: dict[str, Text]) -> bool:
+    """Most names are numbers, or cells of their own columns. Numbers that count up are names."""
+    numbers = [float(name) for name in sheet if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)", name)]
+    counts_up = len(numbers) > 1 and (np.diff(numbers) == 1).all()
+    n_alike = len(numbers) * (not counts_up) + sum(
+        name in text.cells and not name[-1].isdigit() for name, text in sheet.items()
+    )
+    return bool(2 * n_alike > len(sheet))

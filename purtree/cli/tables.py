@@ -1,6 +1,7 @@
 """The tables that the commands work on, with a word on how each column was read."""
 
 import re
+import shlex
 from argparse import Namespace
 from collections.abc import Collection
 from datetime import date
@@ -8,14 +9,15 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
+from purtree.cli.formats import Declared, remark
 from purtree.cli.parsing import Reader, Values
-from purtree.cli.sheet import Text, find, loosely, read_sheet, remark
+from purtree.cli.sheet import Text, find, loosely, read_sheet
 from purtree.data.categorical import Categorical
 from purtree.data.doubts import LEAST_ROWS
 from purtree.data.errors import DataError
 from purtree.export.wording import shown
 from purtree.support import layout
-from purtree.support.arrays import Floats
+from purtree.support.arrays import Floats, Ints
 
 _MOST_NUMERIC_CLASSES = 20
 _LEAST_ROWS_FOR_ID = 10
@@ -29,6 +31,7 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
     weights = given.weights and find(given.weights, sheet, " for --weights")
     ignored = listed_columns(given.ignore, sheet, "--ignore")
     categorical = listed_columns(given.categorical, sheet, "--categorical")
+    categorical += [name for name, text in sheet.items() if text.declared]
     if target in (weights, *ignored):
         raise ValueError(f"{target!r} is the target, so it cannot be ignored or be the weights.")
     task = given.task or ("classification" if target in categorical else None)
@@ -40,25 +43,34 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
     kept = has_target.nonzero()[0]
     texts = {name: text.take(kept) for name, text in sheet.items() if name not in ignored}
     row_weights = read_weights(texts.pop(weights), reader) if weights else np.ones(len(kept))
-    values = {
-        name: _feature(text, reader, as_levels=name in categorical)
-        for name, text in texts.items()
-        if name != target
-    }
+    values = _features(
+        {name: text for name, text in texts.items() if name != target}, reader, categorical
+    )
     table: dict[str, Collection[object]] = {
         name: by_row(values[name], texts[name]) for name in values
     }
     for name in set(categorical) & set(values):  # so that the library knows them to be meant
-        levels = sorted({value for value in values[name] if value is not None}, key=str)
-        table[name] = Categorical(
-            map(values[name].__getitem__, texts[name].codes.tolist()), levels=levels
-        )
-    table[target] = y = by_row(targets, sheet[target])[kept]
-    if is_classes:
-        table[target] = Categorical(y.tolist(), levels=sorted(set(y.tolist())))
+        table[name] = _as_categories(values[name], texts[name].codes, texts[name].declared)
+    y = sheet[target]
+    table[target] = (
+        _as_categories(targets, y.codes[kept], y.declared)
+        if is_classes
+        else by_row(targets, y)[kept]
+    )
 
     _report(values, texts, target, "classification" if is_classes else "regression")
-    notes = _spelling_warning(targets, sheet[target])
+    notes = _spelling_warning(targets, sheet[target]) + _gap_warning(values | {target: targets})
+    classes = [label for label in targets if label is not None]
+    if (
+        is_classes
+        and not task
+        and isinstance(classes[0], int)
+        and len(classes) > max(len(kept) / 2, 4)
+    ):
+        notes.append(
+            f"Warning: {target!r} has {len(classes)} different numbers in {len(kept)} rows, and "
+            f"each is read as a class. If it is an amount, pass --task regression."
+        )
     if n_left_out := len(has_target) - len(kept):
         notes.append(
             f"Left out {layout.counted(n_left_out, 'row')} without a value for {target!r}."
@@ -67,10 +79,16 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
     return table, target, row_weights
 
 
-def _feature(text: Text, reader: Reader, *, as_levels: bool) -> Values:
-    if as_levels:
-        return reader.levels(text)
-    return reader.infer(text, f"; for levels, pass --categorical {text.name!r}")
+def _features(texts: dict[str, Text], reader: Reader, categorical: list[str]) -> dict[str, Values]:
+    values, unread = {}, []
+    for name, text in texts.items():
+        try:
+            values[name] = reader.levels(text) if name in categorical else reader.infer(text, "")
+        except DataError:
+            unread.append(name)
+    if unread:  # again, for a message that names them all
+        reader.infer(texts[unread[0]], f"; for levels, pass --categorical {shlex.join(unread)}")
+    return values
 
 
 def _report(values: dict[str, Values], texts: dict[str, Text], target: str, task: str) -> None:
@@ -115,6 +133,16 @@ def by_row(values: Values, text: Text) -> NDArray[np.generic]:
     return np.array(values, dtype=np.float64 if are_floats else object)[text.codes]
 
 
+def _as_categories(values: Values, codes: Ints, declared: Declared | None) -> Categorical:
+    listed, ordered = declared or Declared()
+    place = {level.strip(): n for n, level in enumerate(dict.fromkeys(listed))}
+    levels = sorted(
+        {value for value in values if value is not None},
+        key=lambda level: (place.get(str(level), 0), level),
+    )
+    return Categorical(map(values.__getitem__, codes.tolist()), levels=levels, ordered=ordered)
+
+
 def _described(values: Values, text: Text) -> list[str | float]:
     known = [value for value in values if value is not None]
     n_missing = int(np.array([value is None for value in values])[text.codes].sum())
@@ -152,3 +180,16 @@ def _spelling_warning(values: Values, text: Text) -> list[str]:
         if (first := spellings.setdefault(key, level)) != level:
             return [f"Warning: {text.name!r} has both {first!r} and {level!r}, which count as two."]
     return []
+
+
+def _gap_warning(columns: dict[str, Values]) -> list[str]:
+    """Among text, a mark that often means missing is a level, since it may be a real one."""
+    notes = []
+    for mark in "?", "NA", "N/A", "#N/A", "NULL", "NaN", "nan":
+        if names := [repr(name) for name, values in columns.items() if mark in values]:
+            listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+            notes.append(
+                f"Warning: {mark!r} is read as a level of {listed}. If it means missing, pass "
+                f"--na {shlex.quote(mark)}."
+            )
+    return notes

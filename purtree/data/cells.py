@@ -159,7 +159,7 @@ class ManyCells:
 
 def from_array(array: NDArray[np.generic], name: str) -> Cells:
     if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
+        array = (np.asarray(array) if isinstance(array, np.matrix) else array)[:, 0]
     if array.ndim != 1:
         raise DataError(f"Column {name!r} has the shape {array.shape}. Give one value a row.")
     masked = np.ma.getmaskarray(array) if np.ma.isMaskedArray(array) else None

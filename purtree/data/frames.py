@@ -54,6 +54,7 @@ def series_cells(values: Any, name: str) -> Cells | None:
 
 
 def _from_series(series: nw.Series[Any], name: str) -> Cells:
+    series = _in_plain_arrow(series)
     native, dtype = series.to_native(), series.dtype
     # narwhals judges a column of objects by a sample, which would hide mixed values.
     if isinstance(getattr(native, "dtype", None), np.dtype):
@@ -70,6 +71,29 @@ def _from_series(series: nw.Series[Any], name: str) -> Cells:
     if dtype.is_float() or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)):
         return _from_native(series, name)
     return from_objects(series.to_list(), name)
+
+
+def _in_plain_arrow(series: nw.Series[Any]) -> nw.Series[Any]:
+    """Few of Arrow's functions take string views, and pandas has few for Arrow's dictionaries."""
+    native, pa = series.to_native(), nw.dependencies.get_pyarrow()
+    kind = getattr(getattr(native, "dtype", None), "pyarrow_dtype", getattr(native, "type", None))
+    if pa is None or not isinstance(kind, pa.DataType):
+        return series
+    is_coded = pa.types.is_dictionary(kind)
+    if not is_coded and str(kind) != "string_view":
+        return series
+    chunks = (
+        native
+        if isinstance(native, pa.ChunkedArray)
+        else pa.chunked_array(native.array.__arrow_array__())
+    )
+    if "string_view" in str(kind):
+        text = pa.large_string()
+        chunks = chunks.cast(
+            pa.dictionary(kind.index_type, text, kind.ordered) if is_coded else text
+        )
+    plain: nw.Series[Any] = nw.from_native(chunks, series_only=True)
+    return plain
 
 
 def _from_native(series: nw.Series[Any], name: str, *, utc: bool = False) -> Cells:

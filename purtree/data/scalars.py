@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -86,7 +87,7 @@ def as_number(label: Label, name: str) -> float:
     if isinstance(label, float):
         return label
     whole = _microseconds(label) if isinstance(label, date) else int(label)
-    if whole.bit_length() > 1000 or float(whole) != whole:
+    if abs(whole) > sys.float_info.max or float(whole) != whole:
         refuse_inexact(name, label)
     return float(whole)
 

@@ -149,6 +149,7 @@ def _from_rows(rows: object) -> Columns:
         )
     # Lists go through objects, where numpy would turn a mix of numbers and text into text.
     array = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
+    array = np.asarray(array) if isinstance(array, np.matrix) else array  # whose columns stay 2-D
     if array.dtype.names:
         return _from_mapping({name: array[name] for name in array.dtype.names})
     if array.ndim != 2:

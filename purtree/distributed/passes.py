@@ -13,6 +13,7 @@ from dask.delayed import delayed
 from purtree.data.rows import Rows, scoring_rows
 from purtree.growth.preparation import reweighted
 from purtree.support.arrays import Floats
+from purtree.support.hashing import Keys, mixed
 from purtree.targets.target import Target
 from purtree.tree.schema import Schema
 
@@ -63,7 +64,7 @@ class Reading:
     ) -> R | None:
         """Only the features that are `needed` are read, unless there are folds.
 
-        Folds are drawn by partition, and Dask joins partitions when few columns are read.
+        A row's fold depends on all its cells.
         """
         columns = list(dict.fromkeys([*needed, self.y, *filter(None, [self.weights])]))
         if len(columns) < len(frame.columns) and not self.folds:
@@ -77,10 +78,7 @@ class Reading:
 
     def _rows(self, partition: Any, number: int, needed: tuple[str, ...]) -> Rows | None:
         if self.folds:
-            in_first = (
-                np.random.default_rng([self.seed, number]).integers(self.folds, size=len(partition))
-                == 0
-            )
+            in_first = _lots(partition, number, self.seed) % np.uint64(self.folds) == 0
             partition = partition[in_first == self.held_out]
         if not has_weight(partition, self.weights):
             return None
@@ -99,6 +97,16 @@ def has_weight(partition: Any, weights: str | None) -> bool:
     return len(partition) > 0 and not (
         weights in partition and partition[weights].eq(0).fillna(False).all()
     )
+
+
+def _lots(partition: Any, number: int, seed: int) -> Keys:
+    """A random number for each row, from its cells, since the rows' order may differ in each pass.
+
+    Equal rows are told apart by their partition and by a count. It cannot matter which is which.
+    """
+    cells = pd.util.hash_pandas_object(partition, index=False).reset_index(drop=True)
+    repeat = cells.groupby(cells).cumcount() + cells.duplicated(keep=False) * (number << 32)
+    return mixed(mixed(cells.to_numpy() + np.uint64(seed % 2**64)) + repeat.to_numpy(np.uint64))
 
 
 @final

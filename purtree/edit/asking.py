@@ -43,7 +43,6 @@ class Site:
     @staticmethod
     def of(tree: Tree[S], path: NodePlace, training: Training[S]) -> "Site":
         ancestors, path = lineage(tree, path)[:-1], path_of(tree, path)
-        check_own_answers(tree)
         grower = grower_of(tree, training)
         entries = grower.root().entries
         for ancestor, child in zip(ancestors, path, strict=True):
@@ -75,14 +74,6 @@ class Site:
         route = children.routes(node)[0]
         branch = Branch(leaf.stats, leaf.impurity, split, (), route, float(gain[0]), leaf.answer)
         return branch, children, parts
-
-
-def check_own_answers(tree: Tree[Stats]) -> None:
-    if tree.meaning.kind == "estimate":
-        raise DataError(
-            "A distilled tree's answers are its teacher's, and the real rows cannot give them. Use "
-            "edit.collapse, or first make it an ordinary tree with edit.refit(tree, X, y)."
-        )
 
 
 def check_feature(name: str, schema: Schema) -> None:

@@ -24,7 +24,7 @@ from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import Problem, objective_for
 from purtree.growth.recipe import Criterion, Recipe
-from purtree.growth.refit import sent_through
+from purtree.growth.refit import Recount, sent_through
 from purtree.growth.training import Training
 from purtree.prediction.losses import labelled_rows
 from purtree.prediction.table import NodeTable, node_table
@@ -106,7 +106,7 @@ def refit(
 
 def _recounted(context: GrowthContext, node: Node[Stats], entries: Entries) -> Node[Stats]:
     emptied: list[Branch[Stats]] = []
-    (root,) = sent_through(context, [node], entries, on_empty=emptied.append)
+    (root,) = sent_through(context, [node], entries, Recount(emptied.append))
     if emptied:
         names = ", ".join(dict.fromkeys(repr(branch.split.feature) for branch in emptied))
         warn(

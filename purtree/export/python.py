@@ -154,6 +154,9 @@ def to_python(tree: Tree[Stats]) -> str:
         f"CLASSES = {_listed(tree.classes)}\nCOSTS = {tree.costs!r}\n" if tree.classes else ""
     )
     ending = _CLASS if tree.classes else _NUMBERS if is_several else _NUMBER
+    constants += "# The answers are estimates by a stronger model.\n" * (
+        tree.meaning.kind == "estimate"
+    )
     return "".join([_HEAD, *lines, "}\n", constants, _WALK, ending])
 
 

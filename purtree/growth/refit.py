@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice, repeat
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from attrs import evolve
@@ -22,23 +22,27 @@ from purtree.tree.schema import Column, codes_of, positions_of
 from purtree.tree.splits import Groups, Presence, Split
 from purtree.tree.stats import Stats
 
-OnEmpty: TypeAlias = Callable[[Branch[Stats]], object] | None
+
+class Recount(NamedTuple):
+    """A branch with fewer than `least_rows` is removed, and `on_empty` is told of its split."""
+
+    on_empty: Callable[[Branch[Stats]], object] = lambda branch: None
+    least_rows: int = 1
 
 
 def sent_through(
     context: GrowthContext,
     forest: Sequence[Node[Stats]],
     entries: Entries,
-    on_empty: OnEmpty = None,
+    recount: Recount | None = None,
 ) -> list[Node[Stats]]:
     """Each subtree with the same questions, given its run of entries.
 
     A level that a multiway split has no branch for gains a leaf. By default the entries include
     those that the subtrees had, as in raising, so one whose weight is unchanged is kept as it is.
-    With `on_empty` they are any rows: the routes are kept, and it is told of each split that loses
-    a branch.
+    In a `recount` they are any rows, and the routes for missing values are kept.
     """
-    return run(_refitted(context, forest, entries, on_empty))
+    return run(_refitted(context, forest, entries, recount))
 
 
 def leaves_of(context: GrowthContext, totals: Totals) -> list[Leaf[Stats]]:
@@ -47,11 +51,11 @@ def leaves_of(context: GrowthContext, totals: Totals) -> list[Leaf[Stats]]:
 
 
 def _refitted(
-    context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries, on_empty: OnEmpty
+    context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries, recount: Recount | None
 ) -> Recursion[list[Node[Stats]]]:
     totals = summarise(context, entries).totals
     is_same = np.array([node.stats.weight for node in forest]) == totals.weight
-    is_same &= on_empty is None
+    is_same &= recount is None
     leaves = leaves_of(context, totals)
     nodes = [old if same else leaf for old, same, leaf in zip(forest, is_same, leaves, strict=True)]
     asking, branches = branches_of(
@@ -61,7 +65,7 @@ def _refitted(
         return nodes
     asked = entries.select(asking)[0]
     branches = _with_new_levels(context, branches, asked)
-    if on_empty:
+    if recount:
         branches = [
             evolve(branch, split=with_levels_met(context, branch, asked.select(np.array([n]))[0]))
             if isinstance(branch.split, Groups)
@@ -69,22 +73,24 @@ def _refitted(
             for n, branch in enumerate(branches)
         ]
     division, below = (
-        redivide(context, branches, asked, as_routed=bool(on_empty)),
+        redivide(context, branches, asked, as_routed=bool(recount)),
         list[Node[Stats]](),
     )
-    is_reached = sizes_of(division.whole_starts)[division.children.places] > 0
-    if on_empty and not is_reached.all():
+    is_reached = sizes_of(division.whole_starts)[division.children.places] >= (
+        recount.least_rows if recount else 0
+    )
+    if recount and not is_reached.all():
         reached = np.split(is_reached, division.children.starts[1:-1])
         for place, branch, own in zip(asking.tolist(), branches, reached, strict=True):
             if not own.all():
-                on_empty(branch)
+                recount.on_empty(branch)
             nodes[place] = _with_only(branch, own.nonzero()[0].tolist())
-        again: list[Node[Stats]] = yield _refitted(context, nodes, entries, on_empty)
+        again: list[Node[Stats]] = yield _refitted(context, nodes, entries, recount)
         return again
     children = children_of(branches, division)
     for part in division.parts(len(context.rows)):
         subtrees = [children[place] for place in part.tolist()]
-        below += yield _refitted(context, subtrees, division.descend(part).entries, on_empty)
+        below += yield _refitted(context, subtrees, division.descend(part).entries, recount)
     in_order = map(below.__getitem__, division.children.places.tolist())
     routes, gains = (
         division.children.routes(np.arange(len(asking))),

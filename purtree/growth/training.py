@@ -101,6 +101,12 @@ def grower_of(tree: Tree[S], training: Training[S]) -> Grower[S]:
         raise TypeError(
             f"training={training!r:.60} is no Training. Make one with pt.prepare(X, y, recipe)."
         )
+    if tree.meaning.kind == "estimate":
+        raise DataError(
+            "A distilled tree's answers are its teacher's, and the training rows cannot give "
+            "them. Use "
+            "edit.collapse or prune.to_leaves, or first make it an ordinary tree with edit.refit."
+        )
     rows = training._grower.context.rows
     if rows.schema != tree.schema or not math.isclose(
         rows.weights_or_ones().sum(), tree.root.stats.weight

@@ -37,8 +37,8 @@ def node_risks(forest: Forest, risk: Risk) -> Floats:
     if risk == "impurity" or (risk == "both" and not forest.schema.target.levels):
         return impurities
     errors = forest.target.training_losses(forest.figures, forest.impurity)
-    return errors if risk == "error" else impurities + errors / _typical_cost(forest.target.costs)
+    return errors if risk == "error" else impurities + errors / typical_cost(forest.target.costs)
 
 
-def _typical_cost(costs: CostMatrix | None) -> float:
+def typical_cost(costs: CostMatrix | None) -> float:
     return 1.0 if costs is None else float(np.sum(costs)) / (len(costs) * (len(costs) - 1))

@@ -7,7 +7,6 @@ from datetime import date, timedelta
 import pytest
 
 import purtree as pt
-from purtree.cli import main
 
 HEADER = ["amount", "home", "since", "risk"]
 ROWS = [
@@ -32,24 +31,6 @@ def changed(column, change):
         [change(cell) if i == column and cell else cell for i, cell in enumerate(row)]
         for row in ROWS
     ]
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, content=None):
-        if content is not None:
-            (tmp_path / "t.csv").write_bytes(
-                content if isinstance(content, bytes) else content.encode()
-            )
-        try:
-            status = main(command.split() if isinstance(command, str) else command)
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return run
 
 
 FIT = "fit t.csv --target risk --no-prune -o m.json"

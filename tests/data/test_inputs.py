@@ -219,3 +219,51 @@ def test_the_bundled_tables_suit_other_libraries(penguins):
     assert pd.DataFrame(penguins).shape == pl.DataFrame(penguins).shape == (344, 8)
     for twin in pickle.loads(pickle.dumps(penguins)), copy.deepcopy(penguins):
         assert twin["sex"].levels == ("female", "male")
+
+
+@pytest.mark.parametrize("gap_in_training", [True, False])
+def test_bands_match_however_pandas_spells_them(gap_in_training):
+    whole, with_gap = (
+        pd.DataFrame({"band": pd.cut([5, 25, 45, *more], [0, 18, 40, 99])})
+        for more in ([], [np.nan])
+    )
+    records = with_gap.to_dict("records")[:3], whole.to_dict("records")
+    training = {"band": [row["band"] for row in records[not gap_in_training]]}
+    tree, module = pt.grow(training, list("abc"), pt.id3()), {}
+    exec(pt.export.to_python(tree), module)
+    for rows in records:
+        assert (
+            [pt.predict_one(tree, row) for row in rows]
+            == list(map(module["predict"], rows))
+            == list("abc")
+        )
+        assert pt.predict(tree, pd.DataFrame(rows)).tolist() == list("abc")
+
+
+@pytest.mark.parametrize("in_pandas", [True, False])
+@pytest.mark.parametrize("text", [pa.string(), pa.string_view()], ids=str)
+@pytest.mark.parametrize("ordered", [None, False, True])
+def test_arrows_views_and_dictionaries(in_pandas, text, ordered):
+    column = pa.array(["low", "high", None], text)
+    if ordered is not None:
+        column = pa.DictionaryArray.from_arrays(
+            pa.array([0, 1, None], pa.uint32()), column[:2], ordered=ordered
+        )
+    table = (
+        pd.DataFrame({"s": pd.arrays.ArrowExtensionArray(column)})
+        if in_pandas
+        else pa.table({"s": column})
+    )
+    tree = pt.grow(table, list("abc"), pt.cart())
+    assert tree.schema["s"] == (
+        pt.Column("s", "ordinal", ("low", "high"))
+        if ordered
+        else pt.Column("s", "nominal", ("high", "low"))
+    )
+    assert pt.predict(tree, table).tolist() == list("abc")
+
+
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
+def test_a_numpy_matrix():
+    X, y = np.matrix([[1.0, 2], [3, 4]]), np.matrix([[5.0], [6.0]])
+    assert pt.predict(pt.grow(X, y, pt.cart_regression()), X).tolist() == [5, 6]

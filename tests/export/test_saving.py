@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -161,3 +162,25 @@ def test_save_is_atomic(tmp_path, monkeypatch):
         pt.save(pt.prune.to_leaves(STUMP, 1), path)
     assert pt.load(str(path)) == STUMP
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_save_respects_a_files_mode_owner_and_links(tmp_path):
+    tree, path = pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart()), tmp_path / "tree.json"
+    path.write_text("old")
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        pt.save(tree, path)
+    assert path.read_text() == "old"
+    path.chmod(0o640)
+    with suppress(PermissionError, AttributeError):  # only root may give a file away
+        os.chown(path, 1234, 1234)
+    before = path.stat()
+    pt.save(tree, path)
+    assert (path.stat().st_mode, path.stat().st_uid, path.stat().st_gid) == (
+        before.st_mode,
+        before.st_uid,
+        before.st_gid,
+    )
+    (tmp_path / "twin.json").hardlink_to(path)
+    pt.save(pt.edit.collapse(tree, 0), path)
+    assert pt.load(tmp_path / "twin.json").n_leaves == 1

@@ -30,6 +30,13 @@ class Query:
     node: bool
 
     def text(self) -> str:
+        is_estimate = self.tree.meaning.kind == "estimate"
+        return (
+            "/* The answers are estimates by a stronger model. */\n" * is_estimate
+            + self._statement()
+        )
+
+    def _statement(self) -> str:
         table = node_table(self.tree)
         self._check_names()
         if not any(branch.missing.to == "blend" for branch in table.branches):

@@ -1,0 +1,1 @@
+"""One tree, taught by a stronger model. `distilling.py` has the method in outline."""

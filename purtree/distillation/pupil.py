@@ -1,0 +1,151 @@
+"""Growing a tree on a teacher's answers, and choosing its size."""
+
+import math
+from functools import partial
+from typing import Any, final
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree.criteria.regression import squared_error
+from purtree.data.features import Matrix
+from purtree.data.rows import Rows
+from purtree.growth.choosing import strictness_of
+from purtree.growth.grower import Grower
+from purtree.growth.preparation import Problem, directions_for, filled, objective_for, target_for
+from purtree.growth.refit import Recount, sent_through
+from purtree.prediction.table import node_table
+from purtree.prune.budget import to_leaves
+from purtree.prune.risks import typical_cost
+from purtree.prune.weakest_link import cost_complexity, path
+from purtree.split.selection import fair_gain
+from purtree.support.arrays import TIE, Floats
+from purtree.support.progress import ProgressRange
+from purtree.targets.target import Target
+from purtree.traits import Trait, has
+from purtree.tree.meaning import Meaning
+from purtree.tree.node import Node
+from purtree.tree.schema import Column
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree, transform
+
+_MOST_LEAVES = 5000
+_SPARE = 0.25  # of the price: splits that save as much are kept until the size is chosen
+
+
+@final
+@frozen(eq=False)
+class Pupil:
+    """A tree of the teacher's answers, whose every leaf has enough real rows.
+
+    Each node's impurity is its risk for a unit of weight, so the usual pruners serve.
+    """
+
+    real: Grower[Stats]
+    tree: Tree[Stats]
+    teacher_loss: float
+
+    @staticmethod
+    def of(
+        problem: Problem,
+        features: Matrix,
+        answers: Floats,
+        teacher_loss: float,
+        price: float,
+        threads: int | None,
+        progress: ProgressRange,
+    ) -> "Pupil":
+        """The `features` and `answers` are of the real rows, and then of each copy of them."""
+        made = Grower.of(_made_problem(problem, features, answers), None, threads)
+        grown = made.tree(made.forest(made.growth([np.arange(len(answers))], progress)).roots()[0])
+        # Most of it could never pay for its leaves, and need not be sent rows again.
+        grown = cost_complexity(
+            _with_risks(grown, problem.target),
+            _SPARE * price * teacher_loss * grown.root.stats.weight,
+        )
+        real = Grower.of(problem, None, threads)
+        backed = _recounted(real, grown.root, int(problem.recipe.min_leaf))
+        tree = _with_risks(made.tree(_recounted(made, backed)), problem.target)
+        return Pupil(real, tree, teacher_loss)
+
+    def best(self, price: float, max_leaves: int | None) -> Tree[Stats]:
+        """The subtree that minimises log(the teacher's loss + risk) + price × leaves."""
+        steps = path(self.tree if max_leaves is None else to_leaves(self.tree, max_leaves))
+        losses = self.teacher_loss + np.array(steps.risks) / self.tree.root.stats.weight
+        charged = np.log(
+            np.maximum(losses, TIE * losses[-1]) + np.finfo(float).tiny
+        ) + price * np.array(steps.n_leaves)
+        return self.finished(steps.tree(int(charged.argmin())))
+
+    def finished(self, subtree: Tree[Stats]) -> Tree[Stats]:
+        """With the real rows' counts, and the teacher's mean answers."""
+        tree, table = self.real.tree(_recounted(self.real, subtree.root)), node_table(subtree)
+        means = _in_full(table.answers, self.real.context.target)[table.number.argsort()].tolist()
+        # `transform` meets the nodes in reverse preorder.
+        answered = transform(tree, lambda node: evolve(node, answer=tuple(means.pop())))
+        return evolve(answered, meaning=Meaning("estimate", "estimate"))
+
+
+def _made_problem(problem: Problem, features: Matrix, answers: Floats) -> Problem:
+    """A regression on the answers. On probabilities, its splits are those of Gini."""
+    recipe, rows, target = problem.recipe, problem.rows, problem.target
+    n_copies, n_classes = len(answers) // len(rows), len(target.column.levels)
+    y = answers[:, target.followed] if n_classes <= 2 else answers
+    made = Rows(
+        evolve(rows.schema, target=Column(target.column.name, "real")),
+        features,
+        y,
+        None if rows.weights is None else np.tile(rows.weights, n_copies),
+        np.arange(len(y)),
+        len(y),
+        tuple(map(str, range(n_classes))) * (n_classes > 2),
+    )
+    # Made rows are worth more than nothing, and less than real ones: hence the root in the charge
+    # for
+    # chance. The limit on leaves is only a rough one, until the real rows are counted.
+    numeric = evolve(
+        recipe,
+        task="regression",
+        criterion=squared_error if n_classes else recipe.criterion,
+        select=partial(fair_gain, strictness=strictness_of(recipe.select) * math.sqrt(n_copies))
+        if has(recipe.select, Trait.FAIR_GAIN)
+        else recipe.select,
+        min_leaf=max(math.ceil(recipe.min_leaf * n_copies / 2), n_copies, len(y) // _MOST_LEAVES),
+        event=None,
+        costs=None,
+        prune=None,
+    )
+    soft = target_for(numeric, made)
+    searched = filled(made) if recipe.missing == "impute" else features
+    objective = objective_for(numeric, soft, y, made.weights)
+    return Problem(
+        numeric, made, searched, soft, objective, None, directions_for(numeric, made.schema, soft)
+    )
+
+
+def _in_full(means: Floats, target: Target[Any]) -> Floats:
+    """Of two classes, only one's probability is grown on."""
+    if len(target.column.levels) != 2:
+        return means
+    both: Floats = np.hstack([1 - means, means]).clip(0, 1)
+    return both if target.followed else both[:, ::-1]
+
+
+def _with_risks(tree: Tree[Stats], target: Target[Any]) -> Tree[Stats]:
+    """A node's distance from the teacher, and for classes the errors that the teacher expects of
+    it.
+    """
+    table, n_classes = node_table(tree), len(target.column.levels)
+    if not n_classes:
+        return tree
+    errors = target.training_losses(_in_full(table.answers, target), table.impurity) / typical_cost(
+        target.costs
+    )
+    risks = (n_classes * table.impurity + errors)[table.number.argsort()].tolist()
+    return transform(tree, lambda node: evolve(node, impurity=risks.pop()))
+
+
+def _recounted(grower: Grower[Stats], root: Node[Stats], least_rows: int = 1) -> Node[Stats]:
+    return sent_through(
+        grower.context, [root], grower.root().entries, Recount(least_rows=least_rows)
+    )[0]

@@ -1,0 +1,160 @@
+"""The ONNX graph: it encodes the columns, finds a node, and looks up that node's answer."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, final
+
+import numpy as np
+import onnx
+from attrs import define, field
+from numpy.typing import ArrayLike
+from onnx import TensorProto, helper, numpy_helper
+
+from purtree.data.errors import DataError
+from purtree.data.scalars import as_number, family_of_column, spellings
+from purtree.export.onnx.ensemble import Test, lookups, tests_of
+from purtree.prediction.table import NodeTable
+from purtree.tree.node import Branch
+from purtree.tree.schema import Column, codes_of
+
+_ML = "ai.onnx.ml"
+_OUTPUTS = ("prediction", "probabilities")
+
+
+@final
+@define
+class _Graph:
+    """Its own values are named by number, after a prefix that begins no column's name."""
+
+    prefix: str
+    nodes: list[onnx.NodeProto] = field(factory=list)
+
+    def add(self, operator: str, *inputs: str, name: str = "", **attributes: Any) -> str:
+        name = name or f"{self.prefix}{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def constant(self, values: ArrayLike) -> str:
+        return self.add("Constant", value=_tensor(values))
+
+
+def model_of(table: NodeTable) -> onnx.ModelProto:
+    columns = [table.schema[name] for name in table.tested] or [table.schema.features[0]]
+    for column in columns:
+        _check(column)
+    graph = _Graph("_" * max(len(c.name) - len(c.name.lstrip("_")) + 1 for c in columns))
+    features, feature_of = _features(graph, table, columns)
+    index = _ending(graph, tests_of(table, feature_of), features, len(table))
+    labels = np.array(table.labels)
+    if labels.dtype.kind not in "biuf":
+        labels = np.array(list(map(str, table.labels)), dtype=object)
+    results = [labels, table.answers][: 1 + bool(table.schema.target.levels)]
+    outputs = [
+        helper.make_tensor_value_info(
+            graph.add("Gather", graph.constant(values), index, name=name),
+            _tensor(values).data_type,
+            ["row", *values.shape[1:]],
+        )
+        for name, values in zip(_OUTPUTS, results, strict=False)
+    ]
+    inputs = [
+        helper.make_tensor_value_info(
+            c.name, TensorProto.STRING if _is_text(c) else TensorProto.DOUBLE, ["row"]
+        )
+        for c in columns
+    ]
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "tree", inputs, outputs),
+        producer_name="purtree",
+        ir_version=10,
+        opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid(_ML, 5)],
+    )
+
+
+def _features(graph: _Graph, table: NodeTable, columns: list[Column]) -> tuple[str, dict[int, int]]:
+    """The operator's input `[row, feature]`, and the feature that each branch tests."""
+    blocks, feature_of, width = [], dict[int, int](), 0
+    for column in columns:
+        if column.is_categorical:
+            outcomes, places = lookups(table, column)
+            blocks.append(
+                graph.add(
+                    "Gather", graph.constant(outcomes.astype(np.float64)), _codes(graph, column)
+                )
+            )
+        else:
+            places = {
+                i: 0
+                for i, node in enumerate(table.nodes)
+                if isinstance(node, Branch) and node.split.feature == column.name
+            }
+            blocks.append(graph.add("Unsqueeze", column.name, graph.constant([1])))
+        feature_of |= {index: width + place for index, place in places.items()}
+        width += max(places.values(), default=0) + 1
+    return graph.add("Concat", *blocks, axis=1), feature_of
+
+
+def _codes(graph: _Graph, column: Column) -> str:
+    n_levels = len(column.levels)
+    codes: Mapping[Any, int]
+    if _is_text(column):
+        spelled = {
+            text: code for code, level in enumerate(column.levels) for text in spellings(level)
+        }
+        codes = spelled | dict(codes_of(column)) | {"": n_levels + 1}
+        keys = np.array(list(codes), dtype=object)
+    else:
+        codes = {
+            as_number(level, column.name): code for level, code in codes_of(column).items()
+        } | {math.nan: n_levels + 1}
+        keys = np.array(list(codes))
+    return graph.add(
+        "LabelEncoder",
+        column.name,
+        domain=_ML,
+        keys_tensor=_tensor(keys),
+        values_tensor=_tensor(list(codes.values())),
+        default_tensor=_tensor([n_levels]),
+    )
+
+
+def _ending(graph: _Graph, tests: list[Test], features: str, n_nodes: int) -> str:
+    feature, threshold, takes_missing_low, low, high = zip(*tests, strict=True)
+    found = graph.add(
+        "TreeEnsemble",
+        features,
+        domain=_ML,
+        n_targets=1,
+        tree_roots=[0],
+        nodes_featureids=feature,
+        nodes_modes=_tensor(np.zeros(len(tests), dtype=np.uint8)),  # each is <=
+        nodes_splits=_tensor(np.array(threshold, dtype=np.float64)),
+        nodes_missing_value_tracks_true=list(map(int, takes_missing_low)),
+        nodes_truenodeids=[max(way, ~way) for way in low],
+        nodes_trueleafs=[int(way < 0) for way in low],
+        nodes_falsenodeids=[max(way, ~way) for way in high],
+        nodes_falseleafs=[int(way < 0) for way in high],
+        leaf_targetids=[0] * n_nodes,
+        leaf_weights=_tensor(np.arange(n_nodes, dtype=np.float64)),
+    )
+    return graph.add("Cast", graph.add("Squeeze", found, graph.constant([1])), to=TensorProto.INT64)
+
+
+def _check(column: Column) -> None:
+    if column.name in ("", *_OUTPUTS):
+        raise DataError(
+            f"An ONNX input cannot be named {column.name!r}. Rename that column, and fit again."
+        )
+    if "" in column.levels:
+        raise DataError(
+            f"Column {column.name!r} has empty text as a level, which in ONNX means missing. "
+            f"Rename that level, and fit again."
+        )
+
+
+def _is_text(column: Column) -> bool:
+    return family_of_column(column) == "text"
+
+
+def _tensor(values: ArrayLike) -> TensorProto:
+    return numpy_helper.from_array(np.asarray(values))

@@ -1,0 +1,175 @@
+"""The two estimators."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+import purtree as pt
+from purtree.data.rows import Declared
+from purtree.data.tables import Table
+from purtree.growth.recipe import MaxFeatures, NumberCriterion
+from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES, Amounts
+from purtree.sklearn.base import ClassifierMixin, RegressorMixin, TreeEstimator
+from purtree.sklearn.inputs import table_for, targets_for, weights_for
+from purtree.support.arrays import Floats
+from purtree.support.options import check_choice
+from purtree.tree.schema import codes_of
+from purtree.tree.splits import MissingPolicy
+
+_CLASS_RECIPES = CLASS_RECIPES | {"distilled": pt.classifier}
+_NUMBER_RECIPES = NUMBER_RECIPES | {"distilled": pt.regressor}
+_CLASS_CRITERIA = {
+    name: getattr(pt.criteria, name)
+    for name in ("gini", "entropy", "misclassification", "twoing", "hellinger", "chi_square")
+} | {"log_loss": pt.criteria.entropy}
+# Friedman's score for a split is the fall in squared error, written another way.
+_REGRESSION_CRITERIA = {
+    name: getattr(pt.criteria, name)
+    for name in ("squared_error", "absolute_error", "poisson", "gamma")
+} | {"friedman_mse": pt.criteria.squared_error}
+
+
+class TreeClassifier(ClassifierMixin, TreeEstimator[pt.ClassStats]):
+    """CART, C4.5, ID3, `classifier()` ("auto") or `distill`. It takes text and missing values.
+
+    Options left at None are the `algorithm`'s own. Those with scikit-learn's names mean what they
+    do there. `ccp_alpha`, `max_leaf_nodes` and `min_impurity_decrease` replace the algorithm's
+    pruning, so `ccp_alpha=0` gives the full tree; under "auto" and "distilled", `max_leaf_nodes`
+    only caps it. `random_state` seeds the folds and the features that are drawn.
+
+    >>> model = TreeClassifier(ccp_alpha=0).fit([[0], [1]], ["a", "b"])
+    >>> model.predict([[5]]).tolist(), model.tree_.n_leaves
+    (['b'], 2)
+    """
+
+    _criteria = _CLASS_CRITERIA
+
+    classes_: NDArray[np.generic]
+    class_weight: object
+    event: pt.Label | None
+    costs: "Amounts[tuple[pt.Label, pt.Label]] | None"
+
+    def __init__(
+        self,
+        algorithm: Literal["auto", "distilled", "cart", "c45", "id3"] = "cart",
+        *,
+        criterion: str | pt.criteria.ClassCriterion | pt.criteria.SplitScore | None = None,
+        split_numeric: pt.split.NumberSplitter | None = None,
+        split_categorical: pt.split.CategorySplitter | None = None,
+        select: pt.split.Selection | None = None,
+        missing: MissingPolicy | None = None,
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_leaf_nodes: int | None = None,
+        max_features: MaxFeatures = None,
+        min_impurity_decrease: float = 0.0,
+        monotonic_cst: ArrayLike | Mapping[str, int] | None = None,
+        splitter: Literal["best"] = "best",
+        min_leaf_weight: float = 0.0,
+        min_gain: float = 0.0,
+        min_impurity: float = 0.0,
+        prune: pt.prune.Pruner[pt.ClassStats] | Literal["auto"] | None = "auto",
+        ccp_alpha: float | None = None,
+        class_weight: Amounts[pt.Label] | Literal["balanced"] | None = None,
+        costs: Amounts[tuple[pt.Label, pt.Label]] | None = None,
+        event: pt.Label | None = None,
+        categorical: Declared = (),
+        random_state: int | np.random.RandomState | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._remember(locals())
+
+    def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        check_choice("algorithm", self.algorithm, tuple(_CLASS_RECIPES))
+        table, labels = table_for(self, X, reset=True), targets_for(self, y, several=False)
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        weights = weights_for(sample_weight, len(labels))
+        if weights is not None and self.algorithm == "c45" and weights.any():
+            # C4.5 reads weights as counts, and boosting hands over weights that sum to 1.
+            weights = weights * max(np.count_nonzero(weights) / weights.sum(), 1)
+        if self.class_weight is not None:
+            weights = compute_sample_weight(self.class_weight, labels) * (
+                1 if weights is None else weights
+            )
+        declared = pt.Categorical(labels.tolist(), levels=self.classes_.tolist())
+        return self._fit(
+            table,
+            declared,
+            weights,
+            partial(_CLASS_RECIPES[self.algorithm], costs=self.costs, event=self.event),
+        )
+
+    @property
+    def n_classes_(self) -> int:
+        return len(self.classes_)
+
+    def predict(self, X: Table) -> NDArray[np.generic]:
+        table = self._table(X)
+        return pt.predict(self.tree_, table, threads=self.threads).astype(self.classes_.dtype)
+
+    def predict_proba(self, X: Table) -> Floats:
+        table = self._table(X)
+        # `categorical` may have declared the classes in another order.
+        columns = [codes_of(self.tree_.schema.target)[label] for label in self.classes_.tolist()]
+        return pt.predict_proba(self.tree_, table, threads=self.threads)[:, columns]
+
+    def predict_log_proba(self, X: Table) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+class TreeRegressor(RegressorMixin, TreeEstimator[pt.RegressionStats]):
+    """CART for a numeric target, or with "auto" `regressor()`. See `TreeClassifier`."""
+
+    _criteria = _REGRESSION_CRITERIA
+
+    def __init__(
+        self,
+        algorithm: Literal["auto", "distilled", "cart"] = "cart",
+        *,
+        criterion: str | NumberCriterion | None = None,
+        split_numeric: pt.split.NumberSplitter | None = None,
+        split_categorical: pt.split.CategorySplitter | None = None,
+        select: pt.split.Selection | None = None,
+        missing: MissingPolicy | None = None,
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_leaf_nodes: int | None = None,
+        max_features: MaxFeatures = None,
+        min_impurity_decrease: float = 0.0,
+        monotonic_cst: ArrayLike | Mapping[str, int] | None = None,
+        splitter: Literal["best"] = "best",
+        min_leaf_weight: float = 0.0,
+        min_gain: float = 0.0,
+        min_impurity: float = 0.0,
+        prune: pt.prune.Pruner[pt.RegressionStats] | Literal["auto"] | None = "auto",
+        ccp_alpha: float | None = None,
+        categorical: Declared = (),
+        random_state: int | np.random.RandomState | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._remember(locals())
+
+    def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        check_choice("algorithm", self.algorithm, tuple(_NUMBER_RECIPES))
+        table, targets = table_for(self, X, reset=True), targets_for(self, y, several=True)
+        return self._fit(
+            table,
+            targets,
+            weights_for(sample_weight, len(targets)),
+            _NUMBER_RECIPES[self.algorithm],
+        )
+
+    def predict(self, X: Table) -> Floats:
+        table = self._table(X)
+        return pt.predict(self.tree_, table, threads=self.threads)
