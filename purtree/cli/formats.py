@@ -17,7 +17,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 import arff
-import pandas as pd
+import openpyxl
 import pyarrow.parquet
 
 from purtree.data.errors import DataError
@@ -97,21 +97,21 @@ def _csv(data: bytes, given: Namespace) -> Records:
 
 
 def _excel(data: bytes, given: Namespace) -> Records:
-    with _read_as(given.file, "an Excel workbook"):
-        book = pd.ExcelFile(io.BytesIO(data))
-    with book:
-        names = book.sheet_names
-        if (name := given.sheet or names[0]) not in names:
-            raise DataError(f"{given.file} has no sheet {name!r}. {suggestion(name, names)}")
-        if len(names) > 1 and not given.sheet:
-            remark(
-                f"Read the sheet {name!r}. For another, pass --sheet: "
-                f"{', '.join(map(repr, names[1:]))}."
-            )
-        rows = pd.read_excel(book, name, header=None, dtype=object, na_filter=False).to_numpy()
-    # pandas gives NaN only for a formula's error, which is no empty cell.
-    texts = (["#N/A" if cell != cell else _text(cell) for cell in row] for row in rows)
-    return Records(islice(enumerate(texts, start=1), given.skip_rows, None))
+    with _read_as(given.file, "an Excel workbook in the format .xlsx"):
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    names = [sheet.title for sheet in book.worksheets]
+    if (name := given.sheet or names[0]) not in names:
+        raise DataError(f"{given.file} has no sheet {name!r}. {suggestion(name, names)}")
+    if len(names) > 1 and not given.sheet:
+        remark(
+            f"Read the sheet {name!r}. For another, pass --sheet: "
+            f"{', '.join(map(repr, names[1:]))}."
+        )
+    (sheet := book[name]).reset_dimensions()  # some programs state them wrongly
+    rows = [list(map(_text, row)) for row in sheet.values]
+    width = max(map(len, rows), default=0)
+    padded = (row + [""] * (width - len(row)) for row in rows)
+    return Records(islice(enumerate(padded, start=1), given.skip_rows, None))
 
 
 def _parquet(data: bytes, given: Namespace) -> Records:
@@ -234,7 +234,7 @@ _PACKED: dict[str, Callable[[bytes], bytes]] = {
     ".xz": lzma.decompress,
     ".zip": _unzipped,
 }
-_READERS = dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _excel) | {
+_READERS = dict.fromkeys([".xlsx", ".xlsm", ".xls"], _excel) | {
     ".parquet": _parquet,
     ".pq": _parquet,
     ".arff": _arff,

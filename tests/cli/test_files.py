@@ -172,3 +172,8 @@ def test_declared_levels_keep_their_order(run):
         ("2", "1"),
         ("y", "n"),
     )
+
+
+def test_a_formulas_error_is_no_missing_value(run):
+    pd.DataFrame({"x": [1, "#DIV/0!", 3], "risk": list("aab")}).to_excel("t.xlsx", index=False)
+    assert "'#DIV/0!' in line 3" in run(FIT.replace(".csv", ".xlsx"))[2]
