@@ -39,6 +39,8 @@ def table(n_rows, n_columns=20, n_classes=2, missing=0.0, n_levels=0):
 CASES = {
     "100k rows, depth 12": ({"n_rows": 100_000}, pt.cart(max_depth=12)),
     "1M rows, depth 12": ({"n_rows": 1_000_000}, pt.cart(max_depth=12)),
+    "distill, 100k rows": ({"n_rows": 100_000}, pt.classifier()),
+    "distill, 1M rows": ({"n_rows": 1_000_000}, pt.classifier()),
     "10M rows, depth 12": ({"n_rows": 10_000_000}, pt.cart(max_depth=12)),
     "1,000 classes, 10k × 5": ({"n_rows": 10_000, "n_columns": 5, "n_classes": 1000}, pt.cart()),
     "10,000 levels, 100k × 5": ({"n_rows": 100_000, "n_columns": 5, "n_levels": 10_000}, pt.cart()),
@@ -63,7 +65,9 @@ def measure(name):
     X, y, categorical = table(**shape)
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     before, start = megabytes("VmRSS"), time.perf_counter()
-    tree = pt.grow(X, y, recipe, categorical=categorical)
+    tree = (pt.distill if name.startswith("distill") else pt.grow)(
+        X, y, recipe, categorical=categorical
+    )
     seconds, extra = time.perf_counter() - start, megabytes("VmHWM") - before
     return (
         f"{name:<36}{seconds:7.2f} s{extra:7.0f} "

@@ -18,9 +18,14 @@ import other_programs
 import real_tables
 from sklearn import datasets
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from threadpoolctl import threadpool_limits
 from timing import classification, in_turn, mixed_table
 
 import purtree as pt
+from purtree.distillation.lessons import cross_fitted
+from purtree.distillation.teachers import Teacher
+from purtree.growth.preparation import read_problem
+from purtree.support.progress import ProgressRange
 
 classification, mixed_table = cache(classification), cache(mixed_table)
 
@@ -87,6 +92,18 @@ def against_cart(name, recipes, data):
     X, y = data()
     calls = [partial(pt.fit, X, y, make(), threads=THREADS) for make in recipes]
     report(name, *in_turn(calls, 2)[0], "cart")
+
+
+def distilling(name, y_of):
+    X, y = classification(4000)
+    y, recipe = y_of(X, y)
+    problem, quiet = read_problem(X, y, recipe, None, ()), ProgressRange(lambda share: None)
+    calls = [
+        partial(pt.distill, X, y, recipe),
+        partial(cross_fitted, problem, Teacher(None, X, 0), quiet),
+    ]
+    with threadpool_limits(1):
+        report(name, *in_turn(calls, 2)[0], "its teacher")
 
 
 def against_ydf(name, depth):
@@ -225,6 +242,10 @@ ROWS = {
     "classifier(), 100k": partial(against_cart, recipes=(pt.classifier, pt.cart), data=LARGE),
     "regressor(), 100k": partial(
         against_cart, recipes=(pt.regressor, pt.cart_regression), data=friedman
+    ),
+    "distill, 4,000 × 20, classes": partial(distilling, y_of=lambda X, y: (y, pt.classifier())),
+    "distill, 4,000 × 20, numbers": partial(
+        distilling, y_of=lambda X, y: (X[:, 0] * X[:, 1] + 4 * y, pt.regressor())
     ),
     "100k, 10 classes, full": partial(growth, data=partial(LARGE, 10), repeats=2),
     "1M, depth 12": partial(growth, data=partial(classification, 1_000_000), depth=12, repeats=1),

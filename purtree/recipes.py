@@ -58,7 +58,7 @@ class RegressionOptions(Options, total=False):
     prune: Pruner[RegressionStats] | None
 
 
-def classifier(*, folds: Folds = 10, **options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
+def classifier(*, folds: Folds = 5, **options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
     """The recommended recipe for classes: CART with the fair gain, sized for good probabilities.
 
     `event` is the class whose rate the tree is to show; of two classes, by default the rarer. Size
@@ -84,9 +84,7 @@ def classifier(*, folds: Folds = 10, **options: Unpack[ClassOptions]) -> Recipe[
     )
 
 
-def regressor(
-    *, folds: Folds = 10, **options: Unpack[RegressionOptions]
-) -> Recipe[RegressionStats]:
+def regressor(*, folds: Folds = 5, **options: Unpack[RegressionOptions]) -> Recipe[RegressionStats]:
     """The recommended recipe for numbers: as `classifier`, by the criterion's own deviance.
 
     >>> import purtree as pt

@@ -1,6 +1,6 @@
 """A batch's search, cut into blocks of columns and nodes that fit the cache."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import final
 
 import numpy as np
@@ -11,7 +11,7 @@ from purtree.engine.context import Entries, GrowthContext
 from purtree.engine.fixed_point import RowStatistics
 from purtree.engine.quantiles import ValueCounts
 from purtree.engine.runs import SortedRuns
-from purtree.support.arrays import Bools, Ints, batches, ranges, starts_of
+from purtree.support.arrays import Bools, Ints, batches, ranges, starts_of, sum_by
 
 _CELLS_AT_ONCE = 1 << 18
 
@@ -34,10 +34,10 @@ def numeric_blocks(context: GrowthContext, entries: Entries, n_statistics: int) 
     """Columns share a block only if they share their rules. `columns` count the numeric ones."""
     alike: dict[object, list[int]] = {}
     directions = context.columns.directions.take(context.index.feature).tolist()
-    for column, (cuts, tied) in enumerate(zip(context.index.cuts, context.index.tied, strict=True)):
-        alike.setdefault((tied, cuts.least_side, cuts.tolerance, directions[column]), []).append(
-            column
-        )
+    for column, (cuts, rank) in enumerate(zip(context.index.cuts, context.index.rank, strict=True)):
+        alike.setdefault(
+            (rank is None, cuts.least_side, cuts.tolerance, directions[column]), []
+        ).append(column)
     # A node takes room for its statistics as well as for its entries.
     sizes = entries.sizes + n_statistics // 4
     return [b for columns in alike.values() for b in _blocks(columns, sizes, _CELLS_AT_ONCE)]
@@ -66,11 +66,7 @@ def sorted_block(context: GrowthContext, entries: Entries, order: Ints, block: B
     starts = entries.starts[block.nodes[0] : block.nodes[-1] + 2]
     first, stop = int(starts[0]), int(starts[-1])
     entry = np.array([order[column, first:stop] for column in block.columns], dtype=np.intp)
-    rank = None
-    if context.index.tied[columns[0]]:
-        cell = entries.row.take(entry)
-        cell += columns[:, None] * len(context.rows)
-        rank = context.index.rank.take(cell).ravel()
+    rank = _ranks(context, entries, block.columns, entry)
     node, pair = block.pairs(context.index.feature[columns], entries.n_nodes)
     return SortedRuns(entry.ravel(), run_starts(starts, len(columns)), node, pair, rank)
 
@@ -82,13 +78,25 @@ def drawn_runs(
     feature = context.index.feature[block.columns]
     which, place = wanted[feature][:, block.nodes].nonzero()
     column, node = np.take(block.columns, which), block.nodes.take(place)
-    sizes, rank = entries.sizes.take(node), None
+    sizes = entries.sizes.take(node)
     entry = order.take(ranges(column * order.shape[1] + entries.starts.take(node), sizes))
-    if context.index.tied[block.columns[0]]:
-        first_cell = (column * len(context.rows)).repeat(sizes)
-        rank = context.index.rank.take(first_cell + entries.row.take(entry))
+    ends = sum_by(which, sizes, len(block.columns)).cumsum().astype(np.intp)
+    rank = _ranks(context, entries, block.columns, np.split(entry, ends[:-1]))
     pair = feature.take(which) * entries.n_nodes + node
     return SortedRuns(entry.astype(np.intp), starts_of(sizes), node, pair, rank)
+
+
+def _ranks(
+    context: GrowthContext, entries: Entries, columns: list[int], entry: Iterable[Ints]
+) -> Ints | None:
+    """Those of each column's entries, end to end, if the columns have any."""
+    # Every index is in range, and numpy's loop for "wrap" is its quickest.
+    ranks = [
+        rank.take(entries.row.take(own, mode="wrap"), mode="wrap")
+        for column, own in zip(columns, entry, strict=True)
+        if (rank := context.index.rank[column]) is not None
+    ]
+    return np.concatenate(ranks) if ranks else None
 
 
 def run_starts(node_starts: Ints, n_columns: int) -> Ints:

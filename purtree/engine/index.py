@@ -22,13 +22,12 @@ _MOST_KEY = 2.0**32 - 1
 class NumericIndex:
     """For each numeric column: its place among the features, and where it may be cut.
 
-    Rows of equal `rank[column, row]` cannot be cut apart. Only columns that are `tied` have one.
+    Rows of equal `rank[column][row]` cannot be cut apart. A column without such rows has no ranks.
     """
 
     feature: Ints
     cuts: list[Cuts]
-    rank: Ints
-    tied: list[bool]
+    rank: list[Ints | None]
 
 
 def sort_columns(
@@ -41,14 +40,12 @@ def sort_columns(
     """The index, and the rows in each column's order, `[column, position]`, missing ones last."""
     numeric = [f for f, column in enumerate(schema.features) if not column.is_categorical]
     order = np.empty((len(numeric), features.n_rows), dtype=np.int32)
-    # Pages that are never written take no memory, so columns without ties cost nothing here.
-    rank = np.empty_like(order)
 
-    def sort(block: slice) -> list[tuple[Cuts, bool]]:
+    def sort(block: slice) -> list[tuple[Cuts, Ints | None]]:
         by_value, values = _sorted(np.array([features.column(f) for f in numeric[block]]))
         order[block] = by_value
         has_ties = np.asarray(~(values[:, 1:] > values[:, :-1]).all(axis=1)).tolist()
-        described = []
+        described: list[tuple[Cuts, Ints | None]] = []
         for column, rising, row, tied in zip(
             range(len(order))[block], values, by_value, has_ties, strict=True
         ):
@@ -56,16 +53,17 @@ def sort_columns(
             cuts = ask_for_cuts(
                 splitter, ValueTable(name, partial(_tabulate, rising, row, weights))
             )
-            tied = tied or cuts.thresholds is not None
-            if tied:
-                rank[column][row] = _ranks(rising, cuts)
-            described.append((cuts, tied))
+            rank = None
+            if tied or cuts.thresholds is not None:
+                rank = np.empty(len(row), dtype=np.int32)
+                rank[row] = _ranks(rising, cuts)
+            described.append((cuts, rank))
         return described
 
     blocks = batches(np.full(len(numeric), features.n_rows), _CELLS_AT_ONCE)
     described = [item for block in workers.map(sort, blocks) for item in block]
-    cuts, tied = [c for c, _ in described], [t for _, t in described]
-    return NumericIndex(np.array(numeric, dtype=np.intp), cuts, rank, tied), order
+    cuts, ranks = [c for c, _ in described], [rank for _, rank in described]
+    return NumericIndex(np.array(numeric, dtype=np.intp), cuts, ranks), order
 
 
 def level_codes(schema: Schema, features: Matrix) -> dict[int, Ints]:

@@ -37,7 +37,7 @@ def _by_filtering(heir: Ints, n_left: int) -> Callable[[Ints, Ints], None]:
     """Two branches and no copies: an entry's new number also tells its side."""
 
     def fill(parent_order: Ints, order: Ints) -> None:
-        entry = heir.take(parent_order).ravel()
+        entry = heir.take(parent_order, mode="wrap").ravel()
         # Read as unsigned, the -1 of a dropped entry is on neither side.
         sides = (
             (entry.view(np.uint32) < n_left, order[:, :n_left]),

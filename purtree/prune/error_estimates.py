@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from statistics import NormalDist
 from typing import Any, cast, final
 
@@ -181,12 +182,23 @@ def _pruned(
     division = redivide(context, branches, entries)
     listed = children_of(branches, division)
     below = list(zip(listed, estimate.as_leaves(listed), strict=True))
-    for part in division.parts(len(context.rows), branches_of(listed)[0]):
+    places, parts = (
+        division.children.places,
+        division.parts(len(context.rows), branches_of(listed)[0]),
+    )
+    descents = [partial(division.descend, part) for part in parts]
+    # In a deep tree every depth waits here at once, so each keeps as little as it can.
+    entries = Entries(
+        entries.row.astype(np.min_scalar_type(len(context.rows))), entries.share, entries.starts
+    )
+    del division
+    for part in parts:
         subtrees = [listed[place] for place in part.tolist()]
-        pruned = yield _pruned(context, estimate, subtrees, division.descend(part).entries)
+        pruned = yield _pruned(context, estimate, subtrees, descents.pop(0)().entries)
         for place, outcome in zip(part.tolist(), pruned, strict=True):
             below[place] = outcome
-    in_order = iter([below[child] for child in division.children.places.tolist()])
+    entries = evolve(entries, row=entries.row.astype(np.intp))
+    in_order = iter([below[child] for child in places.tolist()])
     kept: list[tuple[Branch[Stats], float]] = []
     for branch in branches:
         children, errors = zip(*(next(in_order) for _ in branch.children), strict=True)
