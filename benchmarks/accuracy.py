@@ -10,7 +10,7 @@ Leaves are geometric means. The peers in R need Debian's r-cran-rpart and r-cran
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import other_programs
@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 import purtree as pt
 from purtree.data.features import encode_features
 from purtree.data.tables import read_table
-from purtree.distillation.lessons import cross_fitted
+from purtree.distillation.lessons import taught
 from purtree.distillation.teachers import Teacher
 from purtree.growth.preparation import read_problem
 from purtree.support.progress import ProgressRange
@@ -71,21 +71,36 @@ def forest(X, y, folds, classes):
         yield answers_of(model.fit(X[train], y[train]), X[test], classes), np.nan
 
 
-def ours(recipes, X, y, folds, classes, fit=pt.fit, **options):
+def ours(recipes, X, y, folds, classes, **options):
     for train, test in folds:
-        tree = fit(X.iloc[train], y[train], recipes[not classes](**options), threads=1)
+        tree = pt.fit(X.iloc[train], y[train], recipes[not classes](**options), threads=1)
+        yield (pt.predict_proba if classes else pt.predict)(tree, X.iloc[test]), tree.n_leaves
+
+
+@lru_cache(5)
+def lesson(source, classes, fold):
+    """What `distill` does before it chooses a size. Several methods share it."""
+    X, y, folds = problem(source, classes)
+    train, recipe = folds[fold][0], RECOMMENDED[not classes]()
+    given = read_problem(X.iloc[train], y[train], recipe, None, ())
+    return taught(given, Teacher(None, X, 0), PRICE, 1, ProgressRange(lambda share: None))
+
+
+def distilled(max_leaves, X, y, folds, classes):
+    for fold, (_, test) in enumerate(folds):
+        tree = lesson(X.attrs["source"], classes, fold)[0].best(PRICE, max_leaves)
         yield (pt.predict_proba if classes else pt.predict)(tree, X.iloc[test]), tree.n_leaves
 
 
 def teacher(X, y, folds, classes):
-    for train, test in folds:
-        problem = read_problem(X.iloc[train], y[train], RECOMMENDED[not classes](), None, ())
-        model, _ = cross_fitted(problem, Teacher(None, X, 0), ProgressRange(lambda share: None))
-        schema = problem.rows.schema
+    for fold, (_, test) in enumerate(folds):
+        pupil, model = lesson(X.attrs["source"], classes, fold)
+        schema = pupil.tree.schema
         features = encode_features(read_table(X.iloc[test]), schema, list(positions_of(schema)))
         yield model(test, features).squeeze(), np.nan
 
 
+PRICE = pt.distill.__kwdefaults__["price"]
 RECOMMENDED = pt.classifier, pt.regressor
 METHODS = {
     "scikit-learn": scikit_learn,
@@ -94,9 +109,9 @@ METHODS = {
     "cart": partial(ours, (pt.cart, pt.cart_regression)),
     "recommended": partial(ours, RECOMMENDED),
     "recommended, 8 leaves": partial(ours, RECOMMENDED, max_leaves=8),
-    "distilled": partial(ours, RECOMMENDED, fit=pt.distill),
-    "distilled, 12 leaves": partial(ours, RECOMMENDED, fit=pt.distill, max_leaves=12),
-    "distilled, 8 leaves": partial(ours, RECOMMENDED, fit=pt.distill, max_leaves=8),
+    "distilled": partial(distilled, None),
+    "distilled, 12 leaves": partial(distilled, 12),
+    "distilled, 8 leaves": partial(distilled, 8),
     "random forest": forest,
     "teacher": teacher,
 }
@@ -104,6 +119,7 @@ METHODS = {
 
 def problem(source, classes):
     X, y = load(source, 4000)
+    X.attrs["source"] = (*source[:3], tuple(source[3]))
     y = pd.factorize(y, sort=True)[0] if classes else y.astype(float)
     splitter = (StratifiedKFold if classes else KFold)(5, shuffle=True, random_state=1)
     return X, y, list(splitter.split(X, y))

@@ -1,24 +1,21 @@
-"""Draw the manual's pictures, beside this file. Needs the extras `plot` and `cli`."""
+"""Draw the manual's pictures, beside this file. Needs the extras `plot` and `sklearn`."""
 
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
+from sklearn.ensemble import RandomForestClassifier
 
 import purtree as pt
 
 HERE = Path(__file__).parent
-PENGUINS = pt.datasets.penguins()
+PENGUINS, LOANS = pt.datasets.penguins(), pt.datasets.simulated_loans()
 
 
-def trees():
-    loans = pd.read_csv(HERE / "credit.csv", sep=";", skipinitialspace=True, na_values="?")
-    grown = pt.grow(loans.drop(columns="id"), "outcome", pt.cart(costs={("default", "repaid"): 5}))
-    return {
-        "penguins": pt.fit(PENGUINS, "species", pt.cart()),
-        "credit": pt.prune.to_leaves(grown, 5, risk="error"),
-    }
+def loans_tree():
+    return pt.fit(
+        LOANS, "status", pt.classifier(event="bad", max_leaves=8, monotone={"income": -1})
+    )
 
 
 def comparison():
@@ -36,17 +33,39 @@ def comparison():
 
 
 def plots():
+    figure, later = (
+        Figure(figsize=(12, 6.6), layout="constrained"),
+        pt.datasets.simulated_loans(seed=1),
+    )
+    axes, tree = figure.subplots(2, 3).flat, loans_tree()
+    for draw in pt.plot.roc, pt.plot.gains, pt.plot.calibration, pt.plot.importance:
+        draw(tree, later, "status", ax=next(axes))
     training = pt.prepare(PENGUINS, "species", pt.cart(max_depth=2))
-    tree, figure = training.regrow(), Figure(figsize=(12, 3.4), layout="constrained")
-    first, second, third = figure.subplots(1, 3)
-    pt.plot.cross_validation(pt.prune.cross_validation(tree, training), ax=first)
-    pt.plot.importance(tree, ax=second)
-    pt.plot.regions(tree, PENGUINS, "species", ["flipper_length_mm", "bill_length_mm"], ax=third)
+    pt.plot.regions(
+        training.regrow(),
+        PENGUINS,
+        "species",
+        ["flipper_length_mm", "bill_length_mm"],
+        ax=next(axes),
+    )
+    pt.plot.cross_validation(pt.prune.cross_validation(training.regrow(), training), ax=next(axes))
+    return figure
+
+
+def tradeoff():
+    figure, forest = (
+        Figure(figsize=(6.5, 3.8), layout="constrained"),
+        RandomForestClassifier(30, min_samples_leaf=3),
+    )
+    pt.plot.tradeoff(
+        pt.tradeoff(PENGUINS, "species", pt.classifier(), teacher=forest), ax=figure.add_subplot()
+    )
     return figure
 
 
 if __name__ == "__main__":
-    for name, tree in trees().items():
-        (HERE / f"{name}.svg").write_text(pt.export.to_svg(tree) + "\n", encoding="utf-8")
-    for draw in comparison, plots:
+    (HERE / "loans.svg").write_text(
+        pt.export.to_svg(loans_tree(), numbers=True) + "\n", encoding="utf-8"
+    )
+    for draw in comparison, plots, tradeoff:
         draw().savefig(HERE / f"{draw.__name__}.png", dpi=90)

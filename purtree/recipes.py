@@ -59,10 +59,10 @@ class RegressionOptions(Options, total=False):
 
 
 def classifier(*, folds: Folds = 5, **options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
-    """The recommended recipe for classes: CART with the fair gain, sized for good probabilities.
+    """The recommended recipe for classes: CART by entropy and the fair gain, sized for its rates.
 
     `event` is the class whose rate the tree is to show; of two classes, by default the rarer. Size
-    and shrinkage are chosen together, by the Brier score on `folds`. This recipe may improve from
+    and shrinkage are chosen together, by the log loss on `folds`. This recipe may improve from
     release to release.
 
     >>> import purtree as pt
@@ -78,7 +78,7 @@ def classifier(*, folds: Folds = 5, **options: Unpack[ClassOptions]) -> Recipe[C
     return _recipe(
         given,
         task="classification",
-        criterion=criteria.gini,
+        criterion=criteria.entropy,
         event=rarer_of_two,
         **_recommended(folds, options.get("seed", 0)),
     )

@@ -60,12 +60,13 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
         assert (page.parent / link).exists()
 
 
-def test_the_pictures_of_trees_are_current(tmp_path):
-    script = shutil.copy(ROOT / "docs/figures.py", tmp_path)
-    shutil.copy(ROOT / "docs/credit.csv", tmp_path)
-    runpy.run_path(script, run_name="__main__")
-    for name in "penguins.svg", "credit.svg":
-        assert (tmp_path / name).read_bytes() == (ROOT / "docs" / name).read_bytes()
+def test_the_picture_of_a_tree_is_current(tmp_path):
+    runpy.run_path(shutil.copy(ROOT / "docs/figures.py", tmp_path), run_name="__main__")
+    assert (tmp_path / "loans.svg").read_bytes() == (ROOT / "docs/loans.svg").read_bytes()
+
+
+def test_each_entry_of_the_cookbook_is_short():
+    assert max(text.count("\n") for _, text in blocks(ROOT / "docs/cookbook.md")) <= 15
 
 
 @pytest.mark.parametrize("module", PUBLIC)

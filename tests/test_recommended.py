@@ -219,3 +219,15 @@ def test_the_command_line_names_flags_in_its_warning(tmp_path, capsys):
     assert "Try --algorithm auto." in capsys.readouterr().err
     assert main([*command, "--algorithm", "auto", "--event", "good", "--min-leaf", "0.05"]) == 0
     assert "status: good 9" in capsys.readouterr().out
+
+
+def test_many_noise_levels_do_not_beat_a_weak_feature_of_a_rare_event():
+    rng = np.random.default_rng(0)
+    X = {"noise": [f"v{k}" for k in rng.integers(500, size=4000)], "late": rng.random(4000) < 0.3}
+    y = rng.random(4000) < np.where(X["late"], 0.05, 0.02)
+    assert pt.grow(X, y, pt.classifier(max_depth=1)).root.split.feature == "late"
+
+
+def test_low_rates_are_told_apart():
+    loans, later = pt.datasets.simulated_loans(), pt.datasets.simulated_loans(seed=1)
+    assert pt.evaluate(pt.fit(loans, "status", pt.classifier()), later, "status").auc > 0.76

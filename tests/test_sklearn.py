@@ -209,3 +209,11 @@ def test_it_predicts_from_an_array_once_its_names_are_blanked_as_by_shap(penguin
     model = TreeClassifier().fit(features.drop(columns="species"), features.pop("species"))
     expected, model.feature_names_in_ = model.predict_proba(features), None
     assert model.predict_proba(features.to_numpy()).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("options", [{"algorithm": "auto"}, {"event": 0}, {"event": 1}])
+def test_a_constraint_is_about_the_second_class_whichever_is_the_event(options):
+    model = TreeClassifier(monotonic_cst=[-1], **options).fit(X[:, :1], Y)
+    chances = model.predict_proba(np.sort(X[:, :1], axis=0))[:, 1]
+    assert (np.diff(chances) <= 0).all()
+    assert chances[0] > chances[-1]

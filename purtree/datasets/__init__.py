@@ -5,11 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 from typing import Literal, TypeAlias, get_args
 
+import numpy as np
+from numpy.typing import NDArray
+
 from purtree.data.categorical import Categorical
-from purtree.support.options import check_choice
+from purtree.support.options import check_choice, check_count
 from purtree.tree.schema import Label
 
-__all__ = ["loan", "penguins", "watermelon", "weather"]
+__all__ = ["loan", "penguins", "simulated_loans", "watermelon", "weather"]
 
 _Table: TypeAlias = dict[str, Sequence[Label | None]]
 _Watermelon: TypeAlias = Literal["2.0", "2.0-train", "2.0-validation", "2.0-alpha", "3.0"]
@@ -102,3 +105,33 @@ def _load(name: str, kinds: Mapping[str, str | Callable[[str], float]]) -> _Tabl
         header: column(kinds.get(header, float), cells)
         for header, *cells in zip(*csv.reader(lines), strict=True)
     }
+
+
+def simulated_loans(n: int = 20_000, *, seed: int = 0) -> dict[str, tuple[Label | None, ...]]:
+    """Made-up loans, of which about 3% go bad. The target is `status`. No row is a real one.
+
+    >>> sorted(simulated_loans(5))
+    ['age', 'home', 'income', 'late_payments', 'status', 'utilisation']
+    """
+    check_count("n", n, 1)
+    draws = np.random.default_rng(seed)
+    income, age = draws.lognormal(10.5, 0.5, n).round(-2), draws.integers(18, 80, n)
+    utilisation, late = draws.random(n).round(2), draws.poisson(0.3, n)
+    home = draws.choice(["own", "parents", "rent"], n, p=[0.5, 0.1, 0.4])
+    log_odds = (
+        -5.1
+        + 1.7 * (utilisation > 0.8)
+        + 0.9 * late
+        + 0.7 * (home == "rent")
+        - 1.2 * np.log(income / 36_000)
+    )
+    is_bad, is_stated = draws.logistic(size=n) < log_odds, draws.random(n) > 0.05
+    columns: dict[str, NDArray[np.generic]] = {
+        "income": np.ma.array(income, mask=~is_stated),
+        "age": age,
+        "utilisation": utilisation,
+        "late_payments": late,
+        "home": home,
+        "status": np.where(is_bad, "bad", "good"),
+    }
+    return {name: tuple(values.tolist()) for name, values in columns.items()}

@@ -188,7 +188,7 @@ def _prepared(
 
 def _check_honoured(recipe: Recipe[Stats]) -> None:
     is_plain = (
-        has(recipe.criterion, Trait.GINI)
+        any(has(recipe.criterion, trait) for trait in (Trait.GINI, Trait.ENTROPY))
         or recipe.criterion == squared_error
         or power_of(recipe.criterion)
     )
@@ -196,7 +196,8 @@ def _check_honoured(recipe: Recipe[Stats]) -> None:
     remedies = {
         "criterion": (
             not is_plain,
-            "Use classifier() or regressor(), by Gini, squared error or a Tweedie deviance",
+            "Use classifier() or regressor(), by entropy, Gini, squared error or a Tweedie "
+            "deviance",
         ),
         "split_categorical": (
             any_step(recipe.split_categorical, Trait.MULTIWAY),

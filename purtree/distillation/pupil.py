@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 from purtree.criteria.regression import squared_error
 from purtree.data.features import Matrix
 from purtree.data.rows import Rows
+from purtree.distillation.divergence import divergence
 from purtree.growth.choosing import strictness_of
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import Problem, directions_for, filled, objective_for, target_for
@@ -87,7 +88,7 @@ class Pupil:
 
 
 def _made_problem(problem: Problem, features: Matrix, answers: Floats) -> Problem:
-    """A regression on the answers. On probabilities, its splits are those of Gini."""
+    """A regression on the answers. On probabilities, its splits are those of Gini or entropy."""
     recipe, rows, target = problem.recipe, problem.rows, problem.target
     n_copies, n_classes = len(answers) // len(rows), len(target.column.levels)
     y = answers[:, target.followed] if n_classes <= 2 else answers
@@ -106,7 +107,11 @@ def _made_problem(problem: Problem, features: Matrix, answers: Floats) -> Proble
     numeric = evolve(
         recipe,
         task="regression",
-        criterion=squared_error if n_classes else recipe.criterion,
+        criterion=divergence(n_classes)
+        if has(recipe.criterion, Trait.ENTROPY)
+        else squared_error
+        if n_classes
+        else recipe.criterion,
         select=partial(fair_gain, strictness=strictness_of(recipe.select) * math.sqrt(n_copies))
         if has(recipe.select, Trait.FAIR_GAIN)
         else recipe.select,
@@ -141,7 +146,8 @@ def _with_risks(tree: Tree[Stats], target: Target[Any]) -> Tree[Stats]:
     errors = target.training_losses(_in_full(table.answers, target), table.impurity) / typical_cost(
         target.costs
     )
-    risks = (n_classes * table.impurity + errors)[table.number.argsort()].tolist()
+    distance = table.impurity * (1 if has(target.criterion, Trait.ENTROPY) else n_classes)
+    risks = (distance + errors)[table.number.argsort()].tolist()
     return transform(tree, lambda node: evolve(node, impurity=risks.pop()))
 
 

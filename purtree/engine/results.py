@@ -11,6 +11,7 @@ from purtree.criteria.classes import entropy
 from purtree.engine.fixed_point import FULL_COUNT, RowStatistics
 from purtree.prediction.questions import Questions
 from purtree.split.objective import Objective
+from purtree.split.selection import chance_scale
 from purtree.support.arrays import TIE, Floats, Ints, inverse_of, stable_order, starts_of
 from purtree.targets.measure import Totals
 
@@ -69,7 +70,8 @@ class BestSoFar:
     def __init__(self, batch: NodeBatch, strictness: float) -> None:
         self.decrease = np.full(len(batch), -np.inf)
         self.charges = strictness != 0
-        self.price = strictness * np.abs(batch.impurity) * batch.adjusted_weight / batch.rows
+        scale = chance_scale(batch.impurity, batch.objective.measure.in_bits())
+        self.price = strictness * scale * batch.adjusted_weight / batch.rows
 
     def among(self, node: Ints, freedom: Callable[[], tuple[Floats, Floats]]) -> "Race":
         """For runs in these nodes, given the least and the most degrees of freedom of each."""

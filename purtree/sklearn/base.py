@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
 from sklearn.base import clone
@@ -128,6 +129,9 @@ class TreeEstimator(BaseEstimator, Generic[S]):
     def _remember(self, parameters: dict[str, object]) -> None:
         vars(self).update({name: value for name, value in parameters.items() if name != "self"})
 
+    def _monotone_sign(self, y: Any, weights: Floats | None, recipe: pt.Recipe[S]) -> int:
+        return 1
+
     def _table(self, X: Table) -> Table:
         check_is_fitted(self, "tree_")
         return table_for(self, X, reset=False)
@@ -143,6 +147,11 @@ class TreeEstimator(BaseEstimator, Generic[S]):
         recipe = recipe_for(
             make, given, names, len(y), len(y) if weights is None else weights.sum(), seed
         )
+        if recipe.monotone:
+            sign = self._monotone_sign(y, weights, recipe)
+            recipe = evolve(
+                recipe, monotone=tuple((name, sign * way) for name, way in recipe.monotone)
+            )
         fit = partial(pt.distill, seed=seed) if self.algorithm == "distilled" else pt.fit
         self.tree_ = fit(
             table,

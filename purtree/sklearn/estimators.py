@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +16,7 @@ from purtree.growth.recipe import MaxFeatures, NumberCriterion
 from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES, Amounts
 from purtree.sklearn.base import ClassifierMixin, RegressorMixin, TreeEstimator
 from purtree.sklearn.inputs import table_for, targets_for, weights_for
-from purtree.support.arrays import Floats
+from purtree.support.arrays import Floats, sum_by
 from purtree.support.options import check_choice
 from purtree.tree.schema import codes_of
 from purtree.tree.splits import MissingPolicy
@@ -106,6 +106,19 @@ class TreeClassifier(ClassifierMixin, TreeEstimator[pt.ClassStats]):
             weights,
             partial(_CLASS_RECIPES[self.algorithm], costs=self.costs, event=self.event),
         )
+
+    def _monotone_sign(
+        self, y: Any, weights: Floats | None, recipe: pt.Recipe[pt.ClassStats]
+    ) -> int:
+        """`monotonic_cst` is about the second class, and `monotone` about the event."""
+        if callable(recipe.event):
+            return (
+                -1
+                if recipe.event(sum_by(self.classes_.searchsorted(y), weights, self.n_classes_))
+                == 0
+                else 1
+            )
+        return -1 if recipe.event is not None and recipe.event == y.levels[0] else 1
 
     @property
     def n_classes_(self) -> int:

@@ -1,5 +1,6 @@
 """Rules that choose among features. Each narrows the field; the first feature left wins."""
 
+import math
 from typing import Protocol, final
 
 import numpy as np
@@ -96,8 +97,22 @@ def fair_gain(candidates: Candidates, *, strictness: float = 2) -> Candidates:
     """
     n_cuts = candidates.n_cuts + np.maximum(candidates.node_levels - 1, 0)
     freedom = degrees_of_freedom(n_cuts, candidates.is_ordered)
-    by_chance = strictness * freedom * np.abs(candidates.impurity) / candidates.rows
+    by_chance = (
+        strictness
+        * freedom
+        * chance_scale(candidates.impurity, candidates.in_bits)
+        / candidates.rows
+    )
     return candidates.keep_highest(candidates.gain - by_chance, tolerance=candidates.tolerance)
+
+
+def chance_scale(impurity: Floats, in_bits: float) -> Floats:
+    """What one degree of freedom gains by chance, times the rows.
+
+    That is the impurity, except that under entropy it stays 1 / (2 ln 2) bits however rare a class
+    is.
+    """
+    return np.maximum(np.abs(impurity), in_bits and 0.5 / math.log(2) / in_bits)
 
 
 def degrees_of_freedom(n_cuts: Floats | Ints, is_ordered: Bools | bool) -> Floats:

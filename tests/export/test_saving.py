@@ -13,6 +13,7 @@ import purtree as pt
 from purtree.laws import strategies
 
 SAVED = sorted((Path(__file__).parent / "version1").glob("*.tree.json"))
+SAVED += sorted((Path(__file__).parent / "version2").glob("*.tree.json"))
 STUMP = pt.grow({"x": [1, 2, 3]}, list("aba"), pt.cart())
 
 
@@ -42,7 +43,7 @@ def test_label_types_survive(labels):
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.name)
-def test_version_1_files_open_whole(path):
+def test_saved_files_open_whole(path):
     """These files must never be rewritten: every release has to read them as they are."""
     tree = pt.load(path)
     recorded = json.loads(
