@@ -149,7 +149,9 @@ def calibration(
     """
     rows, table = labelled_rows(tree, X, y, weights), node_table(tree)
     if table.target.reads_table or (len(tree.classes) > 2 and tree.event is None):
-        raise ValueError("calibration needs one number or one event. Fit the tree with event=.")
+        raise ValueError(
+            "calibration needs a target of one number, or an event. For classes, fit with event=."
+        )
     said = answers_for(table, rows.features)[:, table.target.followed]
     seen = (rows.target == table.target.followed) * 1.0 if tree.classes else rows.target
     edges = np.unique(said)

@@ -12,9 +12,9 @@ from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
 from purtree.export.wording import shown
 from purtree.inspection.ranking import Curve, concordance
-from purtree.prediction.batch import answers_for
+from purtree.prediction.batch import answers_for, undivided_endings
 from purtree.prediction.losses import labelled_rows
-from purtree.prediction.table import node_table
+from purtree.prediction.table import NodeTable, node_table
 from purtree.support import layout
 from purtree.support.arrays import Bools, Floats, quotient, shares_of, sum_by
 from purtree.targets.target import Target
@@ -168,9 +168,21 @@ def evaluate(
     b                 0  2
     """
     rows, table = labelled_rows(tree, X, y, weights), node_table(tree)
-    return (class_scores if tree.classes else number_scores)(
-        table.target, rows, answers_for(table, rows.features)
+    if not tree.classes:
+        return number_scores(table.target, rows, answers_for(table, rows.features))
+    alike = _merged(table, rows)
+    scores = class_scores(table.target, alike, answers_for(table, alike.features))
+    return evolve(scores, weighted=rows.weights is not None)
+
+
+def _merged(table: NodeTable, rows: Rows) -> Rows:
+    """One row for all of a class that reach one leaf, since each takes room for every class."""
+    ending = undivided_endings(table, rows.features)
+    key = np.where(
+        table.is_leaf[ending], ending * len(rows.schema.target.levels) + rows.classes, ~rows.origin
     )
+    _, first, group = np.unique(key, return_index=True, return_inverse=True)
+    return evolve(rows.take(first), weights=sum_by(group, rows.weights, len(first)))
 
 
 def class_scores(target: Target[Any], rows: Rows, chances: Floats) -> ClassScores:

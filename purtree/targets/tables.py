@@ -78,7 +78,8 @@ class TableTarget(NumberTarget):
         return evolve(self, criterion=criterion, meaning=meaning, power=power)
 
     def prepared(self, rows: Rows) -> Rows:
-        if self.meaning.kind == "plain" or not (prepare := self._functions.prepare):
+        functions = self.criterion or _BUILT_IN.get(self.meaning.kind)
+        if not (prepare := functions and functions.prepare):
             return rows
         y = np.asarray(prepare(rows.target.T.astype(np.float64), rows.weights_or_ones().copy()))
         if y.shape != rows.target.T.shape or not np.isfinite(y).all():

@@ -80,7 +80,8 @@ def clickhouse(table, query, declared):
 
     (types, rows), session = typed(table, 2, declared), _clickhouse()
     nullable = {name: f"Nullable({kind})" for name, kind in types.items()}
-    session.query(f"CREATE OR REPLACE TABLE data ({listed(nullable, '`')}) ENGINE = Memory")
+    columns = listed(nullable, "`").replace("\\", "\\\\")
+    session.query(f"CREATE OR REPLACE TABLE data ({columns}) ENGINE = Memory")
     with tempfile.TemporaryDirectory() as folder:
         pq.write_table(
             pa.table(dict(zip(types, map(list, zip(*rows, strict=True)), strict=True))),

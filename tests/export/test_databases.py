@@ -136,3 +136,10 @@ def test_a_deep_and_a_wide_tree(dialect):
             ),
             table,
         )
+
+
+@on_each
+@pytest.mark.parametrize("name", ['a"b', "a`b", "a\\", 'a\\"b', "好 {0} 5%", "node", "prediction"])
+def test_names_stay_text(dialect, name):
+    table = {name: [1, 2, 3]}
+    assert_agrees(dialect, pt.grow(table, list("abc"), pt.cart()), table)

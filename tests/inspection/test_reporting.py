@@ -235,3 +235,14 @@ def test_plots_draw_the_scores():
     assert np.array(calibration.collections[-1].get_offsets()) == pytest.approx(
         by_leaf[["probability", "rate"]].to_numpy()
     )
+
+
+def test_segments_of_a_users_own_target():
+    double = pt.criteria.CustomTarget(
+        lambda y, _: np.vstack([y, y * y]), lambda m: m[1] - m[0] ** 2, lambda m, _: 2 * m[0]
+    )
+    tree = pt.grow(X, EARLY.cost, pt.cart_regression(criterion=double, max_depth=2))
+    assert pt.segments(tree, LATER, "cost")["mean(cost)"] == pytest.approx(
+        LATER.cost.groupby(pt.apply(tree, LATER)).mean().tolist()
+    )
+    assert "no scores" in pt.export.to_html(tree, LATER, "cost")

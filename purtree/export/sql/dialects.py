@@ -53,6 +53,8 @@ class Dialect:
             raise DataError(
                 f"{self.name} would substitute a variable in the name {name!r}. Rename it."
             )
+        if self.name == "clickhouse":  # it reads backslashes, which older sqlglots leave alone
+            return '"' + _checked(name).replace("\\", "\\\\").replace('"', '""') + '"'
         return exp.Identifier(this=_checked(name), quoted=True).sql(self.name)
 
     def quoted(self, text: str) -> str:
@@ -171,6 +173,8 @@ _TSQL = Dialect(
     "tsql",
     text_column="CAST({0} AS NVARCHAR(MAX)) COLLATE Latin1_General_100_BIN2",
     text=lambda text: "N" + _plainly(text, "tsql"),
+    time="CAST('{0}' AS DATETIME2)",
+    zoned="CAST('{0} +00:00' AS DATETIMEOFFSET)",
     truths=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
     has_infinity=False,
 )
@@ -216,7 +220,7 @@ _KNOWN = {
         name: evolve(_STANDARD, name=name, number_column=_UNLESS_NAN)
         for name in ("trino", "athena")
     },
-    "bigquery": Dialect("bigquery", number_column=_UNLESS_NAN),
+    "bigquery": Dialect("bigquery", number_column=_UNLESS_NAN, time="DATETIME '{0}'"),
     "snowflake": Dialect("snowflake", number_column=_NAN_AS_NULL),
     "oracle": evolve(
         _STANDARD,
