@@ -45,10 +45,8 @@ def answers_of(model, X, classes):
 
 def scikit_learn(X, y, folds, classes):
     """With its `ccp_alpha` from ten inner folds."""
-    X, model = (
-        one_hot(X),
-        (DecisionTreeClassifier if classes else DecisionTreeRegressor)(random_state=0),
-    )
+    X = one_hot(X)
+    model = (DecisionTreeClassifier if classes else DecisionTreeRegressor)(random_state=0)
     for train, test in folds:
         alphas = np.unique(
             model.cost_complexity_pruning_path(X[train], y[train]).ccp_alphas.clip(0)
@@ -63,10 +61,8 @@ def scikit_learn(X, y, folds, classes):
 
 
 def forest(X, y, folds, classes):
-    X, model = (
-        one_hot(X),
-        (RandomForestClassifier if classes else RandomForestRegressor)(random_state=0),
-    )
+    X = one_hot(X)
+    model = (RandomForestClassifier if classes else RandomForestRegressor)(random_state=0)
     for train, test in folds:
         yield answers_of(model.fit(X[train], y[train]), X[test], classes), np.nan
 

@@ -75,10 +75,8 @@ def extension(name, ours, theirs, outputs=1):
     """100k × 20 at depth 8, for a job that goes beyond one impurity of one target."""
     X, y = datasets.make_friedman1(100_000, 20, noise=1, random_state=0)
     y = np.column_stack([y, X[:, 5] * y, X[:, 6] + X[:, 7]]) if outputs > 1 else y
-    recipe, model = (
-        pt.cart_regression(max_depth=8, **ours),
-        DecisionTreeRegressor(max_depth=8, **theirs),
-    )
+    recipe = pt.cart_regression(max_depth=8, **ours)
+    model = DecisionTreeRegressor(max_depth=8, **theirs)
     calls = [
         lambda: pt.predict(pt.grow(X, y, recipe, threads=THREADS), X),
         lambda: model.fit(X, y).predict(X),

@@ -33,10 +33,8 @@ def comparison():
 
 
 def plots():
-    figure, later = (
-        Figure(figsize=(12, 6.6), layout="constrained"),
-        pt.datasets.simulated_loans(seed=1),
-    )
+    figure = Figure(figsize=(12, 6.6), layout="constrained")
+    later = pt.datasets.simulated_loans(seed=1)
     axes, tree = figure.subplots(2, 3).flat, loans_tree()
     for draw in pt.plot.roc, pt.plot.gains, pt.plot.calibration, pt.plot.importance:
         draw(tree, later, "status", ax=next(axes))
@@ -53,10 +51,8 @@ def plots():
 
 
 def tradeoff():
-    figure, forest = (
-        Figure(figsize=(6.5, 3.8), layout="constrained"),
-        RandomForestClassifier(30, min_samples_leaf=3),
-    )
+    figure = Figure(figsize=(6.5, 3.8), layout="constrained")
+    forest = RandomForestClassifier(30, min_samples_leaf=3)
     pt.plot.tradeoff(
         pt.tradeoff(PENGUINS, "species", pt.classifier(), teacher=forest), ax=figure.add_subplot()
     )

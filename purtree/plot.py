@@ -177,10 +177,8 @@ def _curves(
     rows, table = labelled_rows(tree, X, y, weights), node_table(tree)
     if not tree.classes:
         raise ValueError("This plot needs a tree of classes. For a number, use plot.calibration.")
-    chances, is_single = (
-        answers_for(table, rows.features),
-        tree.event is not None or len(tree.classes) == 2,
-    )
+    chances = answers_for(table, rows.features)
+    is_single = tree.event is not None or len(tree.classes) == 2
     curves = [
         (_plain(tree.classes[k]), Curve.of(chances[:, k], rows.target == k, rows.weights_or_ones()))
         for k in ([table.target.followed] if is_single else range(len(tree.classes)))

@@ -166,10 +166,8 @@ def test_sizes_mean_what_they_mean_in_scikit_learn(options):
 
 def test_the_pruning_path_the_decision_path_and_several_outputs():
     features, y = X[:, 2:8], X[:, :2]
-    ours, theirs = (
-        TreeRegressor(max_depth=3, ccp_alpha=0, criterion="friedman_mse"),
-        DecisionTreeRegressor(max_depth=3),
-    )
+    ours = TreeRegressor(max_depth=3, ccp_alpha=0, criterion="friedman_mse")
+    theirs = DecisionTreeRegressor(max_depth=3)
     paths = [model.cost_complexity_pruning_path(features, y) for model in (ours, theirs)]
     assert paths[0].ccp_alphas == pytest.approx(paths[1].ccp_alphas)
     assert paths[0].impurities == pytest.approx(paths[1].impurities)

@@ -66,13 +66,7 @@ def parser() -> argparse.ArgumentParser:
         "--price", type=float, help="with --distill, of a leaf (0.0007): more gives fewer"
     )
     fit.add_argument("-o", "--output", metavar="MODEL.json", help="save the tree here")
-    predict = command(commands.predict)
-    predict.add_argument("model", metavar="MODEL.json")
-    predict.add_argument("--proba", action="store_true", help="add each class's probability")
-    predict.add_argument("--node", action="store_true", help="add the number of the row's leaf")
-    _add_list(predict.add_argument, "--keep", "COLUMN", "copy to the output, such as an ID")
-    predict.add_argument("file", metavar="FILE", help=_FILE)
-    _add_reading(predict)
+    _add_predicting(command(commands.predict))
     _add_checking(command(commands.evaluate), "file")
     segments = command(commands.segments)
     _add_checking(segments, "file", nargs="?")
@@ -186,3 +180,12 @@ def _add_showing(command: argparse.ArgumentParser) -> None:
     add("--table", default="data", help="sql: the table to score (default: data)")
     add("--dialect", default="sqlite", help="sql: such as duckdb or postgres (default: sqlite)")
     _add_list(add, "--keep", "COLUMN", "sql: also select")
+
+
+def _add_predicting(predict: argparse.ArgumentParser) -> None:
+    predict.add_argument("model", metavar="MODEL.json")
+    predict.add_argument("--proba", action="store_true", help="add each class's probability")
+    predict.add_argument("--node", action="store_true", help="add the number of the row's leaf")
+    _add_list(predict.add_argument, "--keep", "COLUMN", "copy to the output, such as an ID")
+    predict.add_argument("file", metavar="FILE", help=_FILE)
+    _add_reading(predict)

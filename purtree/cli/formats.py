@@ -40,9 +40,7 @@ class Declared(NamedTuple):
 
 
 class Records(NamedTuple):
-    """Each record with its line, the header first; and the columns that the file declares as
-    levels.
-    """
+    """Each record with its line, the header first, and any columns declared as levels."""
 
     numbered: Iterable[tuple[int, Sequence[str]]]
     declared: Mapping[str, Declared] = MappingProxyType({})
@@ -50,10 +48,8 @@ class Records(NamedTuple):
 
 def read_records(given: Namespace) -> Records:
     check_count("--skip-rows", given.skip_rows, 0)
-    name, data = (
-        Path(given.file.lower()),
-        sys.stdin.buffer.read() if given.file == "-" else Path(given.file).read_bytes(),
-    )
+    name = Path(given.file.lower())
+    data = sys.stdin.buffer.read() if given.file == "-" else Path(given.file).read_bytes()
     if name.suffix in _PACKED:
         with _read_as(given.file, f"a {name.suffix} file"):
             name, data = Path(name.stem), _PACKED[name.suffix](data)

@@ -22,9 +22,10 @@ _FLAGS = {
     r"this recipe's prune=": "--alpha or --confidence",
     r"(says nothing of a new one\. Leave it out)": r"\1 with --ignore",
 }
-_OPTION = re.compile(
-    r"(?<![\w'\"-])(m(?:ax|in)_[a-z_]+|size_limit|monotone|criterion|event|price|proba|class_weight|split_categorical|dialect|weights)="
+_NAMED_ALIKE = (
+    "size_limit|monotone|criterion|event|price|proba|class_weight|split_categorical|dialect"
 )
+_OPTION = re.compile(rf"(?<![\w'\"-])(m(?:ax|in)_[a-z_]+|{_NAMED_ALIKE})=")
 
 
 def in_flags(message: str) -> str:

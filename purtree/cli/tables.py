@@ -9,19 +9,17 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
+from purtree.cli.doubts import amount_warning, gap_warning, id_warning, spelling_warning
 from purtree.cli.formats import Declared, remark
 from purtree.cli.parsing import Reader, Values
-from purtree.cli.sheet import Text, find, loosely, read_sheet
+from purtree.cli.sheet import Text, find, read_sheet
 from purtree.data.categorical import Categorical
-from purtree.data.doubts import LEAST_ROWS
 from purtree.data.errors import DataError
 from purtree.export.wording import shown
 from purtree.support import layout
 from purtree.support.arrays import Floats, Ints
 
 _MOST_NUMERIC_CLASSES = 20
-_LEAST_ROWS_FOR_ID = 10
-_KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|number|index)$)|[a-z]I[Dd]$|编号")
 
 
 def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str, Floats]:
@@ -59,18 +57,8 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
     )
 
     _report(values, texts, target, "classification" if is_classes else "regression")
-    notes = _spelling_warning(targets, sheet[target]) + _gap_warning(values | {target: targets})
-    classes = [label for label in targets if label is not None]
-    if (
-        is_classes
-        and not task
-        and isinstance(classes[0], int)
-        and len(classes) > max(len(kept) / 2, 4)
-    ):
-        notes.append(
-            f"Warning: {target!r} has {len(classes)} different numbers in {len(kept)} rows, and "
-            f"each is read as a class. If it is an amount, pass --task regression."
-        )
+    notes = spelling_warning(targets, y) + gap_warning(values | {target: targets})
+    notes += amount_warning(targets, target, len(kept)) if is_classes and not task else []
     if n_left_out := len(has_target) - len(kept):
         notes.append(
             f"Left out {layout.counted(n_left_out, 'row')} without a value for {target!r}."
@@ -96,7 +84,7 @@ def _report(values: dict[str, Values], texts: dict[str, Text], target: str, task
     rows.append([shown(target), f"the target, for {task} (see --task)", ""])
     remark(layout.table(["column", "read as", "missing"], rows))
     for name, read in values.items():
-        for warning in _id_warning(read, texts[name]) + _spelling_warning(read, texts[name]):
+        for warning in id_warning(read, texts[name]) + spelling_warning(read, texts[name]):
             remark(warning)
 
 
@@ -154,42 +142,3 @@ def _described(values: Values, text: Text) -> list[str | float]:
         len(known) > 4
     )
     return [f"{layout.counted(len(known), 'level')}: {examples}", n_missing]
-
-
-def _id_warning(values: Values, text: Text) -> list[str]:
-    """Nearly all distinct: any text, or whole numbers that count up or are named like a key."""
-    known, n_rows = [value for value in values if value is not None], len(text.codes)
-    if n_rows < _LEAST_ROWS_FOR_ID or len(known) < 0.95 * n_rows or isinstance(known[0], date):
-        return []
-    if isinstance(known[0], str) and len(known) >= LEAST_ROWS:  # the library warns of those
-        return []
-    if not isinstance(known[0], str):
-        numbers = np.array(known, dtype=float)
-        if not np.isfinite(numbers).all() or (numbers % 1).any():
-            return []
-        counts_up = np.ptp(numbers) < 1.5 * n_rows or (np.diff(numbers) > 0).all()
-        if not counts_up and not _KEY_NAME.search(text.name):
-            return []
-    return [f"Warning: {text.name!r} looks like a row ID. To drop it, pass --ignore {text.name!r}."]
-
-
-def _spelling_warning(values: Values, text: Text) -> list[str]:
-    spellings: dict[str, str] = {}
-    for level in (value for value in values if isinstance(value, str)):
-        key = re.sub(r"(?<=\d)\.0*$|\.$", "", loosely(level))
-        if (first := spellings.setdefault(key, level)) != level:
-            return [f"Warning: {text.name!r} has both {first!r} and {level!r}, which count as two."]
-    return []
-
-
-def _gap_warning(columns: dict[str, Values]) -> list[str]:
-    """Among text, a mark that often means missing is a level, since it may be a real one."""
-    notes = []
-    for mark in "?", "NA", "N/A", "#N/A", "NULL", "NaN", "nan":
-        if names := [repr(name) for name, values in columns.items() if mark in values]:
-            listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
-            notes.append(
-                f"Warning: {mark!r} is read as a level of {listed}. If it means missing, pass "
-                f"--na {shlex.quote(mark)}."
-            )
-    return notes

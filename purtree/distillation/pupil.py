@@ -14,6 +14,7 @@ from purtree.distillation.divergence import divergence
 from purtree.growth.choosing import strictness_of
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import Problem, directions_for, filled, objective_for, target_for
+from purtree.growth.recipe import Recipe
 from purtree.growth.refit import Recount, sent_through
 from purtree.prediction.table import node_table
 from purtree.prune.budget import to_leaves
@@ -73,9 +74,8 @@ class Pupil:
         """The subtree that minimises log(the teacher's loss + risk) + price × leaves."""
         steps = path(self.tree if max_leaves is None else to_leaves(self.tree, max_leaves))
         losses = self.teacher_loss + np.array(steps.risks) / self.tree.root.stats.weight
-        charged = np.log(
-            np.maximum(losses, TIE * losses[-1]) + np.finfo(float).tiny
-        ) + price * np.array(steps.n_leaves)
+        losses = np.maximum(losses, TIE * losses[-1] + np.finfo(float).tiny)
+        charged = np.log(losses) + price * np.array(steps.n_leaves)
         return self.finished(steps.tree(int(charged.argmin())))
 
     def finished(self, subtree: Tree[Stats]) -> Tree[Stats]:
@@ -101,31 +101,27 @@ def _made_problem(problem: Problem, features: Matrix, answers: Floats) -> Proble
         len(y),
         tuple(map(str, range(n_classes))) * (n_classes > 2),
     )
-    # Made rows are worth more than nothing, and less than real ones: hence the root in the charge
-    # for
-    # chance. The limit on leaves is only a rough one, until the real rows are counted.
-    numeric = evolve(
-        recipe,
-        task="regression",
-        criterion=divergence(n_classes)
-        if has(recipe.criterion, Trait.ENTROPY)
-        else squared_error
-        if n_classes
-        else recipe.criterion,
-        select=partial(fair_gain, strictness=strictness_of(recipe.select) * math.sqrt(n_copies))
-        if has(recipe.select, Trait.FAIR_GAIN)
-        else recipe.select,
-        min_leaf=max(math.ceil(recipe.min_leaf * n_copies / 2), n_copies, len(y) // _MOST_LEAVES),
-        event=None,
-        costs=None,
-        prune=None,
-    )
+    numeric = _made_recipe(recipe, n_classes, n_copies, len(y))
     soft = target_for(numeric, made)
     searched = filled(made) if recipe.missing == "impute" else features
     objective = objective_for(numeric, soft, y, made.weights)
     return Problem(
         numeric, made, searched, soft, objective, None, directions_for(numeric, made.schema, soft)
     )
+
+
+def _made_recipe(
+    recipe: Recipe[Stats], n_classes: int, n_copies: int, n_rows: int
+) -> Recipe[Stats]:
+    criterion, select = recipe.criterion, recipe.select
+    if n_classes:
+        criterion = divergence(n_classes) if has(criterion, Trait.ENTROPY) else squared_error
+    if has(select, Trait.FAIR_GAIN):  # a made row is worth less than a real one
+        select = partial(fair_gain, strictness=strictness_of(select) * math.sqrt(n_copies))
+    # The limit on leaves is only a rough one, until the real rows are counted.
+    min_leaf = max(math.ceil(recipe.min_leaf * n_copies / 2), n_copies, n_rows // _MOST_LEAVES)
+    plain = evolve(recipe, event=None, costs=None, prune=None, select=select, min_leaf=min_leaf)
+    return evolve(plain, task="regression", criterion=criterion)
 
 
 def _in_full(means: Floats, target: Target[Any]) -> Floats:
@@ -137,15 +133,12 @@ def _in_full(means: Floats, target: Target[Any]) -> Floats:
 
 
 def _with_risks(tree: Tree[Stats], target: Target[Any]) -> Tree[Stats]:
-    """A node's distance from the teacher, and for classes the errors that the teacher expects of
-    it.
-    """
+    """A node's distance from the teacher, plus for classes the errors that it expects there."""
     table, n_classes = node_table(tree), len(target.column.levels)
     if not n_classes:
         return tree
-    errors = target.training_losses(_in_full(table.answers, target), table.impurity) / typical_cost(
-        target.costs
-    )
+    errors = target.training_losses(_in_full(table.answers, target), table.impurity)
+    errors /= typical_cost(target.costs)
     distance = table.impurity * (1 if has(target.criterion, Trait.ENTROPY) else n_classes)
     risks = (distance + errors)[table.number.argsort()].tolist()
     return transform(tree, lambda node: evolve(node, impurity=risks.pop()))

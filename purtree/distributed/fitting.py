@@ -209,10 +209,8 @@ def _context(
     searched = SearchColumns(
         profile.schema, cuts, profile.n_rows, directions_for(recipe, profile.schema, reading.target)
     )
-    bins, summing = (
-        Bins.of(edges, searched.n_levels),
-        summing_for(objective.measure, profile.mean_target),
-    )
+    bins = Bins.of(edges, searched.n_levels)
+    summing = summing_for(objective.measure, profile.mean_target)
     return RemoteContext(frame, reading, recipe, reading.target, objective, searched, bins, summing)
 
 

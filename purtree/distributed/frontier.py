@@ -157,30 +157,24 @@ class RemoteBatch:
         batch = self.batch.toward(context.columns.directions[feature])
         node, code = histogram[ENTRIES].nonzero()
         entry, every_node = np.arange(len(node)), np.arange(n_nodes)
-        pair, statistics = (
-            feature * n_nodes + every_node,
-            self._statistics(histogram[:, node, code], node),
-        )
+        pair = feature * n_nodes + every_node
+        statistics = self._statistics(histogram[:, node, code], node)
         schema = context.columns.schema
         if schema.features[feature].is_categorical:
             n_levels = np.full(n_nodes, n_bins - 1)
             cells = tabulate(
                 statistics, entry, node * n_bins + code, n_bins, every_node, pair, n_levels
             )
-            splitter, ordered = (
-                context.recipe.split_categorical,
-                schema.features[feature].kind == "ordinal",
-            )
+            splitter = context.recipe.split_categorical
+            ordered = schema.features[feature].kind == "ordinal"
             return search_categories(batch, statistics, cells, schema, splitter, ordered=ordered)
 
         def splits_between(features: Ints, below: Ints, above: Ints) -> Questions:
             low, high = (self._values(feature, code[at]) for at in (below, above))
             return context.columns.splits_between(features, low, high)
 
-        starts, rank = (
-            node.searchsorted(np.arange(n_nodes + 1)),
-            np.where(code == n_bins - 1, MISSING_RANK, code),
-        )
+        starts = node.searchsorted(np.arange(n_nodes + 1))
+        rank = np.where(code == n_bins - 1, MISSING_RANK, code)
         runs = SortedRuns(entry, starts, every_node, pair, rank)
         return search_numbers(
             batch, statistics, runs, context.columns.cuts[feature], splits_between

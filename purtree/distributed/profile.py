@@ -109,10 +109,8 @@ class TableProfile:
         targets: Targets = np.array([self.least_target])
         weights = None
         if classes := self.schema.target.levels:
-            targets, weights = (
-                np.arange(len(classes)),
-                np.array([self.class_weight[k] for k in classes]),
-            )
+            targets = np.arange(len(classes))
+            weights = np.array([self.class_weight[k] for k in classes])
         return Rows(
             self.schema,
             Matrix.of([], len(targets)),

@@ -95,10 +95,8 @@ class NumberSumming:
 
     def totals(self, sums: Floats, moments: Moments | None) -> Totals:
         assert moments is not None
-        is_pure, mean = (
-            moments.least == moments.most,
-            moments.mean.clip(moments.least, moments.most),
-        )
+        is_pure = moments.least == moments.most
+        mean = moments.mean.clip(moments.least, moments.most)
         squares = np.where(is_pure, 0.0, moments.squares)
         return self.measure.of_moments(moments.weight, mean, squares, sums[:-1], is_pure)
 

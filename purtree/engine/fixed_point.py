@@ -94,10 +94,8 @@ class DenseStatistics:
         """From `statistics[statistic, entry]` at weight 1, of which the first is that 1."""
         if weights is None:
             whole, unit = to_whole(statistics[1:], starts)
-            values, units = (
-                np.ones(statistics.shape, np.int64),
-                np.ones((len(statistics), len(starts) - 1)),
-            )
+            values = np.ones(statistics.shape, np.int64)
+            units = np.ones((len(statistics), len(starts) - 1))
             values[1:], units[1:] = whole, unit
             return DenseStatistics(values, units, None)
         whole, unit = to_whole(statistics * weights, starts)

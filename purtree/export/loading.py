@@ -138,10 +138,8 @@ def _column(saved: object) -> Column:
 
 def _tree(document: dict[str, object]) -> Tree[Stats]:
     features = tuple(map(_column, _field(document, "features", list)))
-    schema, listed = (
-        Schema(features, _column(_any(document, "target"))),
-        _field(document, "nodes", list),
-    )
+    schema = Schema(features, _column(_any(document, "target")))
+    listed = _field(document, "nodes", list)
     # A child must follow its one parent, so each is taken from here once, and no cycle can form.
     unclaimed: dict[int, Node[Stats]] = {}
     for index in reversed(range(len(listed))):

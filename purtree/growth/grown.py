@@ -134,11 +134,9 @@ class Grown(Forest):
             nodes[leaf] = objects(many(Leaf, *self._described(leaf), self._held(leaf)))
             own = branch.take(inner)
             splits, routes = self.questions.take(own).splits(self.schema), routes_of(own)
-            described, gain, held = (
-                self._described(inner),
-                self.gain.take(own).tolist(),
-                self._held(inner),
-            )
+            described = self._described(inner)
+            gain = self.gain.take(own).tolist()
+            held = self._held(inner)
             first, size = self.first_child.take(inner), self.n_children.take(inner)
             for start, end in list(pairwise(inner.searchsorted(self.depth_starts).tolist()))[::-1]:
                 if start < end:

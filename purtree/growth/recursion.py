@@ -75,11 +75,9 @@ def grow_frontier(
         splitting, (children, parts) = nodes.take(choices.node), batch.divide(choices)
         del batch
         share = progress and progress.piece(number, len(pending))
-        rest, n_parts, below = (
-            share and _advance(share, summary, recipe, place.depth),
-            len(parts),
-            [],
-        )
+        rest = share and _advance(share, summary, recipe, place.depth)
+        n_parts = len(parts)
+        below = []
         n_done, places = 0, place.take(splitting).below(children)
         for part in range(n_parts):
             watching = watcher and watcher.below(splitting, children, n_done)

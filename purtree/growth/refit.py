@@ -72,10 +72,8 @@ def _refitted(
             else branch
             for n, branch in enumerate(branches)
         ]
-    division, below = (
-        redivide(context, branches, asked, as_routed=bool(recount)),
-        list[Node[Stats]](),
-    )
+    division = redivide(context, branches, asked, as_routed=bool(recount))
+    below = list[Node[Stats]]()
     is_reached = sizes_of(division.whole_starts)[division.children.places] >= (
         recount.least_rows if recount else 0
     )
@@ -92,10 +90,8 @@ def _refitted(
         subtrees = [children[place] for place in part.tolist()]
         below += yield _refitted(context, subtrees, division.descend(part).entries, recount)
     in_order = map(below.__getitem__, division.children.places.tolist())
-    routes, gains = (
-        division.children.routes(np.arange(len(asking))),
-        gains_of(context, totals, asking, division),
-    )
+    routes = division.children.routes(np.arange(len(asking)))
+    gains = gains_of(context, totals, asking, division)
     for place, branch, route, gain in zip(
         asking.tolist(), branches, routes, gains.tolist(), strict=True
     ):
@@ -217,10 +213,8 @@ def with_levels_met(context: GrowthContext, branch: Branch[Stats], entries: Entr
         or isinstance(route.to, str)
     ):
         return split
-    column, codes = (
-        schema[split.feature],
-        context.rows.features.column(positions_of(schema)[split.feature])[entries.row],
-    )
+    column = schema[split.feature]
+    codes = context.rows.features.column(positions_of(schema)[split.feature])[entries.row]
     met = map(column.decode, np.unique(codes[codes < len(column.levels)]).tolist())
     if not (more := set(met).difference(*split.groups)):
         return split

@@ -186,11 +186,9 @@ def _merged(table: NodeTable, rows: Rows) -> Rows:
 
 
 def class_scores(target: Target[Any], rows: Rows, chances: Floats) -> ClassScores:
-    classes, truth, weights = (
-        rows.schema.target.levels,
-        rows.classes.astype(np.intp),
-        rows.weights_or_ones(),
-    )
+    classes = rows.schema.target.levels
+    truth = rows.classes.astype(np.intp)
+    weights = rows.weights_or_ones()
     predicted, shares, n_known = target.decide(chances), shares_of(weights), chances.shape[1]
     confusion = sum_by(
         truth * len(classes) + predicted.astype(np.intp), weights, len(classes) ** 2

@@ -84,9 +84,7 @@ def stability(
 
 
 def _first_splits(forest: Grown, n_leaves: int) -> Floats:
-    """The highest split on each feature in each tree: its feature, if it is the root, its
-    threshold.
-    """
+    """Of each tree's highest split on each feature: the feature, is it a root, the threshold."""
     branch = (~forest.is_leaf).nonzero()[0]
     is_root, questions = branch < forest.n_roots, forest.questions
     kept = (

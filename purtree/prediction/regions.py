@@ -40,10 +40,8 @@ class Regions:
         low, high = np.full((2, len(forest), len(tested)), [[[-np.inf]], [[np.inf]]])
         sets = np.full(low.shape, _KNOWN | _MISSING)
         question, child = run_of(questions.n_outcomes), np.arange(1, len(forest))
-        outcome, threshold = (
-            child - forest.first_child[branch[question]],
-            questions.threshold[question],
-        )
+        outcome = child - forest.first_child[branch[question]]
+        threshold = questions.threshold[question]
         low[child, column[question]] = np.where(
             (outcome == 1) & (threshold < np.inf), threshold, -np.inf
         )

@@ -138,10 +138,8 @@ class _Estimate:
     def as_leaves(self, nodes: Sequence[Node[Stats]]) -> list[float]:
         counts, costs = self.target.figures([node.stats for node in nodes]), self.target.costs
         weight = counts.sum(axis=1)
-        leaf, answer = (
-            np.arange(len(nodes)),
-            cast("Ints", self.target.decide(counts / weight[:, None])),
-        )
+        leaf = np.arange(len(nodes))
+        answer = cast("Ints", self.target.decide(counts / weight[:, None]))
         errors = weight - counts[leaf, answer]
         seen = errors if costs is None else (counts @ np.array(costs))[leaf, answer]
         extra = extra_errors(weight, errors, self.confidence) * self.cost_by_answer[answer]
@@ -182,10 +180,8 @@ def _pruned(
     division = redivide(context, branches, entries)
     listed = children_of(branches, division)
     below = list(zip(listed, estimate.as_leaves(listed), strict=True))
-    places, parts = (
-        division.children.places,
-        division.parts(len(context.rows), branches_of(listed)[0]),
-    )
+    places = division.children.places
+    parts = division.parts(len(context.rows), branches_of(listed)[0])
     descents = [partial(division.descend, part) for part in parts]
     # In a deep tree every depth waits here at once, so each keeps as little as it can.
     entries = Entries(

@@ -70,11 +70,9 @@ def recipe_for(
 
 def _sized(recipe: Recipe[S], given: dict[str, Any]) -> Recipe[S]:
     """scikit-learn's ways to set the size replace the algorithm's own."""
-    alpha, n_leaves, least = (
-        given["ccp_alpha"],
-        given["max_leaf_nodes"],
-        given["min_impurity_decrease"],
-    )
+    alpha = given["ccp_alpha"]
+    n_leaves = given["max_leaf_nodes"]
+    least = given["min_impurity_decrease"]
     check_amount("ccp_alpha", alpha or 0)
     check_amount("min_impurity_decrease", least)
     if n_leaves is not None:

@@ -56,10 +56,8 @@ def test_segments_of_numbers_and_of_several():
     for y, column in ("cost", "mean"), (["debt", "cost"], "mean(cost)"):
         tree = pt.grow(X, EARLY[y], pt.cart_regression(max_depth=2))
         repeated = LATER.loc[LATER.index.repeat(WEIGHTS)]
-        groups, table = (
-            repeated.cost.groupby(pt.apply(tree, repeated)),
-            pt.segments(tree, LATER, LATER[y], weights=WEIGHTS),
-        )
+        groups = repeated.cost.groupby(pt.apply(tree, repeated))
+        table = pt.segments(tree, LATER, LATER[y], weights=WEIGHTS)
         assert table[column] == pytest.approx(groups.mean().tolist())
         assert column != "mean" or table["sd"] == pytest.approx(groups.std(ddof=0).tolist())
 
@@ -156,10 +154,8 @@ def by_brute_force(tree, row, output):
             tree.schema,
             features=(*tree.schema.features, pt.Column("absent", "nominal", tuple(range(20)))),
         )
-        blind, table = (
-            evolve(pt.transform(tree, blending), schema=schema),
-            {k: [v] for k, v in row.items()} | {"absent": [None]},
-        )
+        blind = evolve(pt.transform(tree, blending), schema=schema)
+        table = {k: [v] for k, v in row.items()} | {"absent": [None]}
         return (
             pt.predict_proba(blind, table)[0, output]
             if tree.classes
@@ -180,10 +176,8 @@ def by_brute_force(tree, row, output):
 @given(data=st.data(), task=st.sampled_from(["classification", "regression"]))
 def test_contributions_equal_brute_force(data, task):
     sample = data.draw(strategies.tables(task))
-    tree, table = (
-        pt.prune.shrink(sample.grow(data.draw(strategies.recipes(task))), 2),
-        strange_rows(sample),
-    )
+    tree = pt.prune.shrink(sample.grow(data.draw(strategies.recipes(task))), 2)
+    table = strange_rows(sample)
     values = np.array(list(pt.contributions(tree, table, of=(*tree.classes, None)[0]).values())).T
     size = 1 if tree.classes else max(map(abs, sample.y))
     for number in data.draw(st.lists(st.integers(0, len(values) - 1), min_size=2, max_size=2)):

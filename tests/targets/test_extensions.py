@@ -61,10 +61,8 @@ CRITERIA = {
 @given(data=st.data())
 def test_the_engine_equals_the_textbook(task, criterion, data):
     policies = ["learned", "fractional", "impute", "drop"]
-    recipe, sample = (
-        data.draw(strategies.recipes(task, policies=policies)),
-        data.draw(strategies.tables(task)),
-    )
+    recipe = data.draw(strategies.recipes(task, policies=policies))
+    sample = data.draw(strategies.tables(task))
     recipe = evolve(
         recipe, criterion=criterion, max_features=data.draw(st.sampled_from([None, 1, 0.7]))
     )
@@ -143,10 +141,8 @@ def test_training_loss_equals_scikit_learns(name, y, weights):
 @pytest.mark.parametrize("q", [0.1, 0.5])
 def test_the_bounds_on_quantiles_change_no_split(q):
     many = RNG.normal(size=(4000, 3))
-    y, recipe = (
-        (many[:, 0] + RNG.normal(size=4000)).round(1),
-        pt.cart_regression(criterion=pt.criteria.quantile(q), max_depth=3),
-    )
+    y = (many[:, 0] + RNG.normal(size=4000)).round(1)
+    recipe = pt.cart_regression(criterion=pt.criteria.quantile(q), max_depth=3)
     unbounded = evolve(recipe, select=lambda candidates: pt.split.highest_gain(candidates))
     assert pt.grow(many, y, recipe) == pt.grow(many, y, unbounded)
 

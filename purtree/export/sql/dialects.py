@@ -105,9 +105,7 @@ def _mysql_text(text: str) -> str:
 
 
 def _mysql_time(moment: datetime) -> str:
-    """A TIMESTAMP is shown in the connection's zone, but its seconds since 1970 are the same in
-    all.
-    """
+    """A TIMESTAMP follows the connection's zone, but its seconds since 1970 do not."""
     if not moment.tzinfo:
         return f"CAST('{_naive(moment)}' AS DATETIME(6))"
     if moment.year < 1970:

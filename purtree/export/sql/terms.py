@@ -127,10 +127,8 @@ class Terms:
         ]
         if not widened:
             return value
-        listed, decimals = (
-            ", ".join(map(self.number, widened)),
-            self.dialect.as_decimals.format(column),
-        )
+        listed = ", ".join(map(self.number, widened))
+        decimals = self.dialect.as_decimals.format(column)
         return f"CASE WHEN {value} IN ({listed}) THEN {decimals} ELSE {value} END"
 
 

@@ -49,10 +49,8 @@ class Caption:
 def fitting_depth(tree: Tree[Stats]) -> int:
     """The greatest depth at which the picture stays readable."""
     table = node_table(tree)
-    at_depth, leaves_at = (
-        Counter(table.depth.tolist()),
-        Counter(table.depth[table.is_leaf].tolist()),
-    )
+    at_depth = Counter(table.depth.tolist())
+    leaves_at = Counter(table.depth[table.is_leaf].tolist())
     depth = int(at_depth[1] <= _MOST_FIRST_BRANCHES)
     while (
         0 < depth < _DEEPEST
