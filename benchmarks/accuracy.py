@@ -67,9 +67,9 @@ def forest(X, y, folds, classes):
         yield answers_of(model.fit(X[train], y[train]), X[test], classes), np.nan
 
 
-def ours(recipes, X, y, folds, classes, **options):
+def ours(recipes, X, y, folds, classes, fit=pt.fit, **options):
     for train, test in folds:
-        tree = pt.fit(X.iloc[train], y[train], recipes[not classes](**options), threads=1)
+        tree = fit(X.iloc[train], y[train], recipes[not classes](**options), threads=1)
         yield (pt.predict_proba if classes else pt.predict)(tree, X.iloc[test]), tree.n_leaves
 
 
@@ -106,6 +106,7 @@ METHODS = {
     "recommended": partial(ours, RECOMMENDED),
     "recommended, 8 leaves": partial(ours, RECOMMENDED, max_leaves=8),
     "distilled": partial(distilled, None),
+    "distilled, min_leaf=1": partial(ours, RECOMMENDED, fit=pt.distill, min_leaf=1),
     "distilled, 12 leaves": partial(distilled, 12),
     "distilled, 8 leaves": partial(distilled, 8),
     "random forest": forest,
