@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 import purtree as pt
+from purtree.cli.new_rows import NewRows
 from purtree.cli.options import recipe_of, unsaved_options
+from purtree.cli.tables import training_table
 from purtree.data.folds import dealt_folds
 from purtree.data.tables import Table, read_table
 from purtree.prediction.batch import answers_for, features_for
@@ -37,9 +39,6 @@ FORMATS = {
     ".py": "python",
     ".onnx": "onnx",
 }
-
-if TYPE_CHECKING:
-    from purtree.cli.new_rows import NewRows
 
 
 class Unasked(str):
@@ -89,7 +88,7 @@ def predict(given: Namespace) -> None:
     tree = pt.load(given.model)
     if given.proba and not tree.classes:
         raise ValueError("--proba needs a tree of classes, but this one predicts a number.")
-    rows, table = _new_rows(given, tree), node_table(tree)
+    rows, table = NewRows.of(given, tree), node_table(tree)
     features, columns = rows.features(), list[tuple[str, Sequence[object]]]()
     if tree.classes:
         columns.append(("prediction", pt.predict(tree, features).tolist()))
@@ -104,7 +103,7 @@ def predict(given: Namespace) -> None:
 def evaluate(given: Namespace) -> None:
     """Score a saved tree on the labelled rows of a file."""
     tree = pt.load(given.model)
-    X, y, weights = _new_rows(given, tree).labelled()
+    X, y, weights = NewRows.of(given, tree).labelled()
     print(pt.evaluate(tree, X, y, weights=weights))
 
 
@@ -112,7 +111,7 @@ def segments(given: Namespace) -> None:
     """List a saved tree's leaves with their rules and rates, on a file's rows or in training."""
     _check_output(given.output, given.model, given.file)
     tree = pt.load(given.model)
-    X, y, weights = _new_rows(given, tree).labelled() if given.file else (None, None, None)
+    X, y, weights = NewRows.of(given, tree).labelled() if given.file else (None, None, None)
     table = pt.segments(tree, X, y, weights=weights)
     _write(_csv(list(table.items())) if given.csv or given.output else f"{table}\n", given.output)
 
@@ -137,7 +136,7 @@ def show(given: Namespace) -> None:
             raise ValueError(
                 "--data gives the rows that a page is counted on. Pass --format html too."
             )
-        options = dict(zip(("X", "y", "weights"), _new_rows(given, tree).labelled(), strict=True))
+        options = dict(zip(("X", "y", "weights"), NewRows.of(given, tree).labelled(), strict=True))
     result = getattr(pt.export, f"to_{form}")(tree, **options)
     if isinstance(result, bytes) and not given.output:
         raise ValueError("ONNX is not text. Pass -o tree.onnx.")
@@ -151,16 +150,8 @@ def gains(given: Namespace) -> None:
 
 
 def _training(given: Namespace) -> tuple[Table, str, Floats, pt.Recipe[pt.Stats]]:
-    with needs_extra("cli"):
-        from purtree.cli.tables import training_table
     table, target, weights = training_table(given)
     return table, target, weights, recipe_of(given, getattr(table[target], "levels", ()))
-
-
-def _new_rows(given: Namespace, tree: pt.Tree[pt.Stats]) -> "NewRows":
-    with needs_extra("cli"):
-        from purtree.cli.new_rows import NewRows
-    return NewRows.of(given, tree)
 
 
 def _csv(columns: Sequence[tuple[str, Sequence[object]]]) -> str:

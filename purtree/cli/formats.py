@@ -16,11 +16,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-import arff
-import openpyxl
-import pyarrow.parquet
-
 from purtree.data.errors import DataError
+from purtree.support.extras import needs_extra
 from purtree.support.layout import exact
 from purtree.support.options import check_count, suggestion
 
@@ -93,6 +90,8 @@ def _csv(data: bytes, given: Namespace) -> Records:
 
 
 def _excel(data: bytes, given: Namespace) -> Records:
+    with needs_extra("cli"):
+        import openpyxl
     with _read_as(given.file, "an Excel workbook in the format .xlsx"):
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     names = [sheet.title for sheet in book.worksheets]
@@ -111,6 +110,8 @@ def _excel(data: bytes, given: Namespace) -> Records:
 
 
 def _parquet(data: bytes, given: Namespace) -> Records:
+    with needs_extra("cli"):
+        import pyarrow.parquet
     with _read_as(given.file, "a Parquet file"):
         table = pyarrow.parquet.ParquetFile(io.BytesIO(data)).read()
     table = table.select(
@@ -137,6 +138,8 @@ def _parquet(data: bytes, given: Namespace) -> Records:
 
 
 def _arff(data: bytes, given: Namespace) -> Records:
+    with needs_extra("cli"):
+        import arff
     text = _decoded(data, given)
     with _read_as(given.file, "ARFF with numeric, nominal and string attributes"):
         content = arff.loads(text)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from typing import final
 
 import numpy as np
-import pandas as pd
 from attrs import frozen
 
 from purtree.cli.formats import remark
@@ -48,7 +47,7 @@ class NewRows:
             self.sheet[find(name, self.sheet, ", the target (see --target)")] for name in names
         ]
         y = np.array([by_row(self.reader.as_trained(text, target), text) for text in texts]).T
-        kept = (~pd.isna(y).any(axis=1)).nonzero()[0]
+        kept = (((y == y) & np.not_equal(y, np.array(None))).all(axis=1)).nonzero()[0]
         if len(kept) < len(y):
             remark(
                 f"Left out {counted(len(y) - len(kept), 'row')} without a value for "

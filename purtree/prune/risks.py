@@ -19,7 +19,9 @@ def cost(tree: Tree[Stats], alpha: float, risk: Risk = "impurity") -> float:
     """C_α: the risk of the leaves, plus α for each.
 
     A leaf's risk is its weight times its impurity, or with `risk="error"` the cost of its
-    training mistakes (for regression, their squares). "both" adds the two, for classes.
+    training mistakes (for regression, their squares). For classes, "both" adds the two, with
+    the mistakes scaled by the root's impurity over its Gini, so that they count alike under any
+    criterion.
 
     >>> import purtree as pt
     >>> cost(pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart()), alpha=0.25)
@@ -37,7 +39,12 @@ def node_risks(forest: Forest, risk: Risk) -> Floats:
     if risk == "impurity" or (risk == "both" and not forest.schema.target.levels):
         return impurities
     errors = forest.target.training_losses(forest.figures, forest.impurity)
-    return errors if risk == "error" else impurities + errors / typical_cost(forest.target.costs)
+    if risk == "error":
+        return errors
+    gini = 1 - np.square(forest.figures[0] / forest.weight[0]).sum()
+    scale = forest.impurity[0] / gini if gini > 0 else 1.0
+    both: Floats = impurities + errors * scale / typical_cost(forest.target.costs)
+    return both
 
 
 def typical_cost(costs: CostMatrix | None) -> float:

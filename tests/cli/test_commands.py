@@ -3,6 +3,7 @@ import io
 import subprocess
 import sys
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -249,12 +250,7 @@ def test_a_closed_pipe_is_quiet():
         assert process.stderr.read() == b""
 
 
-def test_a_missing_extra_says_what_to_install():
-    script = (
-        "import sys; sys.modules['pandas'] = None; from purtree.cli "
-        "import main; main(['gains', 't.csv', '--target', 'y'])"
-    )
-    assert (
-        "pip install '.[cli]'"
-        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    )
+def test_a_missing_extra_says_what_to_install(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    Path("t.xlsx").touch()
+    assert "pip install '.[cli]'" in run("gains t.xlsx --target y")[2]
