@@ -15,7 +15,7 @@ from purtree.data.rows import Rows
 from purtree.distillation.encoding import Encoding
 from purtree.distillation.user_tables import as_numbers
 from purtree.growth.preparation import Problem
-from purtree.support.arrays import Floats, shares_of
+from purtree.support.arrays import Floats, Ints, shares_of
 
 _MANY_ROWS = 20_000
 _LINEAR_SHARES = (0, 0.25, 0.5, 0.75)
@@ -61,7 +61,7 @@ def _booster(problem: Problem, fold: Fold, seed: int) -> Callable[[Matrix], Floa
     # Its tolerances are absolute, so the target is brought to a size of 1.
     origin = 0.0 if n_classes or problem.target.power else float(rows.target.mean())
     unit = 1.0 if n_classes else float(np.abs(rows.target - origin).mean()) or 1.0
-    y, weights = (rows.target - origin) / unit, _mean_one(rows)
+    y = (rows.target - origin) / unit
     encoding = Encoding.of(training := rows.take(fold.train), seed)
     table = encoding.table(training.features, is_training=True)
     table[0, np.isnan(table).all(axis=0)] = 0  # it cannot bin a column that has no value
@@ -69,9 +69,9 @@ def _booster(problem: Problem, fold: Fold, seed: int) -> Callable[[Matrix], Floa
     # It refuses a held-out class that it never saw.
     if len(test := fold.test[np.isin(y[fold.test], y[fold.train])] if n_classes else fold.test):
         held_out = encoding.table(rows.features.take(test))
-        stopping = {"X_val": held_out, "y_val": y[test], "sample_weight_val": weights[test]}
+        stopping = {"X_val": held_out, "y_val": y[test], "sample_weight_val": _mean_one(rows, test)}
     model.set_params(early_stopping=bool(stopping))
-    model.fit(table, y[fold.train], sample_weight=weights[fold.train], **stopping)
+    model.fit(table, y[fold.train], sample_weight=_mean_one(rows, fold.train), **stopping)
     return lambda features: answers_of(model, encoding.table(features), n_classes) * unit + origin
 
 
@@ -91,9 +91,9 @@ def _unfitted(problem: Problem, encoding: Encoding, seed: int) -> Any:
     return HistGradientBoostingRegressor(loss, **options)
 
 
-def _mean_one(rows: Rows) -> Floats:
-    """The weights in a unit that suits the models' penalties."""
-    return shares_of(rows.weights_or_ones()) * len(rows)
+def _mean_one(rows: Rows, which: Ints | slice = slice(None)) -> Floats | None:
+    """Weights in a unit that suits the models' penalties. Binning is far quicker with none."""
+    return None if rows.weights is None else (shares_of(rows.weights) * len(rows))[which]
 
 
 def answers_of(model: Any, table: object, n_classes: int) -> Floats:
