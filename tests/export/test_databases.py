@@ -122,20 +122,11 @@ def test_four_byte_floats(dialect, stored):
 
 @on_each
 def test_a_deep_and_a_wide_tree(dialect):
-    table = {
-        "x": list(range(300)),
-        "k": pt.Categorical(names := [f"v{k}" for k in range(300)], levels=names),
-    }
-    for name, recipe in ("x", pt.cart()), ("k", pt.id3()):
-        assert_agrees(
-            dialect,
-            pt.grow(
-                {name: table[name]},
-                [k % 2 for k in range(300)],
-                recipe,
-            ),
-            table,
-        )
+    numbers = list(range(300)) * 2
+    for values, recipe in (numbers, pt.cart()), ([f"v{k}" for k in numbers], pt.id3()):
+        tree = pt.grow({"x": values}, [k % 2 for k in numbers], recipe)
+        assert tree.n_leaves == 300
+        assert_agrees(dialect, tree, {"x": values[:300]})
 
 
 @on_each
