@@ -119,7 +119,8 @@ def _checked(split: Split, schema: Schema) -> Split:
 def _missing_side(context: GrowthContext, summary: Summary, entries: Entries, split: Split) -> int:
     """Check that every child gets rows, and choose the child for missing values as growth would."""
     features = context.rows.features if isinstance(split, Presence) else context.searched
-    outcome = Questions.of([split], context.rows.schema).ask(entries.node, entries.row, features)
+    questions = Questions.of([split], context.rows.schema)
+    outcome = questions.ask(entries.node, entries.row, features)
     sizes = np.bincount(
         np.where(outcome < 0, 1, outcome) if isinstance(split, Presence) else outcome[outcome >= 0],
         minlength=n_outcomes(split),
@@ -136,8 +137,7 @@ def _missing_side(context: GrowthContext, summary: Summary, entries: Entries, sp
     if not context.objective.places_missing or outcome.min() >= 0:
         return HEAVIER
     divisions = (
-        divide(context, entries, Questions.of([split], context.rows.schema), np.array([child]))
-        for child in range(len(sizes))
+        divide(context, entries, questions, np.array([child])) for child in range(len(sizes))
     )
     gains = np.concatenate([gains_of(context, summary.totals, np.array([0]), d) for d in divisions])
     return int(first_best(gains, TIE * summary.totals.impurity[0]))

@@ -9,7 +9,7 @@ from attrs import evolve
 from purtree.prediction.table import node_table
 from purtree.tree.node import Branch, Node, as_leaf
 from purtree.tree.stats import S
-from purtree.tree.whole import NodePath, Tree
+from purtree.tree.whole import NodePath, Tree, check_tree
 
 NodePlace: TypeAlias = Sequence[int] | int | np.integer
 
@@ -37,11 +37,12 @@ def collapse(tree: Tree[S], path: NodePlace) -> Tree[S]:
 
 
 def path_of(tree: Tree[S], path: NodePlace) -> NodePath:
-    table = node_table(tree)
+    check_tree(tree)
     if isinstance(path, Sequence):
         return tuple(path)
     if not isinstance(path, int | np.integer) or isinstance(path, bool):
         raise TypeError(f"path={path!r} is no path. Give a node's number, or a tuple such as (0,).")
+    table = node_table(tree)
     if not 0 <= path < len(table):
         raise ValueError(f"There is no node {path}. Give a number from 0 to {len(table) - 1}.")
     return table.path(int(table.number.argsort()[path]))

@@ -41,9 +41,8 @@ def impose(tree: Tree[S], path: NodePlace, split: Split, training: Training[S]) 
         branch, children, parts = site.divided(named)
     place, below = Place.at(recipe, site.path).below(children), list[Node[Stats]]()
     for part in parts:
-        frontier = part()
-        own = place.take(slice(len(below), len(below) + len(frontier.summary().rows)))
-        below += site.grower.forest(grow_frontier(frontier, recipe, own)).roots()
+        own = place.take(slice(len(below), None))
+        below += site.grower.forest(grow_frontier(part(), recipe, own)).roots()
     subtrees = tuple(map(below.__getitem__, children.places.tolist()))
     return replaced(tree, path, cast("Node[S]", evolve(branch, children=subtrees)))
 
