@@ -17,8 +17,10 @@ from purtree import criteria, prune, split
 from purtree.cli.arguments import parser
 from purtree.sklearn import TreeClassifier, TreeRegressor
 from tests import recorded
+from tests.releases import kinds
 
-MODULES = "criteria split prune export edit datasets plot laws laws.strategies sklearn distributed"
+MODULES = """criteria split prune export edit datasets plot laws laws.strategies sklearn distributed
+textbook"""
 POLICIES = ["learned", "fractional", "surrogate", "impute", "drop"]
 
 
@@ -95,6 +97,8 @@ REAL = ["penguins", "credit-g", "diabetes", "glass", "labor", "soybean", "vote"]
 
 
 def recipe(algorithm, option):
+    if algorithm == "kinds":
+        return kinds.recipe(option)
     return getattr(pt, algorithm)(**OPTIONS[algorithm][option])
 
 
@@ -110,17 +114,25 @@ def growth_cases():
             yield from (f"{algorithm}/default/{name}/{how}" for how in ("fit", "validated"))
         # Large enough for the search's shortcuts.
         yield f"{algorithm}/limits/mixed-6000-{0 if is_regression else 2}/grow"
+    yield from (kind_key(name) for name in kinds.RECIPES if name not in kinds.MAY_IMPROVE)
 
 
-def grown(key):
+def kind_key(name, how="fit"):
+    return f"kinds/{name}/mixed-150-{2 if kinds.RECIPES[name][2] == 'classes' else 0}/{how}"
+
+
+def grown(key, given_recipe=None):
     algorithm, option, name, how = key.split("/")
     columns, target = table(name)
+    if algorithm == "kinds":
+        columns = dict(columns)
+        target = kinds.target(option, columns.pop(target))
     extras = {
         "weighted": {"weights": weights_for(name)},
         "validated": {"weights": weights_for(name), "validation": (columns, target)},
     }
-    run = pt.grow if how == "grow" else pt.fit
-    return run(columns, target, recipe(algorithm, option), **extras.get(how, {}))
+    run = {"grow": pt.grow, "distilled": pt.distill}.get(how, pt.fit)
+    return run(columns, target, given_recipe or recipe(algorithm, option), **extras.get(how, {}))
 
 
 def fingerprint(tree):
@@ -142,12 +154,20 @@ def fingerprint(tree):
 
 def saved_cases():
     """The keys of the trees that are kept whole."""
-    return [
+    classics = [
         f"{algorithm}/{option}/mixed-150-{0 if algorithm == 'cart_regression' else 2}/weighted"
         for algorithm in ("c45", "cart", "cart_regression")
         for option in [*POLICIES, "observed", "costs", "shrunk"]
         if option in OPTIONS[algorithm]
     ]
+    distilled = [kind_key(name, "distilled") for name in kinds.DISTILLED]
+    return [*classics, *(kind_key(name, "weighted") for name in kinds.RECIPES), *distilled]
+
+
+def recipe_cases():
+    """Keys `algorithm/option`."""
+    options = OPTIONS | {"kinds": kinds.RECIPES}
+    return [f"{algorithm}/{option}" for algorithm in options for option in options[algorithm]]
 
 
 def answers(tree, columns):
@@ -162,7 +182,7 @@ ESTIMATORS = {
     ),
     "regressor": lambda: TreeRegressor(criterion="poisson", ccp_alpha=0.002),
     "shrunk": lambda: TreeRegressor(missing="surrogate"),
-}
+} | kinds.ESTIMATORS
 
 
 def frame_for(estimator):

@@ -39,11 +39,7 @@ if __name__ == "__main__":
     (folder / "grown.json").write_text(one_a_line(grown))
     saved = {
         "trees": {key: saved_tree(key) for key in cases.saved_cases()},
-        "recipes": {
-            f"{algorithm}/{option}": pickled(cases.recipe(algorithm, option))
-            for algorithm, options in cases.OPTIONS.items()
-            for option in options
-        },
+        "recipes": {key: pickled(cases.recipe(*key.split("/"))) for key in cases.recipe_cases()},
         "estimators": {name: saved_estimator(make()) for name, make in cases.ESTIMATORS.items()},
     }
     (folder / "saved.json.gz").write_bytes(gzip.compress(json.dumps(saved).encode(), mtime=0))

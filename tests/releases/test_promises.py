@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.exceptions import InconsistentVersionWarning
 
 import purtree as pt
-from tests.releases import cases
+from tests.releases import cases, kinds
 
 # Some of these tables are noise, or tiny.
 pytestmark = pytest.mark.filterwarnings("ignore:Pruning left a bare root")
@@ -22,13 +22,17 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interfac
 current_interface = cache(cases.interface)
 
 
-def recorded(file, section=None):
+def recorded(file, section=None, keep=lambda key: True):
     """Parameters `key, value` from every release."""
     found = []
     for release in RELEASES:
         data = (release / file).read_bytes()
         content = json.loads(gzip.decompress(data))[section] if section else json.loads(data)
-        found += [pytest.param(*item, id=f"{release.name}-{item[0]}") for item in content.items()]
+        found += [
+            pytest.param(key, value, id=f"{release.name}-{key}")
+            for key, value in content.items()
+            if keep(key)
+        ]
     assert found
     return found
 
@@ -87,10 +91,24 @@ def test_saved_and_pickled_trees_open_whole(key, old):
     assert cases.answers(thawed, columns) == pytest.approx(old["answers"], rel=1e-12)
 
 
-@pytest.mark.parametrize(("key", "old"), recorded("saved.json.gz", "recipes"))
+def may_improve(key):
+    return key.startswith("kinds/") and key.removeprefix("kinds/") in kinds.MAY_IMPROVE
+
+
+@pytest.mark.parametrize(
+    ("key", "old"), recorded("saved.json.gz", "recipes", lambda key: not may_improve(key))
+)
 def test_pickled_recipes_equal_todays(key, old):
     thawed, today = unpickled(old), cases.recipe(*key.split("/"))
     assert (thawed, hash(thawed)) == (today, hash(today))
+
+
+@pytest.mark.parametrize(("key", "old"), recorded("saved.json.gz", "recipes", may_improve))
+def test_pickled_recommended_recipes_keep_their_options_and_fit(key, old):
+    thawed, today = unpickled(old), cases.recipe(*key.split("/"))
+    for option in "task", "criterion", "missing", "class_weight", "event", "monotone":
+        assert getattr(thawed, option) == getattr(today, option)
+    assert cases.grown(cases.kind_key(key.split("/")[1]), thawed).n_leaves > 1
 
 
 @pytest.mark.parametrize(("key", "old"), recorded("saved.json.gz", "estimators"))
@@ -98,5 +116,9 @@ def test_pickled_estimators_predict_and_fit_again(key, old):
     estimator = unpickled(old["pickle"])
     X, y = cases.frame_for(estimator)
     assert estimator.get_params().keys() == cases.ESTIMATORS[key]().get_params().keys()
-    for fitted in estimator, clone(estimator).fit(X, y):
-        assert fitted.predict(X).tolist() == pytest.approx(old["answers"], rel=1e-12)
+    assert estimator.predict(X).tolist() == pytest.approx(old["answers"], rel=1e-12)
+    again = clone(estimator).fit(X, y)
+    if estimator.algorithm in ("auto", "distilled"):  # their trees may improve
+        assert again.score(X, y) > 0.9 * estimator.score(X, y)
+    else:
+        assert again.predict(X).tolist() == pytest.approx(old["answers"], rel=1e-12)
