@@ -55,6 +55,8 @@ def resplit(tree: Tree[S], path: NodePlace, split: Split, training: Training[S])
     """
     site, old = Site.of(tree, path, training), node_at(tree, path)
     branch = site.divided(split)[0]
+    if isinstance(old, Branch) and old.split == branch.split:
+        branch = old  # the same question keeps its route for missing values
     n_branches = n_outcomes(branch.split)
     children = old.children if isinstance(old, Branch) else (old,) * n_branches
     if len(children) != n_branches:

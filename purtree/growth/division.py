@@ -17,9 +17,9 @@ from purtree.support.arrays import (
     batches,
     first_least_in_runs,
     inverse_of,
+    quotient,
     ranges,
     run_of,
-    shares_of,
     sizes_of,
     stable_order,
     starts_of,
@@ -54,6 +54,7 @@ class Division:
     branch: Ints  # [child]
     whole: Ints  # the entries that go to one child, in a run for each child
     whole_starts: Ints
+    whole_weight: Floats  # of those entries, for each node's children in turn
     blend: "_Blend | None"
 
     @property
@@ -93,7 +94,11 @@ def divide(
     missing_to: Ints,
     surrogates_for: Callable[[Ints], Surrogates] | None = None,
 ) -> Division:
-    """Split every node. `missing_to` is a child or HEAVIER; `surrogates_for` gets the outcomes."""
+    """Split every node. `missing_to` is a child or HEAVIER; `surrogates_for` gets the outcomes.
+
+    As in rpart, a row that no surrogate routes joins the child that is HEAVIER by its known rows,
+    while the route that is stored goes by all the rows. Now and then those are two children.
+    """
     node, starts = entries.node, starts_of(questions.n_outcomes)
     outcome = questions.ask(node, entries.row, context.rows.features)
     destination = destinations(context.missing, context.rows.schema, questions, missing_to)
@@ -123,14 +128,14 @@ def divide(
     if len(blended):
         parent = run_of(questions.n_outcomes).take(listed)
         edges = blended.searchsorted(entries.starts)
-        fraction = shares_of(known_weight, starts).take(listed)
+        known = np.add.reduceat(known_weight, starts[:-1])  # which only a refit can leave at 0
+        fraction = quotient(known_weight.take(listed), known.take(parent))
         blend = _Blend(blended, edges.take(parent), sizes_of(edges).take(parent), fraction)
     fallback = settled(destination, weight, starts)
     children = Children(starts, inverse_of(listed), fallback, missing_weight, surrogates)
     whole_starts = starts_of(sizes.take(listed))
-    return Division(
-        children, entries, outcome, branch_of_child.take(listed), whole, whole_starts, blend
-    )
+    branches = branch_of_child.take(listed)
+    return Division(children, entries, outcome, branches, whole, whole_starts, weight, blend)
 
 
 class _Blend(NamedTuple):

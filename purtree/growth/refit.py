@@ -13,10 +13,9 @@ from purtree.engine.quantiles import ValueCounts
 from purtree.growth.division import HEAVIER, Division, divide
 from purtree.growth.summary import summarise
 from purtree.prediction.questions import STOP, Questions
-from purtree.support.arrays import Floats, Ints, inverse_of, sizes_of
+from purtree.support.arrays import TIE, Floats, Ints, inverse_of, sizes_of
 from purtree.support.trampoline import Recursion, run
 from purtree.targets.measure import Totals
-from purtree.targets.scored import unscored
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.schema import Column, codes_of, positions_of
 from purtree.tree.splits import Groups, Presence, Split
@@ -24,10 +23,14 @@ from purtree.tree.stats import Stats
 
 
 class Recount(NamedTuple):
-    """A branch with fewer than `least_rows` is removed, and `on_empty` is told of its split."""
+    """A branch with fewer than `least_rows` is removed, and `on_empty` is told of its split.
+
+    A node's own training rows are divided as they were in growth, unless `as_predicted` is set.
+    """
 
     on_empty: Callable[[Branch[Stats]], object] = lambda branch: None
     least_rows: int = 1
+    as_predicted: bool = False
 
 
 def sent_through(
@@ -55,7 +58,8 @@ def _refitted(
 ) -> Recursion[list[Node[Stats]]]:
     totals = summarise(context, entries).totals
     is_same = np.array([node.stats.weight for node in forest]) == totals.weight
-    is_same &= recount is None
+    # Under other policies the heavier child may change, so a subtree may trade rows for others.
+    is_same &= recount is None and context.missing in ("learned", "fractional")
     leaves = leaves_of(context, totals)
     nodes = [old if same else leaf for old, same, leaf in zip(forest, is_same, leaves, strict=True)]
     asking, branches = branches_of(
@@ -72,16 +76,19 @@ def _refitted(
             else branch
             for n, branch in enumerate(branches)
         ]
-    division = redivide(context, branches, asked, as_routed=bool(recount))
+    on_empty, least_rows, as_predicted = recount or Recount()
+    if recount and not as_predicted:
+        division = redivide(context, branches, asked)
+    else:
+        keeps = [as_predicted or _was_learned(context, branch) for branch in branches]
+        division = _divided(context, branches, asked, keeps)
     below = list[Node[Stats]]()
-    is_reached = sizes_of(division.whole_starts)[division.children.places] >= (
-        recount.least_rows if recount else 0
-    )
-    if recount and not is_reached.all():
+    is_reached = sizes_of(division.whole_starts)[division.children.places] >= least_rows
+    if not is_reached.all():
         reached = np.split(is_reached, division.children.starts[1:-1])
         for place, branch, own in zip(asking.tolist(), branches, reached, strict=True):
             if not own.all():
-                recount.on_empty(branch)
+                on_empty(branch)
             nodes[place] = _with_only(branch, own.nonzero()[0].tolist())
         again: list[Node[Stats]] = yield _refitted(context, nodes, entries, recount)
         return again
@@ -108,27 +115,42 @@ def branches_of(forest: Sequence[Node[Stats]]) -> tuple[Ints, list[Branch[Stats]
 
 
 def redivide(
-    context: GrowthContext,
-    branches: Sequence[Branch[Stats]],
-    entries: Entries,
-    *,
-    as_routed: bool = False,
+    context: GrowthContext, branches: Sequence[Branch[Stats]], entries: Entries
 ) -> Division:
-    """Divide entries as growth would under these branches, or else as they are routed now."""
+    """Divide entries by these branches' routes; but a branch's training rows as growth did."""
+    routed = _divided(context, branches, entries, [True] * len(branches))
+    if context.missing != "surrogate":  # only there can the two differ: see `divide`
+        return routed
+    is_learned = [_was_learned(context, branch) for branch in branches]
+    grown = _divided(context, branches, entries, is_learned)
+    stored = np.array([child.stats.weight for branch in branches for child in branch.children])
+    differs = np.abs(grown.whole_weight - stored) > TIE * stored
+    has_other_rows = np.logical_or.reduceat(differs, grown.children.starts[:-1])
+    division = _divided(context, branches, entries, (has_other_rows | is_learned).tolist())
+    return evolve(division, children=evolve(division.children, fallback=routed.children.fallback))
 
-    def missing_to(branch: Branch[Stats]) -> int:
-        route = branch.missing
-        was_learned = isinstance(branch.split, Presence) or (
-            context.objective.places_missing and route.weight
-        )
-        return route.to if (was_learned or as_routed) and isinstance(route.to, int) else HEAVIER
 
-    surrogates = [branch.missing.surrogates for branch in branches]
+def _was_learned(context: GrowthContext, branch: Branch[Stats]) -> bool:
+    """Whether the search chose the branch's route for missing values."""
+    is_placed = context.objective.places_missing and branch.missing.weight > 0
+    return is_placed or isinstance(branch.split, Presence)
+
+
+def _divided(
+    context: GrowthContext, branches: Sequence[Branch[Stats]], entries: Entries, keeps: list[bool]
+) -> Division:
+    """A branch that `keeps` its route sends missing values by it. The others choose anew."""
+    routes = [branch.missing for branch in branches]
+    missing_to = [
+        route.to if is_kept and isinstance(route.to, int) else HEAVIER
+        for route, is_kept in zip(routes, keeps, strict=True)
+    ]
+    surrogates = [route.surrogates for route in routes]
     return divide(
         context,
         entries,
         Questions.of([branch.split for branch in branches], context.rows.schema),
-        np.array([missing_to(branch) for branch in branches]),
+        np.array(missing_to),
         (lambda _: surrogates) if any(surrogates) else None,
     )
 
@@ -141,7 +163,12 @@ def children_of(branches: Sequence[Branch[Stats]], division: Division) -> list[N
 
 def gains_of(context: GrowthContext, totals: Totals, nodes: Ints, division: Division) -> Floats:
     """The gain of each of these `nodes`, on the rows that the search would have scored."""
-    starts, measure = division.children.starts, unscored(context.objective.measure)
+    starts, measure = division.children.starts, context.objective.measure
+    if measure.is_score:  # as in growth, the gain is then the fall in impurity over all the rows
+        below = summarise(context, division.descend().entries).totals
+        risks = (below.adjusted_weight * below.impurity)[division.children.places]
+        left = np.add.reduceat(risks, starts[:-1]) / totals.adjusted_weight[nodes]
+        return np.maximum(totals.impurity[nodes] - left, 0)
     statistics: RowStatistics | ValueCounts = context.statistics(
         division.parents, totals.centre[nodes]
     )
@@ -155,9 +182,11 @@ def gains_of(context: GrowthContext, totals: Totals, nodes: Ints, division: Divi
     sums, n_children = statistics.sums(entry, child, starts[-1]), sizes_of(starts)
     if statistics.unit is not None:
         sums *= statistics.unit.repeat(n_children, axis=1)
-    decrease = np.empty(len(nodes))
-    for width in np.unique(n_children).tolist():
-        alike = n_children == width
+    # A node whose rows all lack the value gains nothing.
+    has_rows = np.add.reduceat(measure.weight(sums), starts[:-1]) > 0
+    decrease = np.zeros(len(nodes))
+    for width in np.unique(n_children[has_rows]).tolist():
+        alike = (n_children == width) & has_rows
         branches = sums[:, starts[:-1][alike] + np.arange(width)[:, None]]
         decrease[alike] = measure.decrease(branches, measure.weight(branches) > 0)
     gains: Floats = np.maximum(decrease, 0) / totals.adjusted_weight[nodes]

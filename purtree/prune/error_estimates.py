@@ -10,7 +10,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from purtree.engine.context import Entries, GrowthContext
-from purtree.growth.refit import branches_of, children_of, redivide, sent_through
+from purtree.growth.refit import Recount, branches_of, children_of, redivide, sent_through
 from purtree.growth.training import Training, grower_of
 from purtree.prediction.table import cut, node_table
 from purtree.prune.bottom_up import prune_bottom_up
@@ -72,7 +72,10 @@ def pessimistic(
         as_leaf = np.array(estimate.as_leaves(node_table(tree).nodes))
         return prune_bottom_up(tree, as_leaf, lambda leaf, below: leaf <= below + _BENEFIT_OF_DOUBT)
     grower = grower_of(tree, training)
-    ((root, _),) = run(_pruned(grower.context, estimate, [tree.root], grower.root().entries))
+    context, entries = grower.context, grower.root().entries
+    ((root, _),) = run(_pruned(context, estimate, [tree.root], entries))
+    if context.missing == "surrogate":  # so that each leaf counts the rows that reach it
+        (root,) = sent_through(context, [root], entries, Recount(as_predicted=True))
     return evolve(tree, root=cast("Node[ClassStats]", root))
 
 

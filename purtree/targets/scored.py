@@ -116,10 +116,3 @@ def scored(measure: Measure, score: Score) -> Measure:
     if isinstance(measure, NumberMeasure):
         return ScoredNumbers(measure.criterion, score=score)
     raise ValueError("A SplitScore takes a target of one column. Use a criteria.CustomTarget.")
-
-
-def unscored(measure: Measure) -> Measure:
-    """The measure of the nodes' impurity."""
-    if isinstance(measure, ScoredClasses):
-        return ClassMeasure(measure.criterion, measure.n_classes, measure.factors)
-    return NumberMeasure(measure.criterion) if isinstance(measure, ScoredNumbers) else measure
