@@ -7,9 +7,10 @@ from attrs import fields
 from toolz import compose_left, curry
 
 from purtree import criteria, prune, split
+from purtree.criteria.names import NumberCriterion
 from purtree.criteria.survival import relative_rate
 from purtree.data.folds import Folds
-from purtree.growth.recipe import MaxFeatures, NumberCriterion, Pruner, Recipe, frozen_option
+from purtree.growth.recipe import MaxFeatures, Pruner, Recipe, frozen_option
 from purtree.support.arrays import Floats
 from purtree.support.by_value import snapshot
 from purtree.support.options import check_amount, suggestion

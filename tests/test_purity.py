@@ -32,6 +32,16 @@ def test_every_entropy_pays_the_charge_for_a_threshold(criterion):
     assert pt.grow(X, Y, pt.c45(criterion=gini)).n_leaves > plain.n_leaves
 
 
+@pytest.mark.parametrize("fit", [pt.fit, pt.distill])
+@pytest.mark.parametrize(
+    "criterion", [lambda p: entropy(p), pt.criteria.concave(entropy), own_entropy]
+)
+def test_every_entropy_gives_the_recommended_tree(fit, criterion):
+    plain, wrapped = (fit(X, Y, pt.classifier(criterion=c)) for c in (entropy, criterion))
+    assert questions(wrapped) == questions(plain)
+    assert pt.predict_proba(wrapped, X) == pytest.approx(pt.predict_proba(plain, X))
+
+
 def test_traits_are_read_through_options_and_composition():
     assert has(curry(partial(entropy, base=3)), Trait.CONCAVE)
     rule = compose_left(pt.split.positive_gain, partial(pt.split.highest_gain))

@@ -135,7 +135,7 @@ def _add_training(command: argparse.ArgumentParser) -> None:
         "COLUMN=+1",
         "or -1: the way that the answer must move as the column rises",
     )
-    for name, (_, choices) in options.PARTS.items():
+    for name, choices in options.PARTS.items():
         add(f"--{name.replace('_', '-')}", choices=choices)
     add("--missing", choices=get_args(MissingPolicy))
     for name, (kind, words) in options.LIMITS.items():

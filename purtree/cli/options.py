@@ -2,24 +2,21 @@
 
 import shlex
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import purtree as pt
+from purtree.criteria.names import FOR_CLASSES, FOR_NUMBERS
 from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES
 from purtree.support.options import suggestion
 
-PARTS = {
-    "criterion": (
-        pt.criteria,
-        [
-            *("gini", "entropy", "misclassification", "twoing", "hellinger", "chi_square"),
-            *("squared_error", "poisson", "gamma", "absolute_error"),
-        ],
-    ),
-    "split_numeric": (pt.split, ["midpoint", "observed", "binned"]),
-    "split_categorical": (pt.split, ["multiway", "one_vs_rest", "subsets"]),
+PARTS: dict[str, Mapping[str, object]] = {
+    "criterion": {**FOR_CLASSES, **FOR_NUMBERS},
+    "split_numeric": {name: getattr(pt.split, name) for name in ("midpoint", "observed", "binned")},
+    "split_categorical": {
+        name: getattr(pt.split, name) for name in ("multiway", "one_vs_rest", "subsets")
+    },
 }
 
 
@@ -44,7 +41,7 @@ def recipe_of(given: Namespace, classes: Sequence[pt.Label]) -> pt.Recipe[pt.Sta
     """Without classes, the recipe is for regression."""
     chosen: dict[str, Any] = {name: getattr(given, name) for name in (*PARTS, *LIMITS, "missing")}
     options = {
-        name: getattr(PARTS[name][0], value) if name in PARTS else value
+        name: PARTS[name][value] if name in PARTS else value
         for name, value in chosen.items()
         if value is not None
     }

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Never, Protocol, TypeAlias, cast
 import numpy as np
 from attrs import evolve
 
+from purtree.criteria.classes import entropy, gini
+from purtree.criteria.names import ratio_to
 from purtree.criteria.regression import power_of, squared_error
+from purtree.criteria.scores import SplitScore
 from purtree.data.doubts import warn_of_columns, warn_of_copies
 from purtree.data.errors import DataError
 from purtree.data.folds import Folds, folds_of
@@ -187,11 +190,11 @@ def _prepared(
 
 
 def _check_honoured(recipe: Recipe[Stats]) -> None:
-    is_plain = (
-        any(has(recipe.criterion, trait) for trait in (Trait.GINI, Trait.ENTROPY))
-        or recipe.criterion == squared_error
-        or power_of(recipe.criterion)
-    )
+    criterion = recipe.criterion
+    if recipe.task == "classification" and not isinstance(criterion, SplitScore):
+        is_plain = any(ratio_to(known, criterion, 2) for known in (gini, entropy))
+    else:
+        is_plain = criterion == squared_error or power_of(criterion) > 0
     is_pruned_by_folds = all(has(step, Trait.CROSS_VALIDATES) for step in steps_of(recipe.prune))
     remedies = {
         "criterion": (

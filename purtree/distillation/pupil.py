@@ -23,6 +23,7 @@ from purtree.prune.weakest_link import cost_complexity, path
 from purtree.split.selection import fair_gain
 from purtree.support.arrays import TIE, Floats
 from purtree.support.progress import ProgressRange
+from purtree.targets.classes import ClassTarget
 from purtree.targets.target import Target
 from purtree.traits import Trait, has
 from purtree.tree.meaning import Meaning
@@ -101,7 +102,7 @@ def _made_problem(problem: Problem, features: Matrix, answers: Floats) -> Proble
         len(y),
         tuple(map(str, range(n_classes))) * (n_classes > 2),
     )
-    numeric = _made_recipe(recipe, n_classes, n_copies, len(y))
+    numeric = _made_recipe(recipe, target, n_copies, len(y))
     soft = target_for(numeric, made)
     searched = filled(made) if recipe.missing == "impute" else features
     objective = objective_for(numeric, soft, y, made.weights)
@@ -111,11 +112,11 @@ def _made_problem(problem: Problem, features: Matrix, answers: Floats) -> Proble
 
 
 def _made_recipe(
-    recipe: Recipe[Stats], n_classes: int, n_copies: int, n_rows: int
+    recipe: Recipe[Stats], target: Target[Any], n_copies: int, n_rows: int
 ) -> Recipe[Stats]:
     criterion, select = recipe.criterion, recipe.select
-    if n_classes:
-        criterion = divergence(n_classes) if has(criterion, Trait.ENTROPY) else squared_error
+    if isinstance(target, ClassTarget):
+        criterion = divergence(len(target.column.levels)) if target.is_by_entropy else squared_error
     if has(select, Trait.FAIR_GAIN):  # a made row is worth less than a real one
         select = partial(fair_gain, strictness=strictness_of(select) * math.sqrt(n_copies))
     # The limit on leaves is only a rough one, until the real rows are counted.
@@ -135,11 +136,11 @@ def _in_full(means: Floats, target: Target[Any]) -> Floats:
 def _with_risks(tree: Tree[Stats], target: Target[Any]) -> Tree[Stats]:
     """A node's distance from the teacher, plus for classes the errors that it expects there."""
     table, n_classes = node_table(tree), len(target.column.levels)
-    if not n_classes:
+    if not isinstance(target, ClassTarget):
         return tree
     errors = target.training_losses(_in_full(table.answers, target), table.impurity)
     errors /= typical_cost(target.costs)
-    distance = table.impurity * (1 if has(target.criterion, Trait.ENTROPY) else n_classes)
+    distance = table.impurity * (1 if target.is_by_entropy else n_classes)
     risks = (distance + errors)[table.number.argsort()].tolist()
     return transform(tree, lambda node: evolve(node, impurity=risks.pop()))
 

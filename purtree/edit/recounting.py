@@ -12,6 +12,7 @@ import numpy as np
 from attrs import evolve
 
 from purtree import criteria
+from purtree.criteria.names import Criterion
 from purtree.criteria.scores import node_criterion
 from purtree.criteria.survival import relative_rate
 from purtree.data.errors import DataError, warn
@@ -23,7 +24,7 @@ from purtree.edit.places import NodePlace, node_at, replaced
 from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import Problem, objective_for
-from purtree.growth.recipe import Criterion, Recipe
+from purtree.growth.recipe import Recipe
 from purtree.growth.refit import Recount, sent_through
 from purtree.growth.training import Training
 from purtree.prediction.losses import labelled_rows

@@ -14,10 +14,7 @@ from typing import (
 
 from attrs import field, frozen
 
-from purtree.criteria.classes import ClassCriterion
-from purtree.criteria.custom import CustomTarget
-from purtree.criteria.quantiles import QuantileCriterion
-from purtree.criteria.regression import RegressionCriterion
+from purtree.criteria.names import Criterion
 from purtree.criteria.scores import SplitScore
 from purtree.split.categories import CategorySplitter
 from purtree.split.numbers import NumberSplitter
@@ -41,8 +38,6 @@ ClassWeight: TypeAlias = tuple[tuple[Label, float], ...] | Literal["balanced"] |
 Costs: TypeAlias = tuple[tuple[tuple[Label, Label], float], ...] | None
 
 
-NumberCriterion: TypeAlias = RegressionCriterion | QuantileCriterion | CustomTarget | SplitScore
-Criterion: TypeAlias = ClassCriterion | NumberCriterion
 # A class, or a function from the classes' weights to the position of one, if any.
 Event: TypeAlias = Label | Callable[[Floats], int | None] | None
 MaxFeatures: TypeAlias = float | Literal["sqrt", "log2"] | None

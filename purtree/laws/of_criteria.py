@@ -9,9 +9,9 @@ import numpy as np
 from purtree import criteria
 from purtree.criteria import ClassCriterion, RegressionCriterion
 from purtree.criteria.custom import CustomTarget
+from purtree.criteria.names import Criterion
 from purtree.criteria.quantiles import QuantileCriterion
 from purtree.criteria.scores import SplitScore
-from purtree.growth.recipe import Criterion
 from purtree.laws import of_regression, of_scores
 from purtree.laws.checking import (
     EXAMPLES,

@@ -10,9 +10,10 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 import purtree as pt
+from purtree.criteria.names import FOR_CLASSES, FOR_NUMBERS, NumberCriterion
 from purtree.data.rows import Declared
 from purtree.data.tables import Table
-from purtree.growth.recipe import MaxFeatures, NumberCriterion
+from purtree.growth.recipe import MaxFeatures
 from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES, Amounts
 from purtree.sklearn.base import ClassifierMixin, RegressorMixin, TreeEstimator
 from purtree.sklearn.inputs import table_for, targets_for, weights_for
@@ -23,15 +24,9 @@ from purtree.tree.splits import MissingPolicy
 
 _CLASS_RECIPES = CLASS_RECIPES | {"distilled": pt.classifier}
 _NUMBER_RECIPES = NUMBER_RECIPES | {"distilled": pt.regressor}
-_CLASS_CRITERIA = {
-    name: getattr(pt.criteria, name)
-    for name in ("gini", "entropy", "misclassification", "twoing", "hellinger", "chi_square")
-} | {"log_loss": pt.criteria.entropy}
+_CLASS_CRITERIA = FOR_CLASSES | {"log_loss": pt.criteria.entropy}
 # Friedman's score for a split is the fall in squared error, written another way.
-_REGRESSION_CRITERIA = {
-    name: getattr(pt.criteria, name)
-    for name in ("squared_error", "absolute_error", "poisson", "gamma")
-} | {"friedman_mse": pt.criteria.squared_error}
+_REGRESSION_CRITERIA = FOR_NUMBERS | {"friedman_mse": pt.criteria.squared_error}
 
 
 class TreeClassifier(ClassifierMixin, TreeEstimator[pt.ClassStats]):

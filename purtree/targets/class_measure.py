@@ -6,10 +6,11 @@ from typing import cast
 import numpy as np
 from attrs import frozen
 
-from purtree.criteria.calling import called, checked_impurity
+from purtree.criteria.calling import checked_impurity
 from purtree.criteria.classes import ClassCriterion, entropy
+from purtree.criteria.names import ratio_to
 from purtree.data.rows import Targets
-from purtree.support.arrays import Floats, Ints, quotient, run_of, sizes_of, sum_by
+from purtree.support.arrays import Floats, Ints, run_of, sizes_of, sum_by
 from purtree.targets.measure import Measure, Totals
 from purtree.traits import Trait, has
 
@@ -87,9 +88,4 @@ class ClassMeasure(Measure):
 
     @cached_property
     def _in_bits(self) -> float:
-        # Found by trial, so that anyone's entropy, in any base, gets C4.5's charge for a threshold.
-        uneven = np.arange(1.0, self.n_classes + 1)[:, None] ** np.array([0, 1, -2.5])
-        shares = uneven / uneven.sum(axis=0)
-        ratio = quotient(entropy(shares), called(self.criterion, shares.copy()))
-        is_entropy = ratio[0] > 0 and np.ptp(ratio) <= 1e-9 * ratio[0]
-        return float(ratio[0]) if is_entropy else 0.0
+        return ratio_to(entropy, self.criterion, self.n_classes)

@@ -8,8 +8,10 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
+from purtree.criteria.classes import entropy
 from purtree.criteria.custom import CustomTarget
 from purtree.criteria.losses import brier, log_loss
+from purtree.criteria.names import ratio_to
 from purtree.criteria.quantiles import QuantileCriterion
 from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import SplitScore
@@ -25,7 +27,7 @@ from purtree.support.layout import brief, counted, percent, rate
 from purtree.targets.class_measure import ClassMeasure
 from purtree.targets.measure import Measure
 from purtree.targets.target import Loss, Show, Target
-from purtree.traits import Trait, check_part, has
+from purtree.traits import check_part
 from purtree.tree.schema import Column, Label, codes_of
 from purtree.tree.stats import ClassStats
 from purtree.tree.whole import CostMatrix
@@ -214,8 +216,13 @@ class ClassTarget(Target[ClassStats]):
             len(self.column.levels) - 1 if self.event is None else codes_of(self.column)[self.event]
         )
 
+    @property
+    def is_by_entropy(self) -> bool:
+        n_classes = len(self.column.levels)
+        return bool(self.criterion and ratio_to(entropy, self.criterion, n_classes))
+
     def answer_losses(self) -> dict[str, Loss]:
-        own = log_loss if has(self.criterion, Trait.ENTROPY) else brier
+        own = log_loss if self.is_by_entropy else brier
         return super().answer_losses() | {"brier": brier, "log": log_loss, "deviance": own}
 
 
