@@ -13,11 +13,18 @@ from purtree.laws import strategies
 from purtree.laws.samples import strange_rows
 from tests.export.test_code import with_thresholds
 from tests.export.test_databases import COLUMNS
+from tests.messages import with_strange_rows
 
 
 def assert_agrees(tree, table):
     model = pt.export.to_onnx(tree)
     onnx.checker.check_model(model, full_check=True)
+    (ensemble,) = (
+        n for n in onnx.load_from_string(model).graph.node if n.op_type == "TreeEnsemble"
+    )
+    ids = {attribute.name: attribute.ints for attribute in ensemble.attribute}
+    # onnxruntime 1.21 to 1.23 would take such a root for a leaf.
+    assert ids["nodes_truenodeids"][0] != ids["nodes_falsenodeids"][0]
     session, feed = onnxruntime.InferenceSession(model), {}
     for given_input in session.get_inputs():
         values = table[given_input.name]
@@ -35,6 +42,7 @@ def assert_agrees(tree, table):
         )
 
 
+@with_strange_rows
 @given(data=st.data(), task=st.sampled_from(["classification", "regression"]))
 @settings(max_examples=150)
 def test_any_tree(data, task):

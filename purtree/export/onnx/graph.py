@@ -44,7 +44,7 @@ def model_of(table: NodeTable) -> onnx.ModelProto:
         _check(column)
     graph = _Graph("_" * max(len(c.name) - len(c.name.lstrip("_")) + 1 for c in columns))
     features, feature_of = _features(graph, table, columns)
-    index = _ending(graph, tests_of(table, feature_of), features, len(table))
+    index = _ending(graph, tests_of(table, feature_of), features)
     labels = np.array(table.labels)
     if labels.dtype.kind not in "biuf":
         labels = np.array(list(map(str, table.labels)), dtype=object)
@@ -118,8 +118,12 @@ def _codes(graph: _Graph, column: Column) -> str:
     )
 
 
-def _ending(graph: _Graph, tests: list[Test], features: str, n_nodes: int) -> str:
+def _ending(graph: _Graph, tests: list[Test], features: str) -> str:
     feature, threshold, takes_missing_low, low, high = zip(*tests, strict=True)
+    # Each side of each test has a leaf of its own number. So a root's two children never share
+    # one, which onnxruntime 1.21 to 1.23 would take for a lone leaf.
+    ways = np.array([low, high])
+    ids = np.where(ways < 0, np.arange(ways.size).reshape(2, -1), ways).tolist()
     found = graph.add(
         "TreeEnsemble",
         features,
@@ -130,12 +134,12 @@ def _ending(graph: _Graph, tests: list[Test], features: str, n_nodes: int) -> st
         nodes_modes=_tensor(np.zeros(len(tests), dtype=np.uint8)),  # each is <=
         nodes_splits=_tensor(np.array(threshold, dtype=np.float64)),
         nodes_missing_value_tracks_true=list(map(int, takes_missing_low)),
-        nodes_truenodeids=[max(way, ~way) for way in low],
+        nodes_truenodeids=ids[0],
         nodes_trueleafs=[int(way < 0) for way in low],
-        nodes_falsenodeids=[max(way, ~way) for way in high],
+        nodes_falsenodeids=ids[1],
         nodes_falseleafs=[int(way < 0) for way in high],
-        leaf_targetids=[0] * n_nodes,
-        leaf_weights=_tensor(np.arange(n_nodes, dtype=np.float64)),
+        leaf_targetids=[0] * ways.size,
+        leaf_weights=_tensor((~ways).ravel().astype(np.float64)),
     )
     return graph.add("Cast", graph.add("Squeeze", found, graph.constant([1])), to=TensorProto.INT64)
 
