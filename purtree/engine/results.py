@@ -29,6 +29,7 @@ class NodeBatch:
     rows: Floats
     sums: Floats
     tolerance: Floats  # within which gains tie
+    gain_unit: Floats
     objective: Objective
 
     @staticmethod
@@ -40,6 +41,7 @@ class NodeBatch:
             rows.take(nodes),
             totals.sums.take(nodes, axis=1),
             TIE * objective.measure.gain_scale(totals).take(nodes),
+            objective.measure.gain_unit(totals, rows).take(nodes),
             objective,
         )
 
@@ -70,7 +72,7 @@ class BestSoFar:
     def __init__(self, batch: NodeBatch, strictness: float) -> None:
         self.decrease = np.full(len(batch), -np.inf)
         self.charges = strictness != 0
-        scale = chance_scale(batch.impurity, batch.objective.measure.in_bits())
+        scale = chance_scale(batch.impurity, batch.objective.measure.in_bits()) * batch.gain_unit
         self.price = strictness * scale * batch.adjusted_weight / batch.rows
 
     def among(self, node: Ints, freedom: Callable[[], tuple[Floats, Floats]]) -> "Race":

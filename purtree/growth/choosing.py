@@ -97,6 +97,7 @@ def decide(
         second_branch=second_branch,
         table_rows=columns.table_rows,
         in_bits=batch.objective.measure.in_bits(),
+        gain_unit=batch.gain_unit,
     )
     left = ask_for_selection(recipe.select, offered)
     first = left.eligible.argmax(axis=0) * len(batch) + np.arange(len(batch))

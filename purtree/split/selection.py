@@ -39,6 +39,8 @@ class Candidates:
     rows: Floats = field(repr=False)  # a fractional row counts by its fraction
     sums: Floats = field(repr=False)
     depth: int = field(repr=False)
+    # How many times larger the unit of the weights makes a gain. Only a score such as χ² feels it.
+    gain_unit: Floats | float = field(default=1.0, repr=False)
     # What one rule may leave for a later one.
     averaged: Bools | bool = field(default=True, repr=False)  # which count in the average gain
     average_slack: float = field(default=0.0, repr=False)  # how far below it a gain may be
@@ -97,12 +99,8 @@ def fair_gain(candidates: Candidates, *, strictness: float = 2) -> Candidates:
     """
     n_cuts = candidates.n_cuts + np.maximum(candidates.node_levels - 1, 0)
     freedom = degrees_of_freedom(n_cuts, candidates.is_ordered)
-    by_chance = (
-        strictness
-        * freedom
-        * chance_scale(candidates.impurity, candidates.in_bits)
-        / candidates.rows
-    )
+    scale = chance_scale(candidates.impurity, candidates.in_bits) * candidates.gain_unit
+    by_chance = strictness * freedom * scale / candidates.rows
     return candidates.keep_highest(candidates.gain - by_chance, tolerance=candidates.tolerance)
 
 

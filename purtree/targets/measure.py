@@ -114,6 +114,10 @@ class Measure(ABC):
         """The size of a large gain in each node. Gains tie within a tiny share of it."""
         return np.abs(totals.impurity)
 
+    def gain_unit(self, totals: Totals, rows: Floats) -> Floats:
+        """How many times each node's gains are what they would be if its rows averaged 1."""
+        return np.ones(len(rows))
+
     def trend(self, sums: Floats) -> Floats:
         """What a monotone constraint compares: the second class's share, or the first statistic."""
         trend: Floats = quotient(sums[1], self.weight(sums))

@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from purtree.criteria.calling import called, checked_score
 from purtree.criteria.scores import Score
-from purtree.support.arrays import Bools, Floats
+from purtree.support.arrays import Bools, Floats, quotient
 from purtree.targets.class_measure import ClassMeasure
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.numbers import NumberMeasure
@@ -56,9 +56,12 @@ class _Scored(Measure):
 
         return np.array(list(map(joining, range(branches.shape[1]))))
 
-    def gain_scale(self, totals: Totals) -> Floats:
+    def gain_unit(self, totals: Totals, rows: Floats) -> Floats:
+        return quotient(self.gain_scale(totals), self.gain_scale(totals, rows / totals.weight))
+
+    def gain_scale(self, totals: Totals, factor: Floats | float = 1.0) -> Floats:
         """A score has no known unit, so it is tried on a good split of each node."""
-        parts = self.extremes(totals)
+        parts = self.extremes(totals) * factor
         scores = called(self.score, self.table(0.75 * parts + 0.25 * parts[:, ::-1]))
         if scores.shape != totals.weight.shape:  # the search will say so
             return np.abs(totals.impurity)

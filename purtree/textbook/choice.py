@@ -73,6 +73,7 @@ def as_candidates(
         second_branch=column([np.sort(size)[-2] for size in sizes]),
         table_rows=len(examples.problem.rows),
         in_bits=examples.measure.in_bits(),
+        gain_unit=examples.measure.gain_unit(examples.totals, np.array([examples.n_rows])),
     )
 
 
