@@ -1,7 +1,8 @@
 """Choosing α by cross-validation (Breiman et al., 1984, section 3.4)."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import reduce, wraps
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 
@@ -19,12 +20,32 @@ from purtree.prune.sizing import CrossValidation, LossName, Rule, Sizing
 from purtree.prune.steps import Order
 from purtree.support.arrays import Floats
 from purtree.targets.target import Loss
-from purtree.traits import Trait, declares
+from purtree.traits import Trait, declares, has, options_of, steps_of
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _following_the_recipe(function: Callable[P, R]) -> Callable[P, R]:
+    """An option that is not given is the recipe's, if that sizes trees as the recommended do."""
+
+    @wraps(function)
+    def following(*given: P.args, **options: P.kwargs) -> R:
+        training = given[1] if len(given) > 1 else options.get("training")
+        pruner = steps_of(training.recipe.prune if isinstance(training, Training) else None)[0]
+        own = options_of(pruner) if has(pruner, Trait.CROSS_VALIDATES) else {}
+        if own and own["loss"] == "deviance" and own["price"]:
+            for name in options_of(function):
+                options.setdefault(name, own[name])
+        return function(*given, **options)
+
+    return following
+
 
 @declares(Trait.CROSS_VALIDATES)
+@_following_the_recipe
 def cross_validated(
     tree: Tree[S],
     training: Training[S],
@@ -60,6 +81,7 @@ def cross_validated(
     return sizing.pruned(_table(sizing, grower, folds_of(grower.context.rows, folds, seed)))
 
 
+@_following_the_recipe
 def cross_validation(
     tree: Tree[S],
     training: Training[S],
@@ -84,6 +106,9 @@ def cross_validation(
     `loss` is "error", "brier", "log", "squared", the criterion's own "deviance", or a function of
     the targets and `answers[row, output]`. With it and `shrink`, size and shrinkage are chosen
     together. Without it the size goes by errors, as in CART, and a shrinkage is chosen afterwards.
+
+    The defaults are `cart`'s. On a training of `classifier`, `regressor` or `survival`, each
+    option that is not given is that recipe's own, so the table explains what `fit` chose.
 
     The folds' trees are grown by the recipe, so the figures are those of the tree as it was
     grown: they know nothing of edits by hand.
