@@ -219,9 +219,10 @@ def test_the_tradeoff_is_measured_on_rows_that_neither_saw():
     from matplotlib.figure import Figure
 
     noise = np.random.default_rng(0).normal(size=400)
-    table = pt.tradeoff(
-        X, noise, pt.regressor(max_leaves=20), teacher=KNeighborsRegressor(1), folds=3
-    )
+    with pytest.warns(pt.DataWarning, match="worse than its overall mean"):
+        table = pt.tradeoff(
+            X, noise, pt.regressor(max_leaves=20), teacher=KNeighborsRegressor(1), folds=3
+        )
     assert table["leaves"] == [1, 2, 3, 4, 6, 8, 12, 16, 20]
     assert max(*table["r2"], *table["teacher_r2"]) < 0.02  # though it knows its own rows by heart
     table = pt.tradeoff(X, Y.bad, pt.classifier(), teacher=LogisticRegression(), folds=3)

@@ -50,8 +50,10 @@ def _linear(rows: Rows) -> Callable[[Matrix], Floats]:
     table = partial(as_numbers, rows, keeps_missing=False)
     size = np.abs(table(rows.features)).max(axis=0).clip(1e-300)  # so that no square overflows
     scaler = StandardScaler()
-    model = LogisticRegression(C=0.1, max_iter=1000) if n_classes else Ridge(10)
-    model.fit(scaler.fit_transform(table(rows.features) / size), rows.target, _mean_one(rows))
+    model = LogisticRegression(max_iter=1000) if n_classes else Ridge()
+    # Rows of a tenth the weight make the penalty ten times its default, whatever its option's name.
+    weights = shares_of(rows.weights_or_ones()) * len(rows) / 10
+    model.fit(scaler.fit_transform(table(rows.features) / size), rows.target, weights)
     return lambda features: answers_of(model, scaler.transform(table(features) / size), n_classes)
 
 
@@ -66,8 +68,9 @@ def _booster(problem: Problem, fold: Fold, seed: int) -> Callable[[Matrix], Floa
     table = encoding.table(training.features, is_training=True)
     table[0, np.isnan(table).all(axis=0)] = 0  # it cannot bin a column that has no value
     model, stopping = _unfitted(problem, encoding, seed), {}
-    # It refuses a held-out class that it never saw.
-    if len(test := fold.test[np.isin(y[fold.test], y[fold.train])] if n_classes else fold.test):
+    # It refuses a held-out class that it never saw, and held-out counts that are all 0.
+    test = fold.test[np.isin(y[fold.test], y[fold.train])] if n_classes else fold.test
+    if len(test) and (y[test].any() or not problem.target.power):
         held_out = encoding.table(rows.features.take(test))
         stopping = {"X_val": held_out, "y_val": y[test], "sample_weight_val": _mean_one(rows, test)}
     model.set_params(early_stopping=bool(stopping))
@@ -91,7 +94,7 @@ def _unfitted(problem: Problem, encoding: Encoding, seed: int) -> Any:
     return HistGradientBoostingRegressor(loss, **options)
 
 
-def _mean_one(rows: Rows, which: Ints | slice = slice(None)) -> Floats | None:
+def _mean_one(rows: Rows, which: Ints) -> Floats | None:
     """Weights in a unit that suits the models' penalties. Binning is far quicker with none."""
     return None if rows.weights is None else (shares_of(rows.weights) * len(rows))[which]
 

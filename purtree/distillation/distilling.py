@@ -71,7 +71,8 @@ def distill(
 
     `teacher` is by default gradient boosting, with a little of a linear model. It may be an
     unfitted scikit-learn estimator, or a function from a table like `X` to its numbers, its labels,
-    or its probabilities in the order of the classes.
+    or its probabilities. A fitted model's `predict_proba` is matched to the classes by its
+    `classes_`; any other function gives them in the order of the target's classes.
 
     >>> import purtree as pt
     >>> table = {"x": range(100)}

@@ -2,15 +2,19 @@
 
 import numpy as np
 
+from purtree.data.doubts import LEAST_ROWS
+from purtree.data.errors import warn
 from purtree.data.features import Matrix
 from purtree.data.folds import Fold, folds_of
+from purtree.data.rows import Targets
 from purtree.distillation.made_rows import made_features, sources_of_cells
 from purtree.distillation.pupil import Pupil
 from purtree.distillation.teachers import Model, Teacher, whole_rows
 from purtree.growth.preparation import Problem
-from purtree.support.arrays import Floats, Ints
+from purtree.support.arrays import Floats, Ints, shares_of
 from purtree.support.progress import ProgressRange
 from purtree.traits import Trait, has, options_of, steps_of
+from purtree.tree.schema import Column
 
 _FOLDS, _ROWS_FOR_ONE_FOLD, _ROWS_AT_ONCE = 5, 100_000, 1 << 16
 _TEACHING_SHARE = 0.6  # of the progress
@@ -45,22 +49,41 @@ def cross_fitted(
 ) -> tuple[Model, float]:
     """The mean of a model for each fold, and their loss on the rows that each did not see."""
     rows, folds = problem.rows, _folds(problem, teacher)
-    loss_of, weights = problem.target.answer_losses()["deviance"], rows.weights_or_ones()
-    models, total = [], 0.0
+    models, answers = [], []
     for number, fold in enumerate(folds):
         progress.advance(number / len(folds))
         models.append(teacher.model(problem, fold))
-        answers = models[-1](whole_rows(rows, fold.test), rows.features.take(fold.test))
-        total += float(
-            loss_of(rows.target[fold.test], _in_range(answers, problem)) @ weights[fold.test]
-        )
-    loss = total / sum(weights[fold.test].sum() for fold in folds)
+        answers.append(models[-1](whole_rows(rows, fold.test), rows.features.take(fold.test)))
+    tested, held_out = np.concatenate([fold.test for fold in folds]), np.vstack(answers)
+    y, shares = rows.target[tested], shares_of(rows.weights_or_ones()[tested])
+    loss = float(
+        problem.target.answer_losses()["deviance"](y, _in_range(held_out, problem)) @ shares
+    )
+    if len(tested) >= LEAST_ROWS:
+        _warn_if_no_use(problem.target.column, y, held_out, shares)
 
     def mean(sources: Ints, features: Matrix) -> Floats:
         answers: Floats = np.mean([model(sources, features) for model in models], axis=0)
         return answers
 
     return mean, loss / 2 if problem.target.power else loss  # those impurities are half a deviance
+
+
+def _warn_if_no_use(target: Column, y: Targets, answers: Floats, shares: Floats) -> None:
+    """If its squared errors exceed those of one answer for all, by more than chance would give."""
+    truth = np.eye(len(target.levels))[y.astype(np.intp)] if target.levels else y[:, None]
+    base = shares @ truth
+    if target.levels and (answers.max(axis=1) == 1).all():  # labels are set against a label
+        base = np.eye(len(base))[base.argmax()]
+    own, plain = (np.square(truth - each).sum(axis=1) for each in (answers, base))
+    excess = shares @ (own - plain)
+    if excess > max(2 * np.linalg.norm(shares * (own - plain - excess)), 0.02 * (shares @ plain)):
+        order = f", in the order {list(target.levels)!r:.80}" if target.levels else ""
+        warn(
+            f"The teacher predicts {target.name!r} worse than its overall "
+            f"{'rates do' if target.levels else 'mean does'}, and the tree will copy it. Check "
+            f"that the teacher answers this target{order}. If it does, choose another teacher."
+        )
 
 
 def _folds(problem: Problem, teacher: Teacher) -> list[Fold]:

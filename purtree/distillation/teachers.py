@@ -1,10 +1,12 @@
 """The three kinds of teacher, each as a function from some rows to `answers[row, output]`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeAlias, final
 
 import numpy as np
 from attrs import frozen
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
@@ -20,7 +22,9 @@ from purtree.distillation.boosters import default_model
 from purtree.distillation.user_tables import as_numbers, like
 from purtree.growth.preparation import Problem
 from purtree.support.arrays import Floats, Ints
+from purtree.traits import unwrapped
 from purtree.tree.schema import Label, positions_of
+from purtree.tree.whole import Tree
 
 # It gets the row of X that each cell comes from, `[row, feature]`, and the cells themselves.
 Model: TypeAlias = Callable[[Ints, Matrix], Floats]
@@ -48,9 +52,11 @@ class Teacher:
                 f"teacher={given!r:.60} is no teacher. Give an unfitted scikit-learn estimator, "
                 f"or a function of a table."
             )
-        if is_classifier(given) != has_classes or (
-            has_classes and not hasattr(given, "predict_proba")
-        ):
+        # A stack shows its predict_proba only once its default final estimator is fitted.
+        has_chances = hasattr(given, "predict_proba") or any(
+            getattr(part, "final_estimator", "") is None for part in _parts(given)
+        )
+        if is_classifier(given) != has_classes or (has_classes and not has_chances):
             needed = "a classifier with predict_proba" if has_classes else "a regressor"
             raise ValueError(f"teacher={given!r:.60} cannot teach this recipe. Give {needed}.")
         if problem.rows.weights is not None and not _weights_option(given):
@@ -68,9 +74,8 @@ class Teacher:
         """Fitted to a fold's training rows, unless it is a function."""
         rows, classes = problem.rows, problem.target.column.levels
         if not self.learns:
-            return lambda sources, _: _read(
-                self.given(self._table(rows, sources)), classes, len(sources)
-            )
+            read = partial(_read, classes, _classes_of(self.given))
+            return lambda sources, _: read(self.given(self._table(rows, sources)), len(sources))
         if not np.ptp(seen := rows.target[fold.train]):  # which few estimators accept
             answer = np.eye(len(classes))[int(seen[0])] if classes else seen[:1]
             return lambda sources, _: np.tile(answer, (len(sources), 1)).astype(np.float64)
@@ -81,43 +86,31 @@ class Teacher:
 
     def _estimator(self, problem: Problem, train: Ints) -> Model:
         rows, classes, model = problem.rows, problem.target.column.levels, clone(self.given)
-        options = model.get_params()
-        model.set_params(
-            **{
-                name: self.seed
-                for name, value in options.items()
-                if name.endswith("random_state") and value is None
-            }
-        )
-        reads_columns = any(
-            isinstance(part, Pipeline | ColumnTransformer) for part in [model, *options.values()]
-        )
+        seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
+        model.set_params(**{name: self.seed for name in seeds if seeds[name] is None})
+        reads_columns = any(isinstance(p, Pipeline | ColumnTransformer) for p in _parts(model))
 
         def table(sources: Ints, features: Matrix) -> object:
             if reads_columns and not isinstance(self.X, Mapping):
                 return self._table(rows, sources)
             return as_numbers(rows, features, keeps_missing=get_tags(model).input_tags.allow_nan)
 
-        weights = {} if rows.weights is None else {_weights_option(model): rows.weights[train]}
-        model.fit(
-            table(whole_rows(rows, train), rows.features.take(train)),
-            problem.target.labels(rows.target[train]).tolist(),
-            **weights,
-        )
-
-        def answers(sources: Ints, features: Matrix) -> Floats:
+        taken = rows.take(train)
+        fit = partial(_fit, model, table(whole_rows(rows, train), taken.features), taken.weights)
+        try:
+            fit(problem.target.labels(taken.target).tolist())  # which its options may name
+            order = _classes_of(model.fit)
+        except ValueError:
             if not classes:
-                return _read(model.predict(table(sources, features)), classes, len(sources))
-            by_class = dict(
-                zip(
-                    model.classes_.tolist(),
-                    model.predict_proba(table(sources, features)).T,
-                    strict=True,
-                )
-            )
-            return _read(by_class, classes, len(sources))
-
-        return answers
+                raise
+            seen, codes = np.unique(taken.classes, return_inverse=True)
+            fit(codes)  # XGBoost takes no labels but 0, 1, 2 and so on
+            order = [classes[k] for k in seen]
+        ask, read = (
+            model.predict_proba if classes else model.predict,
+            partial(_read, classes, order),
+        )
+        return lambda sources, features: read(ask(table(sources, features)), len(sources))
 
     def _table(self, rows: Rows, sources: Ints) -> Any:
         return like(self.X, list(positions_of(rows.schema)), sources)
@@ -128,27 +121,56 @@ def whole_rows(rows: Rows, which: Ints) -> Ints:
     return np.broadcast_to(rows.origin[which, None], (len(which), len(rows.schema.features)))
 
 
+def _parts(model: Any) -> list[Any]:
+    """An estimator, and every option of it and of the estimators within it."""
+    return [model, *model.get_params().values()]
+
+
+def _members(model: Any) -> list[Any]:
+    return [each for _, each in getattr(model, "estimators", ()) if each != "drop"]
+
+
 def _weights_option(model: Any) -> str:
+    """The argument of `fit` that takes the weights, or "" if there is none."""
     if isinstance(model, Pipeline):
         name, last = model.steps[-1]
         return _weights_option(last) and f"{name}__{_weights_option(last)}"
+    if members := _members(model):  # it votes or stacks
+        return "sample_weight" if all(map(_weights_option, members)) else ""
+    if hasattr(model, "refit"):  # it searches, and passes its arguments on
+        return _weights_option(model.estimator)
     return "sample_weight" if has_fit_parameter(model, "sample_weight") else ""
 
 
-def _read(given: Any, classes: tuple[Label, ...], n_rows: int) -> Floats:
-    """A teacher's numbers, its probabilities by position or by name, or its labels."""
+def _fit(model: Any, X: object, weights: Floats | None, y: object) -> None:
+    """Only metadata routing gets weights to a pipeline that votes. It is off for all others."""
+    members = (member for part in _parts(model) for member in _members(part))
+    is_routed = weights is not None and any("__" in _weights_option(each) for each in members)
+    with config_context(enable_metadata_routing=is_routed):
+        for part in _parts(model) if is_routed else ():
+            if hasattr(part, "set_fit_request") and has_fit_parameter(part, "sample_weight"):
+                part.set_fit_request(sample_weight=True)
+        option = "sample_weight" if is_routed else _weights_option(model)
+        model.fit(X, y, **({} if weights is None else {option: weights}))
+
+
+def _classes_of(function: Any) -> list[Label]:
+    """Of the model whose method this is, or of the tree in `partial(predict_proba, tree)`."""
+    owner = getattr(
+        unwrapped(function), "__self__", next(iter(getattr(function, "args", ())), None)
+    )
+    classes = getattr(owner, "classes_", owner.classes if isinstance(owner, Tree) else ())
+    return list(np.array(classes, dtype=object))
+
+
+def _read(classes: tuple[Label, ...], order: Sequence[Label], given: Any, n_rows: int) -> Floats:
+    """A teacher's numbers, its labels, or its probabilities: by their names, or their `order`."""
     if classes and (isinstance(given, Mapping) or hasattr(given, "columns")):
-        table, texts = read_table(given), list(map(str, classes))
-        if list(table.readers) != list(map(str, range(len(classes)))) or set(table.readers) == set(
-            texts
-        ):
-            _check_known(table.readers, texts)
-            given = np.column_stack(
-                [
-                    table.read(text).floats() if text in table.readers else np.zeros(table.n_rows)
-                    for text in texts
-                ]
-            )
+        table = read_table(given)
+        order = list(table.readers)
+        given = np.column_stack([table.read(name).floats() for name in table.readers])
+    if classes and np.shape(given) == (n_rows, len(order)):
+        given = np.asarray(given) @ np.eye(len(classes))[_places(order, classes)]
     answers, shape = np.asarray(given), (n_rows, len(classes) or 1)
     if classes and answers.shape == (n_rows,):
         _check_known(dict.fromkeys(answers.tolist()), classes)
@@ -170,6 +192,16 @@ def _read(given: Any, classes: tuple[Label, ...], n_rows: int) -> Floats:
             "The teacher's probabilities are negative, or do not add up to 1. Return probabilities."
         )
     return answers / answers.sum(axis=1, keepdims=True) if classes else answers
+
+
+def _places(order: Sequence[Label], classes: Sequence[Label]) -> list[int]:
+    """Each label's place among the classes. Codes from 0 that match none stand for the places."""
+    place = {spelling: k for k, label in enumerate(classes) for spelling in (str(label), label)}
+    labels, codes = [k if k in place else str(k) for k in order], list(range(len(classes)))
+    if not place.keys() >= set(labels) and list(order) in (codes, list(map(str, codes))):
+        return codes
+    _check_known((label for label in labels if label not in place), classes)
+    return [place[label] for label in labels]
 
 
 def _check_known(labels: Iterable[object], classes: Sequence[Label]) -> None:
