@@ -11,6 +11,7 @@ _FLAGS = {
     r"use cart, c45 or id3": "pass --task classification",
     r"Use cart, or ": "Pass --task classification, or ",
     r"split_categorical=split\.": "--split-categorical ",
+    r"criteria\.tweedie\(1\.5\)": "--criterion tweedie",
     r"criteria\.(?=[a-z])": "--criterion ",
     r"Give (--criterion .*) or another RegressionCriterion": r"Give \1",
     r"(in categorical=)": "in --categorical",

@@ -1,5 +1,6 @@
 """Numbers and tables as plain text."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,12 @@ def brief(number: float, digits: int = 4) -> str:
     ('2.268', '123457', '0.0001235')
     """
     return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number:.{digits}g}"
+
+
+def digits_for(size: float, spread: float, digits: int) -> int:
+    """So many significant digits, and more for numbers that vary little for their size."""
+    is_close = 1e-15 * abs(size) < spread < abs(size) / 10
+    return min(digits + int(math.log10(abs(size) / spread)) - 1, 15) if is_close else digits
 
 
 def percent(share: float) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from typing import TypeVar, final
 
+import numpy as np
+
 from purtree.support import layout
 from purtree.support.arrays import Floats
 
@@ -35,11 +37,8 @@ class ResultTable(dict[str, C]):
 
     def printed_rows(self, most: int | None = None) -> Iterator[list[str]]:
         """Each row's cells, as they are printed."""
-        for row in zip(*(column[:most] for column in self.values()), strict=True):
-            yield [
-                _printed(cell, name in self.percentages)
-                for name, cell in zip(self, row, strict=True)
-            ]
+        columns = (_printed(self[name][:most], name in self.percentages) for name in self)
+        return map(list, zip(*columns, strict=True))
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: Iterable[str]) -> str:
@@ -53,11 +52,19 @@ class ResultTable(dict[str, C]):
         return [*[f"... and {n_left} more."] * (n_left > 0), *self.notes]
 
 
-def _printed(cell: object, is_share: bool) -> str:
-    if isinstance(cell, list):
-        return f"({', '.join(map(layout.brief, cell))})"
-    if cell is None or cell != cell:
-        return layout.Figure("")
-    if isinstance(cell, bool) or not isinstance(cell, int | float):
-        return str(cell) if str(cell).isprintable() else repr(cell)
-    return layout.Figure(layout.rate(cell) if is_share else layout.brief(cell))
+def _printed(column: Sequence[object] | Floats, is_share: bool) -> list[str]:
+    """Numbers that vary little for their size get the digits that tell them apart."""
+    numbers = np.array([c for c in column if isinstance(c, float | list) and c == c] or [0.0])
+    outputs = numbers.reshape(len(numbers), -1).T.tolist()
+    digits = [layout.digits_for(max(own), max(own) - min(own), 4) for own in outputs]
+
+    def printed(cell: object) -> str:
+        if isinstance(cell, list):
+            return f"({', '.join(map(layout.brief, cell, digits))})"
+        if cell is None or cell != cell:
+            return layout.Figure("")
+        if isinstance(cell, bool) or not isinstance(cell, int | float):
+            return str(cell) if str(cell).isprintable() else repr(cell)
+        return layout.Figure(layout.rate(cell) if is_share else layout.brief(cell, digits[0]))
+
+    return list(map(printed, column))

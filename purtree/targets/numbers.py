@@ -16,7 +16,7 @@ from purtree.data.rows import Targets, check_complete
 from purtree.data.scalars import family
 from purtree.support.arrays import Bools, Floats, Ints, sizes_of
 from purtree.support.faults import require, require_figure
-from purtree.support.layout import brief
+from purtree.support.layout import brief, digits_for
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.target import Loss, Show, Target
 from purtree.traits import Trait, has
@@ -110,11 +110,7 @@ class NumberTarget(Target[RegressionStats]):
     def answer_text(
         self, answer: Floats, root: RegressionStats, show: Show, digits: int = 6
     ) -> str:
-        """To so many digits, and more where the target varies little for its size."""
-        mean = float(answer[0])
-        if mean and root.squared_deviation:
-            digits += max(int(math.log10(abs(mean)) - math.log10(_deviation(root))) - 1, 0)
-        return brief(mean, min(digits, 15))
+        return brief(float(answer[0]), digits_for(answer[0], _deviation(root), digits))
 
     def evidence_text(
         self, stats: RegressionStats, root: RegressionStats, show: Show, *, with_mean: bool
@@ -220,7 +216,8 @@ def run_sums(values: Floats, weights: Floats | None, starts: Ints) -> Floats:
 def check_least(name: str, least: float, allowed: float) -> None:
     if least < allowed:
         needed = "more than 0" if allowed == ABOVE_ZERO else f"{allowed:g} or more"
+        other = "tweedie(1.5), which allows 0" if least == 0 else "squared_error"
         raise DataError(
             f"The target {name!r} holds {least}, but this criterion needs {needed}. "
-            "Correct it, or use criteria.squared_error."
+            f"Correct it, or use criteria.{other}."
         )

@@ -254,3 +254,10 @@ def test_a_missing_extra_says_what_to_install(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     Path("t.xlsx").touch()
     assert "pip install '.[cli]'" in run("gains t.xlsx --target y")[2]
+
+
+def test_the_remedy_for_gamma_on_zeros_is_a_flag_that_works(run):
+    table = "x,y\n" + "".join(f"{n},{(n > 14) * 2.5}\n" for n in range(30))
+    status, _, said = run("fit t.csv --target y --criterion gamma", table)
+    assert (status, said.endswith("use --criterion tweedie, which allows 0.\n")) == (2, True)
+    assert run("fit t.csv --target y --criterion tweedie")[0] == 0
