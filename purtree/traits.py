@@ -39,7 +39,7 @@ class Trait(Flag):
     FAVOURS_GAIN = auto()  # it reads only gains, and never drops the highest for a lower one
     HIGHEST_GAIN = auto()  # it drops all but the highest
     FAIR_GAIN = auto()  # it keeps the highest gain less `strictness` charges for chance
-    # Splitters and selection rules
+    # Splitters, selection rules and survival's answer
     COUNTS_ROWS = auto()  # a row of weight 2 is not two rows to it
     COUNTS_WEIGHT = auto()  # the unit of the weights matters to it
     # Split scores, splitters and pruners

@@ -11,6 +11,7 @@ from purtree.criteria.regression import deviance
 from purtree.data.errors import DataError
 from purtree.support.arrays import Floats, quotient, sum_by
 from purtree.traits import Trait, declares
+from purtree.tree.origin import Baseline
 
 _MOST_TIMES = 1000
 
@@ -31,13 +32,14 @@ def check_times(y: Floats) -> None:
         )
 
 
-def _with_exposures(y: Floats, weights: Floats) -> Floats:
-    """Each time as the cumulative hazard up to it, with a constant hazard between event times."""
+def baseline_of(y: Floats, weights: Floats) -> Baseline:
+    """The cumulative hazard of all the rows, with a constant hazard between event times."""
     check_times(y)
     time, event = y
     if not event.any() or not time.any():
         raise DataError("The target has no event, or no time above 0. Give rows that have both.")
-    time = np.where(time > 0, time, time[time > 0].min() / 2)  # an event needs some exposure
+    shortest = time[time > 0].min() / 2  # an event at time 0 needs some exposure
+    time = np.maximum(time, shortest)
     event_times = np.unique(time[event == 1])
     if len(event_times) > _MOST_TIMES:
         event_times = np.quantile(event_times, np.linspace(0, 1, _MOST_TIMES + 1))
@@ -51,7 +53,18 @@ def _with_exposures(y: Floats, weights: Floats) -> Floats:
     outlasting = np.append(ending[::-1].cumsum()[::-1][1:], 0)
     at_risk = outlasting * lengths + total(time - edges[interval])
     hazard = np.append(0, (quotient(total(event), at_risk) * lengths).cumsum())
-    return np.array([np.interp(time, edges, hazard), event])
+    times = np.union1d([shortest], edges[1:])
+    return tuple(zip(times.tolist(), np.interp(times, edges, hazard).tolist(), strict=True))
+
+
+def with_exposures(y: Floats, baseline: Baseline) -> Floats:
+    """Each time as the cumulative hazard up to it. Beyond the baseline's ends, that stays level."""
+    check_times(y)
+    return np.array([np.interp(y[0], *np.transpose(baseline)), y[1]])
+
+
+def _with_exposures(y: Floats, weights: Floats) -> Floats:
+    return with_exposures(y, baseline_of(y, weights))
 
 
 def _statistics(y: Floats, centre: Floats) -> Floats:
@@ -69,8 +82,12 @@ def _half_deviance(means: Floats) -> Floats:
     return half
 
 
+@declares(Trait.COUNTS_ROWS)
 def _steadied_rate(means: Floats, weight: Floats) -> Floats:
-    """One more event and one more unit of exposure pull a small node toward the root's rate."""
+    """One more event and one more unit of exposure pull a small node toward the root's rate.
+
+    The `weight` is given in rows of average weight.
+    """
     rate: Floats = (1 + means[0] * weight) / (1 + means[1] * weight)
     return rate
 

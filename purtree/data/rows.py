@@ -14,7 +14,8 @@ from purtree.data.scalars import family
 from purtree.data.tables import Columns, Table, Values, read_table
 from purtree.support.arrays import Bools, Floats, Ints
 from purtree.support.options import suggestion
-from purtree.tree.schema import Column, Schema
+from purtree.tree.origin import FeatureValues
+from purtree.tree.schema import Column, Label, Schema
 
 Declared: TypeAlias = Iterable[str] | Mapping[str, Iterable[object]]
 
@@ -35,6 +36,7 @@ class Rows:
     n_given: int
     target_names: tuple[str, ...] = ()  # if the target is read as a table
     declared: frozenset[str] = frozenset()  # the columns that were given as categories
+    given_target: Targets | None = None  # if `target` is a transformed one, as for survival
 
     def __len__(self) -> int:
         return len(self.target)
@@ -46,6 +48,7 @@ class Rows:
             target=self.target[rows],
             weights=None if self.weights is None else self.weights[rows],
             origin=self.origin[rows],
+            given_target=None if self.given_target is None else self.given_target[rows],
         )
 
     def copy(self) -> "Rows":
@@ -60,6 +63,19 @@ class Rows:
 
     def weights_or_ones(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    def absent_values(self) -> FeatureValues:
+        """Each level that no row has, and None for each feature that no row lacks."""
+        absent: list[tuple[str, Label | None]] = []
+        for f, column in enumerate(self.schema.features):
+            values = self.features.column(f)
+            if not np.isnan(values).any():
+                absent.append((column.name, None))
+            if column.levels:
+                codes = values[values < len(column.levels)].astype(np.intp)
+                is_unused = np.bincount(codes, minlength=len(column.levels)) == 0
+                absent += [(column.name, level) for level in compress(column.levels, is_unused)]
+        return tuple(absent)
 
 
 def training_rows(
@@ -76,6 +92,7 @@ def training_rows(
     `read_target` gets one column's cells, or `as_table` the `ManyCells` of all the target's.
     """
     table = read_table(X)
+    y = _unlisted(table, y)
     target = _target_table(table, y) if as_table else _target_cells(table, y)
     row_weights, kept = _read_weights(table, weights)
     others = _names_among(y, weights, *_listed_names(y) * as_table)
@@ -130,7 +147,7 @@ def scoring_rows(
 ) -> Rows:
     """Read labelled rows by a tree's schema."""
     table = read_table(X)
-    row_weights, kept = _read_weights(table, weights)
+    y, (row_weights, kept) = _unlisted(table, y), _read_weights(table, weights)
     cells = (_target_table(table, y) if as_table else _target_cells(table, y)).take(kept)
     features = encode_features(
         table, schema, needed, _names_among(y, weights, *_listed_names(y) * as_table)
@@ -160,9 +177,18 @@ def _listed_names(y: object) -> list[str]:
     return list(cast("list[str]", y)) if is_listed else []
 
 
+def _unlisted(table: Columns, y: str | Values) -> str | Values:
+    """A list of one name is that column, unless it could be the label of a table's only row."""
+    is_name = isinstance(y, list | tuple) and len(y) == 1 and table.n_rows > 1
+    return _listed_names(y)[0] if is_name and _listed_names(y) else y
+
+
 def _target_table(table: Columns, y: str | Values) -> ManyCells:
     if names := _listed_names(y):
         return ManyCells(tuple(_target_cells(table, name) for name in names))
+    if isinstance(y, np.ndarray) and y.dtype.names:  # scikit-survival puts its boolean event first
+        fields = [(name, y[name]) for name in y.dtype.names]
+        y = dict(sorted(fields, key=lambda field: field[1].dtype == bool))
     if not is_several({}, y) and not isinstance(y, Mapping):
         return ManyCells((_target_cells(table, y),))
     own = read_table(cast("Table", y))

@@ -27,6 +27,7 @@ from purtree.growth.preparation import (
     directions_for,
     in_rows,
     objective_for,
+    origin_of,
     target_for,
 )
 from purtree.growth.recipe import Recipe, check_recipe_type
@@ -114,7 +115,9 @@ def fit(
     multipliers = class_multipliers(recipe.class_weight, schema.target, targets, target_weights)
     if multipliers is not None and target_weights is not None:
         target_weights = target_weights * multipliers
-    target = evolve(target_for(recipe, few), weighted=profile.weighted or multipliers is not None)
+    origin = origin_of(recipe, schema, profile.weight / profile.n_rows, multipliers, profile.absent)
+    is_weighted = profile.weighted or multipliers is not None
+    target = evolve(target_for(recipe, few, origin), weighted=is_weighted)
     reading = Reading(
         y, weights, schema, target, multipliers, sizing.get("folds", 0), sizing.get("seed", 0)
     )

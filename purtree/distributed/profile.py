@@ -21,6 +21,7 @@ from purtree.split.numbers import (
 )
 from purtree.support.arrays import Floats, sum_by
 from purtree.targets import kind_for
+from purtree.tree.origin import FeatureValues
 from purtree.tree.schema import Column, Kind, Label, Schema
 from purtree.tree.stats import Stats
 
@@ -81,6 +82,8 @@ class TableProfile:
     mean_target: float  # roughly: it only has to lie among the targets
     n_rows: int
     weighted: bool
+    weight: float
+    absent: FeatureValues
 
     @staticmethod
     def of(
@@ -102,6 +105,8 @@ class TableProfile:
             float(np.average(rows.target, weights=rows.weights)),
             len(rows),
             rows.weights is not None,
+            float(row_weights.sum()),
+            rows.absent_values(),
         )
 
     def stand_ins(self) -> Rows:
@@ -137,6 +142,8 @@ class TableProfile:
             self.mean_target + (other.mean_target - self.mean_target) * other.n_rows / n_rows,
             n_rows,
             self.weighted or other.weighted,
+            self.weight + other.weight,
+            tuple(filter(set(other.absent).__contains__, self.absent)),
         )
 
 

@@ -18,6 +18,7 @@ from purtree.support.faults import require
 from purtree.targets import kind_with_fields
 from purtree.tree.meaning import Meaning
 from purtree.tree.node import Branch, Leaf, Node
+from purtree.tree.origin import Origin
 from purtree.tree.schema import Column, Label, Schema, positions_of
 from purtree.tree.splits import (
     Groups,
@@ -161,10 +162,20 @@ def _tree(document: dict[str, object]) -> Tree[Stats]:
         return tree
     saved = _any(document, "meaning")
     meaning = Meaning(*(_plain(_any(saved, each.name)) for each in fields(Meaning)))
-    monotone = tuple(
-        tuple(_typed(pair, list, "a constraint")) for pair in _field(document, "monotone", list)
-    )
-    return evolve(tree, event=_label(_any(document, "event")), monotone=monotone, meaning=meaning)
+    event, monotone = _label(_any(document, "event")), _pairs(document, "monotone")
+    origin = None if document["version"] == 2 else _origin(_any(document, "origin"))
+    return evolve(tree, event=event, monotone=monotone, meaning=meaning, origin=origin)
+
+
+def _pairs(owner: object, name: str) -> tuple[tuple[Any, Any], ...]:
+    pairs = [_typed(pair, list, f"an item of {name!r}") for pair in _field(owner, name, list)]
+    require(all(len(pair) == 2 for pair in pairs), f"an item of {name!r} is no pair")
+    return tuple((first, second) for first, second in pairs)
+
+
+def _origin(saved: object) -> Origin:
+    origin = Origin(*(_plain(_any(saved, each.name)) for each in fields(Origin)))
+    return evolve(origin, absent=tuple((name, _label(v)) for name, v in _pairs(saved, "absent")))
 
 
 def _node(saved: object, schema: Schema, unclaimed: dict[int, Node[Stats]]) -> Node[Stats]:

@@ -18,7 +18,7 @@ from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
-VERSION = 2
+VERSION = 3
 
 
 def dumps(tree: Tree[Stats]) -> str:
@@ -32,16 +32,16 @@ def dumps(tree: Tree[Stats]) -> str:
     True
     """
     validate(tree)
-    schema, table = tree.schema, node_table(tree)
+    schema, table, version = tree.schema, node_table(tree), _least_version(tree)
     nodes = [_node(node, table.children(index), schema) for index, node in enumerate(table.nodes)]
     fields = {
         "format": _json("purtree"),
-        "version": _json(2 if _needs_version_2(tree) else 1),
+        "version": _json(version),
         "target": _json(_column(schema.target)),
         "features": _lines(list(map(_column, schema.features))),
         "costs": _json(tree.costs),
         "shrinkage": _json(tree.shrinkage),
-        **{name: _json(value) for name, value in _further_fields(tree).items()},
+        **{name: _json(value) for name, value in _further_fields(tree, version).items()},
         "nodes": _lines(nodes),
     }
     return "{\n" + ",\n".join(f'"{name}": {text}' for name, text in fields.items()) + "\n}\n"
@@ -52,23 +52,26 @@ def save(tree: Tree[Stats], path: str | os.PathLike[str]) -> None:
     write_atomically(path, dumps(tree))
 
 
-def _needs_version_2(tree: Tree[Stats]) -> bool:
+def _least_version(tree: Tree[Stats]) -> int:
+    """So a tree from an older file is written as it was."""
+    if tree.origin:
+        return 3
     holds_answers = any(node.answer for node in node_table(tree).nodes)
     is_plain = tree.event is None and not tree.monotone and tree.meaning == PLAIN
-    return holds_answers or not is_plain or bool(tree.classes and tree.shrinkage)
+    return 2 if holds_answers or not is_plain or (tree.classes and tree.shrinkage) else 1
 
 
-def _further_fields(tree: Tree[Stats]) -> dict[str, object]:
+def _further_fields(tree: Tree[Stats], version: int) -> dict[str, object]:
     """The remarks change no answer, so a reader of version 1 may pass over them."""
     remarks = {"weighted": tree.weighted, "power": tree.power}
     fields: dict[str, object] = {name: value for name, value in remarks.items() if value}
-    if not _needs_version_2(tree):
-        return fields
-    return fields | {
-        "event": _label(tree.event),
-        "monotone": tree.monotone,
-        "meaning": asdict(tree.meaning),
-    }
+    if version >= 2:
+        meaning = asdict(tree.meaning)
+        fields |= {"event": _label(tree.event), "monotone": tree.monotone, "meaning": meaning}
+    if tree.origin:
+        absent = [(name, _label(value)) for name, value in tree.origin.absent]
+        fields["origin"] = asdict(tree.origin, recurse=False) | {"absent": absent}
+    return fields
 
 
 def _json(value: object) -> str:

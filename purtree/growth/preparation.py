@@ -6,8 +6,9 @@ from typing import Any, final
 import numpy as np
 from attrs import evolve, frozen
 
+from purtree.criteria.names import name_of
 from purtree.criteria.scores import SplitScore, node_criterion
-from purtree.data.errors import DataError
+from purtree.data.errors import DataError, warn
 from purtree.data.features import Matrix, encode_value
 from purtree.data.rows import Declared, Rows, Targets, is_several, training_rows
 from purtree.data.tables import Table, Values
@@ -20,6 +21,7 @@ from purtree.targets import kind_for
 from purtree.targets.scored import scored
 from purtree.targets.target import Target
 from purtree.traits import Trait, has
+from purtree.tree.origin import FeatureValues, Origin
 from purtree.tree.schema import Column, Label, Schema, codes_of, positions_of, step_of
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import CostMatrix
@@ -58,12 +60,14 @@ def read_problem(
 
 
 def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:
+    mean_weight, absent = float(rows.weights_or_ones().mean()), rows.absent_values()
     if recipe.missing == "drop":
         rows = complete_rows(rows)
-    target = target_for(recipe, rows)
     multipliers = class_multipliers(
         recipe.class_weight, rows.schema.target, rows.target, rows.weights
     )
+    origin = origin_of(recipe, rows.schema, mean_weight, multipliers, absent)
+    target = target_for(recipe, rows, origin)
     rows = target.prepared(reweighted(rows, multipliers))
     target = evolve(target, weighted=rows.weights is not None)
     if recipe.missing == "impute":
@@ -82,7 +86,19 @@ def in_rows(recipe: Recipe[S], n_rows: int) -> Recipe[S]:
     return evolve(recipe, min_leaf=max(math.ceil(recipe.min_leaf * n_rows * (1 - TIE)), 1))
 
 
-def target_for(recipe: Recipe[Stats], rows: Rows) -> Target[Any]:
+def origin_of(
+    recipe: Recipe[Stats],
+    schema: Schema,
+    mean_weight: float,
+    multipliers: Floats | None,
+    absent: FeatureValues,
+) -> Origin:
+    criterion = name_of(recipe.criterion, len(schema.target.levels))
+    class_weights = () if multipliers is None else tuple(multipliers.tolist())
+    return Origin(criterion, recipe.missing, mean_weight, class_weights, absent)
+
+
+def target_for(recipe: Recipe[Stats], rows: Rows, origin: Origin | None = None) -> Target[Any]:
     column, event = rows.schema.target, recipe.event
     if callable(event):
         code = event(sum_by(rows.classes.astype(np.intp), rows.weights, len(column.levels)))
@@ -90,7 +106,7 @@ def target_for(recipe: Recipe[Stats], rows: Rows) -> Target[Any]:
     elif event is not None:
         event = column.levels[_class_code(event, column, "event")]
     kind = kind_for(recipe.task, recipe.criterion, is_several=len(rows.target_names) > 1)
-    target = kind(column, cost_matrix(recipe.costs, column), event)
+    target = kind(column, cost_matrix(recipe.costs, column), event, origin=origin)
     return target.trained(node_criterion(recipe.criterion, recipe.task), rows)
 
 
@@ -125,6 +141,14 @@ def directions_for(recipe: Recipe[Stats], schema: Schema, target: Target[Any]) -
             )
         directions[positions_of(schema)[name]] = direction
     n_classes = len(schema.target.levels)
+    if constraints and n_classes == 2 and (recipe.event is None or callable(recipe.event)):
+        followed, other = (schema.target.levels[k] for k in (target.followed, 1 - target.followed))
+        if followed == 0 or str(followed).lower() in ("0", "false"):
+            warn(
+                f"monotone= constrains the probability of {followed!r} in {schema.target.name!r}, "
+                f"since no event is named. Give event={other!r} to constrain that of {other!r}, "
+                f"or event={followed!r} to keep this."
+            )
     # With one class nothing can move; and the search compares the second class's share.
     return directions * (0 if n_classes == 1 else -1 if n_classes and target.followed == 0 else 1)
 
@@ -137,7 +161,7 @@ def class_multipliers(
         return None
     if class_weight == "balanced":
         counts = sum_by(y.astype(np.intp), weights, len(target.levels))
-        return quotient(counts.sum() / np.count_nonzero(counts), counts)
+        return np.where(counts, quotient(counts.sum() / np.count_nonzero(counts), counts), 1.0)
     multipliers = np.ones(len(target.levels))
     for label, multiplier in class_weight:
         multipliers[_class_code(label, target, "class_weight")] = multiplier
@@ -191,9 +215,11 @@ def complete_rows(rows: Rows) -> Rows:
 
 
 def with_fills(rows: Rows) -> Rows:
-    """The rows under a schema that holds each column's weighted mean or mode."""
+    """The rows under a schema in which a column without a fill has its weighted mean or mode."""
     columns = tuple(
         evolve(column, fill=_fill(column, rows.features.column(f), rows.weights_or_ones()))
+        if column.fill is None
+        else column
         for f, column in enumerate(rows.schema.features)
     )
     return evolve(rows, schema=evolve(rows.schema, features=columns))

@@ -6,6 +6,9 @@ from itertools import chain
 from numbers import Real
 from typing import Any, cast, get_args
 
+import numpy as np
+
+from purtree.criteria.names import built_ins
 from purtree.data.cells import as_levels
 from purtree.data.errors import DataError
 from purtree.data.features import encode_value
@@ -15,9 +18,11 @@ from purtree.targets import target_of
 from purtree.targets.target import Target
 from purtree.tree.meaning import Meaning, MeaningKind
 from purtree.tree.node import Branch, Leaf, Node, preorder
+from purtree.tree.origin import Origin
 from purtree.tree.schema import Column, Kind, Schema, codes_of, positions_of
 from purtree.tree.splits import (
     Groups,
+    MissingPolicy,
     MissingRoute,
     Presence,
     Split,
@@ -73,19 +78,20 @@ def check_consistent(tree: Tree[Stats]) -> None:
         "a constraint is no pair",
     )
     check_constraints(tree.monotone, tree.schema, target)
-    answers = tree.root.answer if tree.meaning.kind == "custom" else None
-    n_outputs = (
-        len(answers)
-        if isinstance(answers, tuple)
-        else 1
-        if tree.meaning.kind == "survival"
-        else len(tree.classes or tree.meaning.columns) or 1
-    )
+    if tree.origin is not None:
+        _check_origin(tree.origin, tree)
+    n_outputs = len(tree.classes or tree.meaning.columns) or 1
+    needs_answers = tree.meaning.kind != "plain"
+    if tree.meaning.kind == "survival":
+        n_outputs = 1
+    elif tree.meaning.kind == "custom":  # its nodes may all answer their means
+        held = [node.answer for node in preorder(tree.root) if isinstance(node.answer, tuple)]
+        n_outputs, needs_answers = len(held[0]) if held else n_outputs, bool(held)
     # A branch's weight is only compared with its children's once their own stats have passed.
     for check in (
         partial(_check_node, target),
         _check_weights,
-        partial(_check_answer, tree, n_outputs),
+        partial(_check_answer, tree, n_outputs, needs_answers),
     ):
         for number, node in enumerate(preorder(tree.root)):
             try:
@@ -124,6 +130,21 @@ def _check_costs(costs: object, n_classes: int) -> None:
         require_figure("a cost", cost)
 
 
+def _check_origin(origin: Origin, tree: Tree[Stats]) -> None:
+    require(origin.criterion in ("", *built_ins()), "the origin's criterion is unknown")
+    require(origin.missing in get_args(MissingPolicy), "the origin's policy is unknown")
+    require(all(isinstance(name, str) for name, _ in origin.absent), "a feature's name is no text")
+    weights, baseline = origin.class_weights, origin.baseline
+    fits = isinstance(weights, tuple) and len(weights) in (0, len(tree.classes))
+    require(fits, "the class weights do not fit the classes")
+    fits = isinstance(baseline, tuple) and all(type(p) is tuple and len(p) == 2 for p in baseline)
+    require(fits and (baseline or tree.meaning.kind != "survival"), "the baseline is not whole")
+    for figure in origin.mean_weight, *weights, *chain(*baseline):
+        require_figure("a figure of the origin", figure)
+    require(origin.mean_weight > 0, "the mean weight is zero")
+    require((np.diff([(0, 0), *baseline], axis=0) >= 0).all(), "the baseline falls")
+
+
 def _check_node(target: Target[Any], schema: Schema, node: Node[Stats]) -> None:
     require(isinstance(node.stats, target.stats_type), "the stats are not of the root's type")
     target.check(node.stats)
@@ -156,7 +177,9 @@ def _check_meaning(meaning: Meaning) -> None:
     )
 
 
-def _check_answer(tree: Tree[Stats], n_outputs: int, schema: Schema, node: Node[Stats]) -> None:
+def _check_answer(
+    tree: Tree[Stats], n_outputs: int, is_needed: bool, schema: Schema, node: Node[Stats]
+) -> None:
     if isinstance(node, Branch) and (constrained := dict(tree.monotone)):
         require(
             not any(s.split.feature in constrained for s in node.missing.surrogates),
@@ -165,7 +188,6 @@ def _check_answer(tree: Tree[Stats], n_outputs: int, schema: Schema, node: Node[
         if isinstance(node.split, Groups) and node.split.feature in constrained:
             check_in_order(node.split, schema[node.split.feature])
     if node.answer is None:
-        is_needed = tree.root.answer is not None and tree.meaning.kind != "plain"
         require(not is_needed, f"the {tree.meaning.name} is absent")
         return
     require(

@@ -37,7 +37,8 @@ _Recipe: TypeAlias = Recipe[Stats]
 
 
 def _uses(recipe: _Recipe, trait: Trait) -> bool:
-    return any_step(recipe.split_numeric, trait) or any_step(recipe.select, trait)
+    parts = recipe.split_numeric, recipe.select, getattr(recipe.criterion, "answer", None)
+    return any(any_step(part, trait) for part in parts)
 
 
 def _weights(tree: Tree[Stats]) -> list[float]:
@@ -205,8 +206,9 @@ def _counts_no_rows(recipe: _Recipe) -> bool:
 def weights_are_frequencies(recipe: _Recipe, sample: Sample) -> None:
     """A weight of k equals k copies of the row, and a weight of 0 its absence.
 
-    No rule that counts rows: `min_split`, `min_leaf`, surrogates, `least_side` and
-    `many_level_exception`. `min_split` also stops fractional rows, so those are left out.
+    No rule that counts rows: `min_split`, `min_leaf`, surrogates, `least_side`,
+    `many_level_exception` and survival's prior. `min_split` also stops fractional rows, so those
+    are left out.
     """
     counts = [1.0, *((row * 5 + len(sample)) % 4 for row in range(1, len(sample)))]
     copies = sample.take([row for row, count in enumerate(counts) for _ in range(int(count))])

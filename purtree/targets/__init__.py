@@ -11,12 +11,19 @@ from purtree.support.options import check_choice
 from purtree.targets.classes import ClassTarget
 from purtree.targets.numbers import NumberTarget
 from purtree.targets.quantiles import QuantileTarget
+from purtree.targets.survival import SurvivalTarget
 from purtree.targets.tables import TableTarget
 from purtree.targets.target import Target
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
-KINDS: tuple[type[Target[Any]], ...] = (ClassTarget, QuantileTarget, TableTarget, NumberTarget)
+KINDS: tuple[type[Target[Any]], ...] = (
+    ClassTarget,
+    QuantileTarget,
+    SurvivalTarget,
+    TableTarget,
+    NumberTarget,
+)
 
 
 def kind_for(task: str, criterion: object, *, is_several: bool = False) -> type[Target[Any]]:
@@ -31,9 +38,8 @@ def target_of(tree: Tree[Stats]) -> Target[Any]:
         if kind.describes(tree):
             # A file from before trees knew that they were weighted may still show it.
             weighted = tree.weighted or _is_fractional(tree.root.stats)
-            return kind(
-                tree.schema.target, tree.costs, tree.event, tree.meaning, weighted, tree.power
-            )
+            facts = tree.costs, tree.event, tree.meaning, weighted, tree.power, tree.origin
+            return kind(tree.schema.target, *facts)
     raise DataError(f"The root's stats are {tree.root.stats!r:.60}. Give those of a grown tree.")
 
 

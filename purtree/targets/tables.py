@@ -4,6 +4,7 @@ A node holds the columns' means, and its own answer if that is something else.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self, cast, final
 
 import numpy as np
@@ -12,25 +13,20 @@ from attrs import evolve, frozen
 from purtree.criteria.calling import called, checked_impurity, checked_statistics
 from purtree.criteria.custom import CustomTarget, several
 from purtree.criteria.regression import RegressionCriterion, deviance, power_of
-from purtree.criteria.survival import relative_rate
 from purtree.data.errors import DataError
 from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import Floats, Ints
 from purtree.support.bulk import many
 from purtree.support.faults import require, require_figure
-from purtree.support.layout import brief, counted
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.numbers import NumberTarget, check_least, moments_of, run_sums
 from purtree.targets.target import Loss, Show, Target
 from purtree.traits import Trait, has
-from purtree.tree.meaning import Meaning, MeaningKind
+from purtree.tree.meaning import Meaning
 from purtree.tree.schema import Column
 from purtree.tree.stats import RegressionStats, TableStats
 
-_BUILT_IN = {"survival": relative_rate}
 
-
-@final
 @frozen(eq=False)
 class TableTarget(NumberTarget):
     stats_type = TableStats
@@ -73,20 +69,21 @@ class TableTarget(NumberTarget):
             )
         meaning = Meaning(columns=names)
         if criterion.answer or criterion.prepare:
-            kind: MeaningKind = "survival" if criterion == relative_rate else "custom"
-            meaning = Meaning(kind, criterion.name, columns=names)
+            meaning = Meaning("custom", criterion.name, columns=names)
         return evolve(self, criterion=criterion, meaning=meaning, power=power)
 
     def prepared(self, rows: Rows) -> Rows:
-        functions = self.criterion or _BUILT_IN.get(self.meaning.kind)
-        if not (prepare := functions and functions.prepare):
+        if not (self.criterion and self.criterion.prepare):
             return rows
-        y = np.asarray(prepare(rows.target.T.astype(np.float64), rows.weights_or_ones().copy()))
+        y = self.transformed(rows.target.T.astype(np.float64), rows.weights_or_ones().copy())
         if y.shape != rows.target.T.shape or not np.isfinite(y).all():
             raise ValueError(
                 "The target's `prepare` must return finite numbers, shaped as it got them."
             )
-        return evolve(rows, target=y.T.astype(np.float64))
+        return evolve(rows, target=y.T.astype(np.float64), given_target=rows.target)
+
+    def transformed(self, y: Floats, weights: Floats) -> Floats:
+        return np.asarray(self.criterion.prepare(y, weights))
 
     def measure(self, y: Targets, weights: Floats | None) -> Measure:
         return TableMeasure(self.criterion)
@@ -118,10 +115,7 @@ class TableTarget(NumberTarget):
         return np.vstack([sums[0], unknown, figures[:, 3:].T + sums[1:] / sums[0]]).T
 
     def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
-        weight, means = figures[:, 0], figures[:, 3:].T
-        if self.meaning.kind == "survival":
-            expected, events = np.nan_to_num(means) * weight
-            return {"events": events.round(9), "expected": expected, "ratio": events / expected}
+        means = figures[:, 3:].T
         return {
             f"mean({name})": mean for name, mean in zip(self.meaning.columns, means, strict=True)
         }
@@ -138,8 +132,12 @@ class TableTarget(NumberTarget):
 
     def losses(self, truth: Targets, predictions: Targets) -> Floats:
         y, answers = truth.T.astype(np.float64), predictions.reshape(len(truth), -1).T
-        is_unknown = self.criterion is None and self.meaning.kind == "plain"
-        if not is_unknown and (loss := self._functions.loss):
+        if self.criterion is None and self.meaning.kind != "plain":
+            raise ValueError(
+                "A tree does not hold its CustomTarget's loss, so it cannot score rows. Score the "
+                "results of predict yourself, or prune by cross_validated, path or to_leaves."
+            )
+        if self.criterion and (loss := self.criterion.loss):
             losses = called(loss, y, answers.astype(np.float64))
             if losses.shape != (len(truth),) or np.isnan(losses).any():
                 raise ValueError(
@@ -164,7 +162,8 @@ class TableTarget(NumberTarget):
     def answer_text(
         self, answer: Floats, root: RegressionStats, show: Show, digits: int = 6
     ) -> str:
-        numbers = [brief(number, min(digits, 4)) for number in answer.tolist()]
+        write = partial(NumberTarget.answer_text, self, root=root, show=show, digits=digits)
+        numbers = list(map(write, answer[:, None]))
         return numbers[0] if len(numbers) == 1 else f"({', '.join(numbers)})"
 
     def evidence_text(
@@ -173,22 +172,8 @@ class TableTarget(NumberTarget):
         return f", {self.certainty_text(stats, np.zeros(0))}" if with_mean else ""
 
     def certainty_text(self, stats: RegressionStats, answer: Floats, size: str = "") -> str:
-        means = cast("TableStats", stats).means
-        words = f"means {self.answer_text(np.array(means), stats, str)}"
-        if self.meaning.kind == "survival":
-            exposure, events = (mean * stats.weight for mean in means)
-            words = f"{counted(round(events, 9), 'event')} where {brief(exposure, 3)} were expected"
-        return size or words
-
-    @property
-    def _functions(self) -> CustomTarget:
-        found: CustomTarget | None = self.criterion or _BUILT_IN.get(self.meaning.kind)
-        if found is None:
-            raise ValueError(
-                "A tree does not hold its CustomTarget's loss, so it cannot score rows. Score the "
-                "results of predict yourself, or prune by cross_validated, path or to_leaves."
-            )
-        return found
+        means = np.array(cast("TableStats", stats).means)
+        return size or f"means {self.answer_text(means, stats, str)}"
 
 
 @final
@@ -197,6 +182,7 @@ class TableMeasure(Measure):
     """The sums are the weight, then the weighted sum of each of the target's statistics."""
 
     criterion: CustomTarget
+    weight_unit: float = 1.0  # in which the criterion's `answer` is given a node's weight
 
     def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
         columns = np.ascontiguousarray(y.T, dtype=np.float64)
@@ -234,7 +220,8 @@ class TableMeasure(Measure):
     def _answers(self, sums: Floats) -> Floats | None:
         if self.criterion.answer is None:
             return None
-        answers = np.atleast_2d(called(self.criterion.answer, sums[1:] / sums[0], sums[0].copy()))
+        means, weight = sums[1:] / sums[0], sums[0] / self.weight_unit
+        answers = np.atleast_2d(called(self.criterion.answer, means, weight))
         if answers.shape[1:] != sums.shape[1:] or not np.isfinite(answers).all():
             raise ValueError(
                 f"The target's answer gave the shape {answers.shape} or a value "

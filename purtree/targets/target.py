@@ -17,6 +17,7 @@ from purtree.support.layout import brief, counted
 from purtree.targets.measure import Measure
 from purtree.tree.meaning import PLAIN, Meaning
 from purtree.tree.node import Node
+from purtree.tree.origin import Origin
 from purtree.tree.schema import Column, Label, Schema
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import CostMatrix, Tree
@@ -46,6 +47,7 @@ class Target(ABC, Generic[S]):
     meaning: Meaning = PLAIN
     weighted: bool = False
     power: float = 0.0
+    origin: Origin | None = None
     criterion: Any = None  # known only while the tree is trained
 
     @classmethod
@@ -71,6 +73,7 @@ class Target(ABC, Generic[S]):
             meaning=self.meaning,
             weighted=self.weighted,
             power=self.power,
+            origin=self.origin,
         )
 
     # Rows

@@ -9,6 +9,7 @@ from attrs import evolve, field, fields, frozen
 from purtree.support.pickling import Restorable
 from purtree.tree.meaning import PLAIN, Meaning
 from purtree.tree.node import Branch, Leaf, Node, preorder, with_children
+from purtree.tree.origin import Origin
 from purtree.tree.schema import Label, Schema
 from purtree.tree.stats import S, S_co, Stats
 
@@ -30,8 +31,9 @@ class Tree(Restorable, Generic[S_co]):
     `prune.shrink`. `event` is the class of interest. `monotone` pairs features with the direction,
     +1 or -1, in which the answers are held to move.
 
-    The last two fields change no answer, and are not compared: whether the rows were `weighted`,
-    and the Tweedie `power` of the deviance that the tree was grown by.
+    The last three fields change no answer, and are not compared: whether the rows were `weighted`,
+    the Tweedie `power` of the deviance that the tree was grown by, and its `origin`: what later
+    steps need to know of its training. That is None in a tree from an older file.
     """
 
     root: Node[S_co]
@@ -43,6 +45,7 @@ class Tree(Restorable, Generic[S_co]):
     meaning: Meaning = field(default=PLAIN, kw_only=True)
     weighted: bool = field(default=False, kw_only=True, eq=False)
     power: float = field(default=0.0, kw_only=True, eq=False)
+    origin: Origin | None = field(default=None, kw_only=True, eq=False, repr=False)
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -59,9 +62,8 @@ class Tree(Restorable, Generic[S_co]):
         return len(self._leaves_by_depth) - 1
 
     def __repr__(self) -> str:
-        shown = (
-            f.name for f in fields(Tree) if not f.kw_only or getattr(self, f.name) != f.default
-        )
+        printed = (f for f in fields(Tree) if f.repr)
+        shown = (f.name for f in printed if not f.kw_only or getattr(self, f.name) != f.default)
         return f"Tree({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
     def __str__(self) -> str:

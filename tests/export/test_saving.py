@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 import purtree as pt
 from purtree.laws import strategies
 
-SAVED = sorted((Path(__file__).parent / "version1").glob("*.tree.json"))
-SAVED += sorted((Path(__file__).parent / "version2").glob("*.tree.json"))
+SAVED = sorted(Path(__file__).parent.glob("version*/*.tree.json"))
 STUMP = pt.grow({"x": [1, 2, 3]}, list("aba"), pt.cart())
 
 
 @given(strategies.trees())
 def test_round_trip(tree):
-    assert repr(pt.loads(pt.dumps(tree))) == repr(tree)
+    loaded = pt.loads(pt.dumps(tree))
+    assert (repr(loaded), loaded.origin) == (repr(tree), tree.origin)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,17 @@ def test_saved_files_open_whole(path):
     answers = pt.predict_proba(tree, query) if tree.classes else pt.predict(tree, query)
     assert answers == pytest.approx(np.array(recorded["answers"]))
     assert list(map(str, pt.predict(tree, query))) == recorded["labels"] or not tree.classes
-    assert json.loads(pt.dumps(tree))["nodes"] == json.loads(path.read_text())["nodes"]
+    written, read = json.loads(pt.dumps(tree)), json.loads(path.read_text())
+    assert (written["nodes"], written.get("origin")) == (read["nodes"], read.get("origin"))
+
+
+@pytest.mark.parametrize("name", ["survival", "quantile", "distilled", "custom"])
+@pytest.mark.parametrize("node", [0, -1])
+def test_a_node_without_its_answer_is_refused(name, node):
+    document = json.loads((Path(__file__).parent / f"version2/{name}.tree.json").read_text())
+    del document["nodes"][node]["answer"]
+    with pytest.raises(pt.DataError, match="is absent"):
+        pt.loads(json.dumps(document))
 
 
 def edited(change):
@@ -75,7 +85,11 @@ def edited(change):
         ("[" * 100_000, "not a whole JSON file"),
         (pt.dumps(STUMP).replace("1.5", "NaN"), "NaN is not strict JSON"),
         ("[]", "not a saved tree"),
-        (edited(lambda d: d.update(version=3)), "version 3.*Upgrade"),
+        (edited(lambda d: d.update(version=4)), "version 4.*Upgrade"),
+        (edited(lambda d: d.pop("origin")), "'origin' is absent"),
+        (edited(lambda d: d["origin"].update(criterion="gain")), "criterion is unknown"),
+        (edited(lambda d: d["origin"].update(class_weights=[2])), "class weights do not fit"),
+        (edited(lambda d: d["origin"].update(baseline=[[2, 1], [1, 2]])), "baseline falls"),
         (edited(lambda d: d.update(nodes=[])), "no nodes"),
         (edited(lambda d: d["nodes"][2].update(children=[0, 4])), "in node 2, the child 0"),
         (edited(lambda d: d["nodes"][0].update(children=[3, 2])), "child 3 is absent, shared"),
@@ -85,7 +99,7 @@ def edited(change):
         (edited(lambda d: d["nodes"][1].update(counts=[5, 0])), "do not add up"),
         (edited(lambda d: d["nodes"][0]["missing"].update(to=2)), "no child 2"),
     ],
-    ids=range(14),
+    ids=range(18),
 )
 def test_damaged_files(text, message):
     with pytest.raises(pt.DataError, match=message):

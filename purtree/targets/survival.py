@@ -1,0 +1,69 @@
+"""A time and an event. A node answers its rate of events, relative to the baseline hazard."""
+
+from typing import Self, cast, final
+
+import numpy as np
+from attrs import evolve, frozen
+
+from purtree.criteria.custom import CustomTarget
+from purtree.criteria.survival import baseline_of, relative_rate, with_exposures
+from purtree.data.errors import warn
+from purtree.data.rows import Rows, Targets
+from purtree.support.arrays import Floats
+from purtree.support.layout import brief, counted
+from purtree.targets.measure import Measure
+from purtree.targets.tables import TableMeasure, TableTarget
+from purtree.targets.target import Show
+from purtree.tree.meaning import Meaning
+from purtree.tree.stats import RegressionStats, Stats, TableStats
+from purtree.tree.whole import Tree
+
+
+@final
+@frozen(eq=False)
+class SurvivalTarget(TableTarget):
+    criterion: CustomTarget = relative_rate
+
+    @classmethod
+    def serves(cls, criterion: object, is_several: bool) -> bool:
+        return criterion == relative_rate
+
+    @classmethod
+    def describes(cls, tree: Tree[Stats]) -> bool:
+        return tree.meaning.kind == "survival" and type(tree.root.stats) is cls.stats_type
+
+    def trained(self, criterion: object, rows: Rows) -> Self:
+        meaning = Meaning("survival", relative_rate.name, columns=rows.target_names)
+        baseline = baseline_of(rows.target.T.astype(np.float64), rows.weights_or_ones())
+        origin = self.origin and evolve(self.origin, baseline=baseline)
+        return evolve(self, meaning=meaning, origin=origin)
+
+    def transformed(self, y: Floats, weights: Floats) -> Floats:
+        """Every row is measured by the training rows' baseline, whichever rows come with it."""
+        if self.origin is None:
+            warn(
+                "This tree was saved without its baseline hazard, so events are compared with "
+                "those expected among the given rows. To store the baseline, pass the tree and "
+                "its training rows to edit.refit."
+            )
+        return with_exposures(y, self.origin.baseline if self.origin else baseline_of(y, weights))
+
+    def measure(self, y: Targets, weights: Floats | None) -> Measure:
+        """The prior is one row of average weight, so the unit of the weights does not matter."""
+        return TableMeasure(self.criterion, 1.0 if weights is None else float(weights.mean()))
+
+    def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
+        expected, events = np.nan_to_num(figures[:, 3:].T) * figures[:, 0]
+        unit = self.origin.mean_weight if self.origin else 1.0
+        events = (events / unit).round(9) * unit  # a sum of whole events, but for rounding
+        return {"events": events, "expected": expected, "ratio": events / expected}
+
+    def answer_text(
+        self, answer: Floats, root: RegressionStats, show: Show, digits: int = 6
+    ) -> str:
+        return brief(float(answer[0]), min(digits, 4))
+
+    def certainty_text(self, stats: RegressionStats, answer: Floats, size: str = "") -> str:
+        expected, events = (mean * stats.weight for mean in cast("TableStats", stats).means)
+        seen = counted(float(f"{events:.9g}"), "event")
+        return size or f"{seen} where {brief(expected, 3)} were expected"

@@ -1,0 +1,27 @@
+"""How a tree was made, so that no later step has to guess."""
+
+from typing import TypeAlias, final
+
+from attrs import frozen
+
+from purtree.support.pickling import Restorable
+from purtree.tree.schema import Label
+from purtree.tree.splits import MissingPolicy
+
+# Pairs of a feature and a value, in which None stands for a missing value.
+FeatureValues: TypeAlias = tuple[tuple[str, Label | None], ...]
+# Pairs of a time and the cumulative hazard up to it, by rising time.
+Baseline: TypeAlias = tuple[tuple[float, float], ...]
+
+
+@final
+@frozen(getstate_setstate=False)
+class Origin(Restorable):
+    """What `refit`, the edits and the scores need to know of a tree's training."""
+
+    criterion: str  # the name of a built-in one, or "" for a user's own
+    missing: MissingPolicy
+    mean_weight: float  # of a training row, before class weights
+    class_weights: tuple[float, ...]  # in the order of the classes, if there were any
+    absent: FeatureValues  # the declared levels, and the gaps, that no training row had
+    baseline: Baseline = ()  # of a survival tree
