@@ -186,7 +186,7 @@ def _honest_score(
     try:
         with warnings.catch_warnings(action="ignore", category=pt.DataWarning):  # already given
             trial = method(table, target, recipe, weights=weights * ~held_out, progress=progress)
-        scores = pt.evaluate(trial, table, target, weights=weights * held_out)
+            scores = pt.evaluate(trial, table, target, weights=weights * held_out)
     except pt.DataError as error:
         return f"There is no score, since a quarter of the rows cannot be held out. {error}"
     return (

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import final
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree.data.cells import Cells, Coded
 from purtree.data.errors import DataError
@@ -96,6 +96,10 @@ def encode_features(
 
     `others` are the columns that the caller names as a target or as weights.
     """
+    numbered = (name == str(place) for place, name in enumerate(table.readers))
+    if schema.features[0].name == "x0" and all(numbered):  # a frame that was made from an array
+        readers = {f"x{name}": reader for name, reader in table.readers.items()}
+        table = evolve(table, readers=readers, by_position=True)
     if table.by_position:
         _check_positions(list(table.readers), schema, others)
     for name in needed:

@@ -6,6 +6,7 @@ from copy import copy
 from functools import partial
 from random import Random
 from typing import Any, Generic, NamedTuple, TypeVar, final
+from warnings import catch_warnings
 
 import numpy as np
 from attrs import field, frozen
@@ -13,6 +14,7 @@ from hypothesis import HealthCheck, Phase, find, settings
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 
+from purtree.data.errors import DataWarning
 from purtree.laws.outcomes import Example, LawViolation, Report, as_python
 from purtree.support.options import check_choice, check_count
 from purtree.traits import unwrapped
@@ -87,7 +89,8 @@ class Law(Generic[P_contra]):
     def _failure(self, part: P_contra, example: Example) -> _Failure | None:
         case = example
         try:
-            with np.errstate(all="ignore"):
+            # The laws try strange rows on purpose.
+            with np.errstate(all="ignore"), catch_warnings(action="ignore", category=DataWarning):
                 for case in self._cases(part, **example):
                     held = self._verify(part, **{name: copy(value) for name, value in case.items()})
                     expect(held is None or held)

@@ -63,7 +63,9 @@ def answers_for(table: NodeTable, features: Matrix, workers: Workers = ALONE) ->
 
 
 def features_for(table: NodeTable, X: Table) -> Matrix:
-    return encode_features(read_table(X), table.schema, table.tested)
+    features = encode_features(read_table(X), table.schema, table.tested)
+    table.check_feed(features)
+    return features
 
 
 def predictions(table: NodeTable, features: Matrix, workers: Workers = ALONE) -> Targets:

@@ -43,15 +43,20 @@ def rows_for(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values
 
 
 def labelled_rows(
-    tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None
+    tree: Tree[Stats],
+    X: Table,
+    y: str | Values,
+    weights: str | Values | None,
+    read: tuple[str, ...] = (),
 ) -> Rows:
+    """By default, only the features that the tree tests are `read`."""
     table = node_table(tree)
     rows = scoring_rows(
         X,
         y,
         weights,
         tree.schema,
-        table.tested,
+        read or table.tested,
         table.target.read_new,
         as_table=table.target.reads_table,
     )
@@ -61,6 +66,7 @@ def labelled_rows(
             f"None of these labels, such as {label!r}, is a "
             f"class of the tree. {suggestion(label, tree.classes)}"
         )
+    table.check_feed(rows.features)
     return rows
 
 

@@ -1,11 +1,14 @@
 """A tree as one flat table of children, routes and answers, for every predictor and export."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import cast, final
 
 import numpy as np
 from attrs import evolve, frozen
 
+from purtree.data.features import Matrix
+from purtree.prediction.feed import feed_check
 from purtree.prediction.forest import Forest
 from purtree.prediction.monotone import monotone_answers
 from purtree.prediction.questions import MissingRoutes, Questions, fallback_of
@@ -79,6 +82,11 @@ class NodeTable(Forest):
     def labels(self) -> list[Label]:
         labels: list[Label] = self.target.labels(self.predictions).tolist()
         return labels
+
+    @cached_property
+    def check_feed(self) -> Callable[[Matrix], None]:
+        origin = self.target.origin
+        return feed_check(self.schema, self.tested, origin.absent if origin else ())
 
     @cached_property
     def number(self) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import purtree as pt
-from tests.messages import refused
+from tests.messages import refused, with_strange_rows
 
 TABLE = {
     "x": [-20, 2, 3, 4, 5, 6, 7, None],
@@ -50,6 +50,7 @@ def test_the_fills_are_the_weighted_mean_and_mode():
     assert [column.fill for column in tree.schema.features] == [4, "l", None]
 
 
+@with_strange_rows
 @pytest.mark.parametrize("make", [pt.cart, pt.id3, pt.c45])
 def test_under_impute_a_missing_value_is_its_fill(penguins, make):
     tree = pt.fit(penguins, "island", make(missing="impute"))

@@ -17,6 +17,7 @@ import purtree as pt
 from purtree.laws import strategies
 from purtree.laws.samples import strange_rows
 from tests.export.running import rows_of
+from tests.messages import with_strange_rows
 
 
 def loans(seed, n=2000):
@@ -173,6 +174,7 @@ def by_brute_force(tree, row, output):
     ]
 
 
+@with_strange_rows
 @given(data=st.data(), task=st.sampled_from(["classification", "regression"]))
 def test_contributions_equal_brute_force(data, task):
     sample = data.draw(strategies.tables(task))

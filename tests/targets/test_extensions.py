@@ -20,6 +20,7 @@ from purtree.laws import strategies
 from purtree.laws.comparing import same_tree
 from purtree.prediction.table import node_table
 from tests import recorded
+from tests.messages import with_strange_rows
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(600, 4)).astype(np.float32).astype(float)
@@ -191,6 +192,7 @@ def test_a_custom_tree_needs_none_of_its_code():
         pt.prune.reduced_error(tree, X, Y)
 
 
+@with_strange_rows
 @pytest.mark.parametrize("missing", ["learned", "fractional", "surrogate", "impute"])
 @pytest.mark.parametrize("splitter", [pt.split.subsets, pt.split.multiway, pt.split.one_vs_rest])
 @pytest.mark.parametrize("is_classes", [False, True])
