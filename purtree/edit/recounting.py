@@ -4,39 +4,37 @@ A branch that is left without rows is removed, with a `DataWarning`. A question 
 one branch gives way to that branch.
 """
 
-import math
 from collections.abc import Callable
+from itertools import chain, product
 from typing import cast
 
 import numpy as np
 from attrs import evolve
 
-from purtree import criteria
-from purtree.criteria.names import Criterion
-from purtree.criteria.scores import node_criterion
-from purtree.criteria.survival import relative_rate
+from purtree.criteria.names import IMPURITIES, Criterion, built_ins, name_of
 from purtree.data.errors import DataError, warn
 from purtree.data.features import Matrix
 from purtree.data.rows import Rows
-from purtree.data.tables import Table, Values
+from purtree.data.tables import Table, Values, read_table
 from purtree.edit.asking import Site
 from purtree.edit.places import NodePlace, node_at, replaced
 from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.grower import Grower
-from purtree.growth.preparation import Problem, objective_for
+from purtree.growth.preparation import problem_of
 from purtree.growth.recipe import Recipe
 from purtree.growth.refit import Recount, sent_through
 from purtree.growth.training import Training
 from purtree.prediction.losses import labelled_rows
 from purtree.prediction.table import NodeTable, node_table
 from purtree.recipes import cart, cart_regression
-from purtree.support.arrays import Floats, shares_of
+from purtree.support.arrays import Floats
 from purtree.support.layout import counted
+from purtree.targets import kind_for
 from purtree.targets.classes import class_factors
 from purtree.targets.quantiles import QuantileTarget
-from purtree.tree.meaning import PLAIN
 from purtree.tree.node import Branch, Node
-from purtree.tree.schema import Column
+from purtree.tree.origin import Origin
+from purtree.tree.schema import Column, positions_of
 from purtree.tree.splits import MissingPolicy, Split, n_outcomes
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
@@ -79,32 +77,44 @@ def refit(
 ) -> Tree[S]:
     """The same questions, with every node's counts and answer taken from these rows.
 
-    A branch that no row reaches is removed, with a warning, and a level that a multiway split has
-    no branch for gains a leaf. A tree grown by a `criterion` of your own needs it again.
+    The tree keeps its criterion, class weights and policy for missing values. One grown by a
+    `criterion` of your own needs that again. A branch that no row reaches is removed, with a
+    warning, and a level that a multiway split has no branch for gains a leaf.
 
     >>> import purtree as pt
     >>> tree = pt.grow({"x": [1, 9]}, [10, 20], pt.cart_regression())
     >>> pt.predict(refit(tree, {"x": [0, 2, 7]}, [11, 13, 30]), {"x": [1, 9]}).tolist()
     [12.0, 30.0]
     """
-    rows, table = labelled_rows(tree, X, y, weights), node_table(tree)
+    table = node_table(tree)
+    origin = tree.origin or _assumed_origin(table, criterion)
+    recipe = _recipe_of(table, origin, criterion)
+    read = set(table.tested)
+    if origin.missing == "drop":  # a gap in any feature leaves a row out
+        read |= positions_of(tree.schema).keys() & read_table(X).readers
+    rows = labelled_rows(tree, X, y, weights, tuple(sorted(read)))
     if new := rows.schema.target.levels[len(tree.classes) :]:
         raise DataError(
             f"The tree has no class {new[0]!r}. Leave those rows out, or fit a new tree."
         )
-    make: Callable[..., Recipe[Stats]] = cart if tree.classes else cart_regression
-    recipe = make(criterion=criterion or _criterion_of(table), missing=_policy_of(table))
-    rows = evolve(rows, features=_known_values(table, rows), target_names=tree.meaning.columns)
-    target = evolve(table.target, meaning=PLAIN, weighted=rows.weights is not None)
-    target = target.trained(node_criterion(recipe.criterion, recipe.task), rows)
-    rows = target.prepared(rows)
-    objective = objective_for(recipe, target, rows.target, rows.weights)
-    free = np.zeros(len(tree.schema.features), dtype=np.intp)
-    grower = Grower.of(
-        Problem(recipe, rows, rows.features, target, objective, None, free), None, None
+    columns = tree.meaning.columns or (tree.schema.target.name,)
+    is_table = kind_for(recipe.task, recipe.criterion, is_several=len(columns) > 1).reads_table
+    targets = rows.target.reshape((len(rows), -1) if is_table else -1)
+    features = _known_values(table, rows, read)
+    rows = evolve(rows, features=features, target=targets, target_names=columns)
+    grower = Grower.of(problem_of(rows, recipe), None, None)
+    refitted = grower.tree(_recounted(grower.context, tree.root, grower.root().entries))
+    counted_by = cast("Origin", refitted.origin)
+    still_absent = set(counted_by.absent)
+    absent = tuple(pair for pair in origin.absent if pair[0] not in read or pair in still_absent)
+    # The strength of shrinkage is a weight, so it follows the unit of the new weights.
+    unit = counted_by.mean_weight / origin.mean_weight if tree.origin else 1
+    return evolve(
+        refitted,
+        shrinkage=tree.shrinkage * unit,
+        monotone=tree.monotone,
+        origin=evolve(counted_by, absent=absent),
     )
-    root = _recounted(grower.context, tree.root, grower.root().entries)
-    return evolve(target.tree(root, tree.schema, tree.monotone), shrinkage=tree.shrinkage)
 
 
 def _recounted(context: GrowthContext, node: Node[Stats], entries: Entries) -> Node[Stats]:
@@ -120,53 +130,60 @@ def _recounted(context: GrowthContext, node: Node[Stats], entries: Entries) -> N
     return root
 
 
-def _criterion_of(table: NodeTable) -> Criterion:
-    """The built-in one that gives the root its impurity."""
-    target, meaning = table.target, table.target.meaning
-    known: list[Criterion] = [
-        criteria.tweedie(target.power) if target.power else criteria.squared_error
-    ]
-    if target.column.levels:
-        counts = table.figures[0] * (
-            class_factors(target.costs, table.figures[0]) if target.costs else 1
-        )
-        known = [
-            each
-            for each in (criteria.gini, criteria.entropy, criteria.misclassification)
-            if meaning.kind == "estimate"
-            or math.isclose(each(shares_of(counts)), table.impurity[0])
-        ]
-    elif isinstance(target, QuantileTarget):
-        known = [target.own_criterion]
-    elif meaning.kind in ("survival", "custom"):
-        known = [relative_rate] * (meaning.kind == "survival")
-    if not known:
+def _recipe_of(table: NodeTable, origin: Origin, criterion: Criterion | None) -> Recipe[Stats]:
+    """A recipe that counts rows as the tree's own did."""
+    target, classes = table.target, table.target.column.levels
+    criterion = criterion or built_ins(target.power, target.meaning.quantile).get(origin.criterion)
+    if criterion is None:
         raise DataError(
             "This tree was grown by a criterion that is not built in. Pass it as criterion=."
         )
-    return known[0]
+    make: Callable[..., Recipe[Stats]] = cart if classes else cart_regression
+    return make(
+        criterion=criterion,
+        missing=origin.missing,
+        event=target.event,
+        costs=dict(zip(product(classes, classes), chain(*target.costs or ()), strict=False)),
+        class_weight=dict(zip(classes, origin.class_weights, strict=False)),
+    )
 
 
-def _policy_of(table: NodeTable) -> MissingPolicy:
-    routes = [branch.missing for branch in table.branches]
-    if any(route.to == "blend" for route in routes):
-        return "fractional"
-    return "surrogate" if any(route.surrogates for route in routes) else "learned"
+def _assumed_origin(table: NodeTable, criterion: Criterion | None) -> Origin:
+    """For a tree from an older file: what its nodes suggest, with a warning."""
+    target, routes = table.target, [branch.missing for branch in table.branches]
+    shown: dict[MissingPolicy, bool] = {
+        "fractional": any(route.to == "blend" for route in routes),
+        "surrogate": any(route.surrogates for route in routes),
+        "learned": True,
+    }
+    missing, name = max(shown, key=shown.__getitem__), _likely_criterion(table)
+    assumed = f", the criterion {name}" if name and not criterion else ""
+    warn(
+        "This tree does not record how it was made, as older files do not. So refit assumes "
+        f"missing={missing!r}{assumed}{' and no class weights' * bool(target.column.levels)}. "
+        "If that is wrong, pass criterion= or weights=, or fit the tree again."
+    )
+    return Origin(name, missing, 1.0, (), ())
 
 
-def _known_values(table: NodeTable, rows: Rows) -> Matrix:
-    """Every feature.
+def _likely_criterion(table: NodeTable) -> str:
+    target, counts = table.target, table.figures
+    if not target.column.levels:
+        if isinstance(target, QuantileTarget):
+            return name_of(target.own_criterion, 0)
+        plain = "tweedie" if target.power else "squared_error"
+        return {"survival": "survival", "custom": ""}.get(target.meaning.kind, plain)
+    counts = counts * (class_factors(target.costs, counts[0]) if target.costs else 1)
+    shares = counts.T / counts.sum(axis=1)
+    return next((n for n, f in IMPURITIES.items() if np.allclose(f(shares), table.impurity)), "")
 
-    Those that are not tested, and a new level that would stop a row, are missing.
-    """
+
+def _known_values(table: NodeTable, rows: Rows, read: set[str]) -> Matrix:
+    """Every feature. Those not `read`, and a new level that would stop a row, are missing."""
     multiway = {b.split.feature for b in table.branches if getattr(b.split, "unseen", "") == "stop"}
 
     def values(feature: int, column: Column) -> Floats:
-        given = (
-            rows.features.column(feature)
-            if column.name in table.tested
-            else np.full(len(rows), np.nan)
-        )
+        given = rows.features.column(feature) if column.name in read else np.full(len(rows), np.nan)
         if column.name not in multiway or not (is_new := given == len(column.levels)).any():
             return given
         warn(

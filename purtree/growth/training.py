@@ -15,11 +15,15 @@ from purtree.data.tables import Table, Values
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe
+from purtree.growth.refit import Recount, sent_through
 from purtree.growth.validation import Validation
-from purtree.support.arrays import Floats, Ints
+from purtree.prediction.table import cut, node_table
+from purtree.support.arrays import TIE, Floats, Ints
 from purtree.tree.schema import Label
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
+
+_CHECKED_DEPTH = 3
 
 
 @final
@@ -50,11 +54,8 @@ class Training(Generic[S]):
             ]
             for f, column in enumerate(taken.schema.features)
         }
-        return (
-            X,
-            list(map(taken.schema.target.decode, taken.target.tolist())),
-            taken.weights_or_ones(),
-        )
+        y = taken.target if taken.given_target is None else taken.given_target
+        return X, list(map(taken.schema.target.decode, y.tolist())), taken.weights_or_ones()
 
     def _positions(self, rows: ArrayLike) -> Ints:
         chosen = np.zeros(len(self), dtype=bool)
@@ -107,7 +108,8 @@ def grower_of(tree: Tree[S], training: Training[S]) -> Grower[S]:
             "them. Use "
             "edit.collapse or prune.to_leaves, or first make it an ordinary tree with edit.refit."
         )
-    rows = training._grower.context.rows
+    grower = training._grower
+    rows, origin = grower.context.rows, grower.context.target.origin
     if rows.schema != tree.schema or not math.isclose(
         rows.weights_or_ones().sum(), tree.root.stats.weight
     ):
@@ -115,4 +117,34 @@ def grower_of(tree: Tree[S], training: Training[S]) -> Grower[S]:
             "The tree was not grown on these rows: their columns, levels or total weight differ. "
             "Give pt.prepare the same arguments that grew the tree."
         )
-    return training._grower
+    if tree.origin is not origin and (difference := _difference(tree, grower)):
+        raise DataError(
+            f"The tree was not grown on this training: {difference}. Give pt.prepare the same "
+            "arguments that grew the tree, or first move the tree to these with edit.refit."
+        )
+    return grower
+
+
+def _difference(tree: Tree[S], grower: Grower[S]) -> str:
+    """Found from the tree's origin, and by counting the top of the tree again."""
+    context, own, given = grower.context, tree.origin, grower.context.target.origin
+    if own and given:
+        if own.criterion != given.criterion:
+            names = (origin.criterion or "a user's own" for origin in (own, given))
+            return "its criterion is {}, and the training's is {}".format(*names)
+        n_complete = sum(value is None for _, value in given.absent)
+        if own.missing != given.missing and n_complete < len(tree.schema.features):
+            return f"it has missing={own.missing!r}, and the training has {given.missing!r}"
+    top = cut(tree, node_table(tree).depth >= _CHECKED_DEPTH)
+    (root,) = sent_through(context, [top.root], grower.root().entries, Recount())
+    stored, counted = node_table(top), node_table(context.target.tree(root, tree.schema, ()))
+    if stored.figures.shape != counted.figures.shape:
+        return "the target or the features hold other values"
+    # A mean near 0 is only as exact as the targets are large.
+    slack = 0.0 if tree.classes else TIE * np.abs(context.rows.target).max()
+    slack += 1e-6 * np.abs(stored.figures).max(axis=0)
+    is_off = (np.abs(stored.figures - counted.figures) > slack).any(axis=1)
+    if is_off[~stored.is_leaf].any() or is_off[stored.is_leaf].all():  # a leaf may be set by hand
+        return "the target or the features hold other values"
+    is_same = math.isclose(root.impurity, tree.root.impurity, rel_tol=1e-6)
+    return "" if is_same else "the criterion or the costs differ"

@@ -136,7 +136,7 @@ def test_an_imposed_split_names_the_levels_that_it_left_out():
         TREE,
         (),
         pt.Groups("home", (("own",), ("rent",))),
-        pt.prepare(X, EARLY.bad, pt.cart(max_depth=1)),
+        pt.prepare(X, EARLY.bad, pt.classifier(max_depth=1)),
     )
     assert (tree.root.split.groups, tree.root.missing.weight) == (
         (("own", "parents"), ("rent",)),
