@@ -9,7 +9,7 @@ from purtree.data.features import Matrix
 from purtree.data.rows import scoring_rows
 from purtree.data.tables import Table, Values
 from purtree.export.svg.canvas import class_colour
-from purtree.export.wording import verbatim
+from purtree.export.wording import class_weight_notes, verbatim
 from purtree.inspection import usage
 from purtree.inspection.ranking import Curve
 from purtree.prediction.batch import answers_for, predictions
@@ -164,7 +164,8 @@ def calibration(
     predicted, observed = (
         sum_by(group, weight * values, len(edges)) / size for values in (said, seen)
     )
-    ax = _with_diagonal(ax, "predicted", "observed", float(predicted[0]))
+    across = "predicted, under class weights" if class_weight_notes(tree) else "predicted"
+    ax = _with_diagonal(ax, across, "observed", float(predicted[0]))
     if tree.classes:
         ax.vlines(predicted, *wilson(observed, size), color=class_colour(0), alpha=0.5)
     ax.scatter(predicted, observed, 12 + 150 * size / size.max(), color=class_colour(0))

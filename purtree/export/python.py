@@ -5,6 +5,7 @@ from datetime import date, datetime
 from itertools import chain
 
 from purtree.data.scalars import spellings
+from purtree.export.wording import code_notes
 from purtree.prediction.questions import MISSING, STOP, unseen_outcome
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
@@ -154,9 +155,7 @@ def to_python(tree: Tree[Stats]) -> str:
         f"CLASSES = {_listed(tree.classes)}\nCOSTS = {tree.costs!r}\n" if tree.classes else ""
     )
     ending = _CLASS if tree.classes else _NUMBERS if is_several else _NUMBER
-    constants += "# The answers are estimates by a stronger model.\n" * (
-        tree.meaning.kind == "estimate"
-    )
+    constants += "".join(f"# {note}\n" for note in code_notes(tree))
     return "".join([_HEAD, *lines, "}\n", constants, _WALK, ending])
 
 

@@ -204,9 +204,31 @@ def numbered(tree: Tree[Stats], index: int, wanted: bool) -> str:
     return f"#{node_table(tree).number[index]} " if wanted else ""
 
 
+def class_weight_notes(tree: Tree[Stats]) -> list[str]:
+    """A sentence if class weights moved the tree's rates, and else none."""
+    weights = tree.origin.class_weights if tree.origin else ()
+    if len(set(weights)) < 2:
+        return []
+    words = [f"{shown(k)} ×{brief(w, 3)}" for k, w in zip(tree.classes, weights, strict=True)]
+    listed = ", ".join(words[:5]) + ", ..." * (len(words) > 5)
+    return [
+        f"Class weights ({listed}) moved the tree's counts and probabilities, so those are not "
+        "the real rates."
+    ]
+
+
+def code_notes(tree: Tree[Stats]) -> list[str]:
+    """For comments in exported code, which hold none of the user's text."""
+    notes = {
+        "The answers are estimates by a stronger model.": tree.meaning.kind == "estimate",
+        "Class weights moved the probabilities from the real rates.": class_weight_notes(tree),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
 def footnotes(tree: Tree[Stats]) -> list[str]:
     """How the answers differ from what the nodes' own rows show."""
-    table, notes = node_table(tree), []
+    table, notes = node_table(tree), class_weight_notes(tree)
     if tree.meaning.kind == "estimate":
         notes.append("Answers are estimates by a stronger model. Counts are of the real rows.")
     if tree.shrinkage:

@@ -1,5 +1,6 @@
 """One decision, step by step."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias, final
 
 import numpy as np
@@ -7,11 +8,19 @@ from attrs import field, frozen
 
 from purtree.data.features import Matrix, encode_value
 from purtree.data.scalars import as_label
-from purtree.export.wording import ROOM, answer, condition, evidence, own_rate, shown
-from purtree.inspection.shapley import shapley_values
+from purtree.export.wording import (
+    ROOM,
+    answer,
+    class_weight_notes,
+    condition,
+    evidence,
+    own_rate,
+    shown,
+)
+from purtree.inspection.shapley import for_output, shapley_values
 from purtree.prediction.single import Row, Way, answer_for, ask, check_row, predict_one, walk
 from purtree.prediction.table import node_table
-from purtree.support.arrays import Floats
+from purtree.support.arrays import TIE, Floats
 from purtree.support.layout import brief, percent, rate
 from purtree.tree.node import Branch
 from purtree.tree.schema import Column, Label, Schema, positions_of
@@ -43,6 +52,7 @@ class Explanation:
     """The steps in preorder, and their outcome. `probabilities` follow `tree.classes`.
 
     `reasons`, if asked for, pairs features with their `contributions`, the greatest in size first.
+    Of several outputs, they are the first one's, and the printed text gives each output's.
     """
 
     steps: tuple[Step, ...]
@@ -72,36 +82,40 @@ def explain(tree: Tree[Stats], row: Row, *, ranked: bool = False) -> Explanation
     blended = answer_for(table, row)
     outcome = table.target.conclusion_text(blended, tree.root.stats, shown)
     chances = tuple(blended[: len(tree.classes)].tolist())
-    reasons, lines = _ranked(tree, row, blended) if ranked else ((), [])
+    by_output = [_ranked(tree, row, k) for k in _explained(tree, blended)] if ranked else [((), [])]
+    reasons = by_output[0][0]
+    lines = [line for _, own in by_output for line in own] + class_weight_notes(tree)
     conclusion = "\n".join([f"So {shown(tree.schema.target.name)} {outcome}", *lines])
     return Explanation(steps, predict_one(tree, row), chances, conclusion, reasons)
 
 
+def _explained(tree: Tree[Stats], answer: Floats) -> Sequence[int]:
+    """The outputs to give reasons for: the event, or else the predicted class, or every number."""
+    target = node_table(tree).target
+    if not tree.classes:
+        return range(len(answer))
+    return [int(target.decide(answer)) if tree.event is None else target.followed]
+
+
 def _ranked(
-    tree: Tree[Stats], row: Row, answer: Floats
+    tree: Tree[Stats], row: Row, output: int
 ) -> tuple[tuple[tuple[str, float], ...], list[str]]:
-    """Toward the event, or else the predicted class, or the first number."""
     table = node_table(tree)
-    output = (
-        int(table.target.decide(answer))
-        if tree.classes and tree.event is None
-        else table.target.followed
-    )
     cells = [
         np.array([encode_value(row[c.name], c) if c.name in table.tested else np.nan], dtype=float)
         for c in tree.schema.features
     ]
     values, average = shapley_values(table, Matrix.of(cells, 1), output)
     pairs = zip(positions_of(tree.schema), values[:, 0].tolist(), strict=True)
-    reasons = tuple(sorted((pair for pair in pairs if pair[1]), key=lambda pair: -abs(pair[1])))
-    start, scale, unit = f"of {brief(average)}", 1, ""
-    if tree.classes:
-        start, scale, unit = f"of {rate(average)} for {shown(tree.classes[output])}", 100, " points"
+    noise = TIE * np.ptp(table.answers[:, output])
+    reasons = tuple(sorted((p for p in pairs if abs(p[1]) > noise), key=lambda p: -abs(p[1])))
+    scale, unit = (100, " points") if tree.classes else (1, "")
+    start = f"{rate(average) if tree.classes else brief(average)}{for_output(table, output)}"
     lines = [
         f"  {_stated(row, name)}: {'+' * (value > 0)}{brief(scale * value, 3)}{unit}"
         for name, value in reasons
     ]
-    return reasons, [f"From the average {start}:"] * bool(lines) + lines
+    return reasons, [f"From the average of {start}:"] * bool(lines) + lines
 
 
 def _stated(row: Row, name: str) -> str:

@@ -237,7 +237,7 @@ def number_scores(target: Target[Any], rows: Rows, answers: Floats) -> Regressio
     squares, variance = shares @ np.square(y - answers), shares @ np.square(y - shares @ y)
     r2 = np.where(np.ptp(y, axis=0) > 0, 1 - quotient(squares, variance), squares == 0)
     mae = float((shares @ np.abs(y - answers)).mean())
-    return evolve(scores, rmse=math.sqrt(squares.mean()), r2=float(r2.mean()), mae=mae)
+    return evolve(scores, rmse=float(np.sqrt(squares).mean()), r2=float(r2.mean()), mae=mae)
 
 
 def _share(is_so: Bools, weights: Floats) -> float:

@@ -18,6 +18,7 @@ from attrs import frozen
 
 from purtree.data.features import Matrix
 from purtree.data.tables import Table
+from purtree.export.wording import class_weight_notes, shown
 from purtree.prediction.batch import features_for
 from purtree.prediction.routing import Visits, step
 from purtree.prediction.table import NodeTable, node_table
@@ -48,10 +49,15 @@ def contributions(tree: Tree[Stats], X: Table, *, of: Label | None = None) -> Re
     Each row adds up to its answer, less the average of 6.
     """
     table = node_table(tree)
-    values, average = shapley_values(table, features_for(table, X), _output(table, of))
+    output = _output(table, of)
+    values, average = shapley_values(table, features_for(table, X), output)
+    start = f"{brief(average)}{for_output(table, output)}"
     return ResultTable(
         {column.name: values[f] for f, column in enumerate(tree.schema.features)},
-        [f"Each row adds up to its answer, less the average of {brief(average)}."],
+        [
+            f"Each row adds up to its answer, less the average of {start}.",
+            *class_weight_notes(tree),
+        ],
     )
 
 
@@ -139,11 +145,20 @@ class _Walk:
             yield index, stops.astype(np.float64), 0.0
 
 
+def for_output(table: NodeTable, output: int) -> str:
+    """The words that say which class or number is meant, if there is more than one."""
+    is_only = table.answers.shape[1] == 1 and not table.target.column.levels
+    return "" if is_only else f" for {shown(_output_names(table)[output])}"
+
+
+def _output_names(table: NodeTable) -> Sequence[Label]:
+    target, numbers = table.target, range(table.answers.shape[1])
+    is_plain = target.meaning.kind == "plain"
+    return target.column.levels or (target.meaning.columns if is_plain else numbers)
+
+
 def _output(table: NodeTable, of: Label | None) -> int:
-    target, n_outputs = table.target, table.answers.shape[1]
-    names: Sequence[Label] = target.column.levels or (
-        target.meaning.columns if target.meaning.kind == "plain" else range(n_outputs)
-    )
+    target, n_outputs, names = table.target, table.answers.shape[1], _output_names(table)
     if of is None and (
         n_outputs == 1 or target.event is not None or len(target.column.levels) == 2
     ):

@@ -1,5 +1,6 @@
 """The two shapes of query: each row finds one node, or it is shared among several."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TypeAlias, final
@@ -11,6 +12,7 @@ from toolz import partition_all
 from purtree.data.errors import DataError
 from purtree.export.sql.terms import Terms, case, joined
 from purtree.export.sql.ways import first_matches, shares_of_endings
+from purtree.export.wording import code_notes
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
 from purtree.tree.stats import Stats
@@ -30,11 +32,7 @@ class Query:
     node: bool
 
     def text(self) -> str:
-        is_estimate = self.tree.meaning.kind == "estimate"
-        return (
-            "/* The answers are estimates by a stronger model. */\n" * is_estimate
-            + self._statement()
-        )
+        return "".join(f"/* {note} */\n" for note in code_notes(self.tree)) + self._statement()
 
     def _statement(self) -> str:
         table = node_table(self.tree)
@@ -148,7 +146,12 @@ class Query:
 
     def _names(self) -> list[str]:
         table = node_table(self.tree)
-        return table.target.output_names(table.answers.shape[1])
+        names = table.target.output_names(table.answers.shape[1])
+        if self.terms.dialect.name != "bigquery":  # whose names hold no brackets, nor most signs
+            return names
+        names = [re.sub(r"\W", "_", name.removesuffix(")")) for name in names]
+        is_clear = len({name.lower() for name in names}) == len(names)
+        return names if is_clear else [f"{name}_{place}" for place, name in enumerate(names)]
 
     def _check_names(self) -> None:
         for name, count in Counter(name.lower() for name in node_table(self.tree).tested).items():
