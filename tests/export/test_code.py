@@ -15,6 +15,7 @@ import purtree as pt
 from purtree.laws import strategies
 from purtree.laws.samples import strange_rows
 from tests.export.running import DUCKDB, assert_all_agree, by_duckdb, by_python, by_sqlite, rows_of
+from tests.messages import with_strange_rows
 from tests.test_awkward import CASES, grown
 
 POLICIES = ["learned", "fractional", "surrogate", "impute", "drop"]
@@ -32,6 +33,7 @@ def with_thresholds(tree, table):
     return extended
 
 
+@with_strange_rows
 @pytest.mark.parametrize("missing", POLICIES)
 @given(data=st.data(), task=st.sampled_from(["classification", "regression"]))
 def test_exports_equal_predict(missing, data, task):
@@ -223,6 +225,35 @@ def test_an_untested_dialect_warns_and_follows_its_manual(dialect, expected):
         for part in expected
         if part not in query.replace("CAST(0", "CAST(1").replace("= 0", "= 1")
     ] == []
+
+
+@pytest.mark.parametrize(
+    ("dialect", "guard"), [("oracle", "NANVL("), ("redshift", "'NaN'"), ("presto", "is_nan(")]
+)
+def test_nan_is_missing_or_the_warning_says_that_it_is_not(dialect, guard):
+    tree = pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart())
+    with pytest.warns(UserWarning, match="own predictions.$"):
+        query = pt.export.to_sql(tree, dialect=dialect)
+    assert guard in query
+    assert sqlglot.parse_one(query, dialect).named_selects == ["prediction"]
+    with pytest.warns(UserWarning, match="set any NaN to NULL"):
+        pt.export.to_sql(tree, dialect="teradata")
+
+
+@pytest.mark.parametrize(
+    ("y", "names"),
+    [
+        (["bad", "very good"], ["prediction", "p_bad", "p_very_good"]),
+        (["<=50K", ">=50k"], ["prediction", "p___50K_0", "p___50k_1"]),
+        ({"a.b": [1, 2], "c": [3, 4]}, ["prediction_a_b", "prediction_c"]),
+    ],
+)
+def test_bigquery_gets_names_that_it_allows(y, names):
+    has_classes = isinstance(y, list)
+    tree = pt.grow({"x": [1, 2]}, y, pt.cart() if has_classes else pt.cart_regression())
+    with pytest.warns(UserWarning, match="untested"):
+        query = pt.export.to_sql(tree, dialect="bigquery", proba=has_classes)
+    assert sqlglot.parse_one(query, "bigquery").named_selects == names
 
 
 @pytest.mark.parametrize(

@@ -73,8 +73,8 @@ def dialect_named(name: str) -> Dialect:
     dialect = _KNOWN.get(name, Dialect(name))
     if not dialect.is_tested:
         warnings.warn(
-            f"The dialect {name!r} is untested. Check the query against the tree's own "
-            f"predictions.",
+            f"The dialect {name!r} is untested. Check the query against the tree's own predictions."
+            + ("" if name in _KNOWN else " It takes only NULL as missing, so set any NaN to NULL."),
             stacklevel=3,
         )
     return dialect
@@ -218,11 +218,14 @@ _KNOWN = {
         name: evolve(_STANDARD, name=name, number_column=_UNLESS_NAN)
         for name in ("trino", "athena")
     },
+    "presto": evolve(_STANDARD, name="presto", number_column="IF(is_nan({0}), NULL, {0})"),
+    "redshift": Dialect("redshift", number_column="NULLIF({0}, 'NaN'::float8)"),
     "bigquery": Dialect("bigquery", number_column=_UNLESS_NAN, time="DATETIME '{0}'"),
     "snowflake": Dialect("snowflake", number_column=_NAN_AS_NULL),
     "oracle": evolve(
         _STANDARD,
         name="oracle",
+        number_column="NANVL({0}, NULL)",
         text=_oracle_text,
         truths=("0", "1"),
         has_infinity=False,
