@@ -23,6 +23,7 @@ from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
 _GROWTH_SHARE = 0.2  # of a fit, as far as progress is concerned
+_MANY_LEVELS = 50
 
 
 def grow(
@@ -95,6 +96,12 @@ def warn_of_bare_root(grown: Tree[Stats], pruned: Tree[Stats], pruner: object) -
         better = "classifier()" if pruned.classes else "regressor()"
         basis = "misclassifications, which hide a rare class" if pruned.classes else "plain errors"
         remedy = f"This recipe sizes a tree by {basis}. Try {better}."
+    split = grown.root.split
+    if (n_levels := sum(map(len, getattr(split, "groups", ())))) >= _MANY_LEVELS:
+        remedy = (
+            f"The first split was on {split.feature!r}, whose {n_levels} levels can fit the "
+            f"training rows by chance. Leave it out, or group its rare levels. {remedy}"
+        )
     warn(
         "Pruning left a bare root, with one answer for all of "
         f"{pruned.schema.target.name!r}. {remedy}"

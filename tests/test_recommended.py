@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from functools import partial
 
 import dask.dataframe as dd
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.model_selection import LeaveOneGroupOut, TimeSeriesSplit
 
 import purtree as pt
 from purtree.cli import main
+from purtree.laws.comparing import questions
 from purtree.sklearn import TreeClassifier
 
 RNG = np.random.default_rng(0)
@@ -174,7 +176,8 @@ def test_a_weight_is_not_called_rows_even_after_saving():
 )
 def test_the_oldest_format_that_holds_a_tree_is_written(recipe, version):
     tree = pt.fit(LOANS, STATUS, evolve(recipe, max_depth=2))
-    assert json.loads(pt.dumps(tree))["version"] == version
+    assert json.loads(pt.dumps(tree))["version"] == 3
+    assert json.loads(pt.dumps(evolve(tree, origin=None)))["version"] == version
     assert pt.loads(pt.dumps(tree)) == tree == pickle.loads(pickle.dumps(tree))
 
 
@@ -231,3 +234,87 @@ def test_many_noise_levels_do_not_beat_a_weak_feature_of_a_rare_event():
 def test_low_rates_are_told_apart():
     loans, later = pt.datasets.simulated_loans(), pt.datasets.simulated_loans(seed=1)
     assert pt.evaluate(pt.fit(loans, "status", pt.classifier()), later, "status").auc > 0.76
+
+
+@pytest.mark.parametrize(
+    ("y", "recipe"),
+    [
+        ("status", pt.classifier()),
+        ("status", pt.classifier(folds=3, seed=4)),
+        ("age", pt.regressor()),
+        (["age", "late_payments"], pt.survival()),
+    ],
+)
+def test_cross_validation_follows_a_recommended_recipe(y, recipe):
+    loans = pt.datasets.simulated_loans(3000)
+    loans["late_payments"] = np.minimum(loans["late_payments"], 1)
+    loans["age"] = np.add(loans["age"], 20 * np.array(loans["utilisation"]))
+    training, fitted = pt.prepare(loans, y, recipe), pt.fit(loans, y, recipe)
+    grown = training.regrow()
+    assert pt.prune.cross_validated(grown, training) == fitted
+    table = pt.prune.cross_validation(tree=grown, training=training)
+    assert (table.n_leaves[table.chosen], fitted.n_leaves > 1) == (fitted.n_leaves, True)
+    stricter = pt.prune.cross_validation(grown, training, rule=1.0)
+    assert (stricter.cv_risks, stricter.n_leaves[stricter.chosen]) == (table.cv_risks, 1)
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [pt.cart_regression(), pt.cart(prune=partial(pt.prune.cross_validated, folds=3, loss="log"))],
+)
+def test_cross_validation_keeps_its_defaults_for_other_recipes(penguins, recipe):
+    training = pt.prepare(penguins, "year", recipe)
+    defaults = {"folds": 10, "rule": 0.02, "risk": "error", "shrink": False, "loss": None}
+    table = partial(pt.prune.cross_validation, training.regrow(), training)
+    assert table() == table(**defaults)
+
+
+@pytest.mark.parametrize(
+    "criterion",
+    [pt.criteria.chi_square, pt.criteria.SplitScore(lambda c: np.ptp(c[0], axis=0))],
+)
+def test_the_fair_gain_of_a_score_ignores_the_unit_of_the_weights(criterion):
+    loans, recipe = (
+        pt.datasets.simulated_loans(500),
+        pt.classifier(criterion=criterion, max_depth=4),
+    )
+    plain, *scaled = (
+        grow(loans, "status", recipe, weights=np.full(500, unit))
+        for grow, unit in [(pt.grow, 1), (pt.grow, 1e-6), (pt.grow, 1e6), (pt.textbook.grow, 1e-6)]
+    )
+    assert [questions(tree) for tree in scaled] == [questions(plain)] * 3
+
+
+@pytest.mark.parametrize(
+    ("labels", "make"),
+    [
+        ([0, 1], pt.classifier),
+        ([False, True], pt.classifier),
+        (["0", "1"], pt.classifier),
+        ([0, 1], pt.cart),
+    ],
+)
+def test_a_constraint_on_the_chance_of_0_needs_its_event_named(labels, make):
+    x = np.arange(100)
+    y = pt.Categorical([labels[int(n > 20)] for n in x], levels=labels[::-1])
+    with pytest.warns(pt.DataWarning, match=f"Give event={labels[1]!r}"):
+        assert pt.grow({"x": x}, y, make(monotone={"x": 1})).n_leaves == 1
+    assert pt.grow({"x": x}, y, make(monotone={"x": 1}, event=labels[1])).n_leaves == 2
+    assert pt.grow({"x": x}, y, make(monotone={"x": -1}, event=labels[0])).n_leaves == 2
+
+
+def test_a_bare_root_names_a_column_of_hundreds_of_levels():
+    draws = np.random.default_rng(0)
+    table = {
+        "x": draws.normal(size=1500),
+        "branch": [f"b{k}" for k in draws.integers(400, size=1500)],
+    }
+    y = table["x"] + 3 * draws.normal(size=1500)
+    with pytest.warns(pt.DataWarning, match=r"bare root.*'branch', whose 388 levels"):
+        pt.fit(table, y, pt.cart_regression())
+    assert pt.fit({"x": table["x"]}, y, pt.cart_regression()).n_leaves > 1
+
+
+def test_gamma_on_zeros_points_to_tweedie():
+    with pytest.raises(pt.DataError, match=r"criteria\.tweedie\(1\.5\)"):
+        pt.fit({"x": [1, 2]}, [0, 3], pt.regressor(criterion=pt.criteria.gamma))

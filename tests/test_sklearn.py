@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from datetime import date
 
 import numpy as np
@@ -209,9 +210,65 @@ def test_it_predicts_from_an_array_once_its_names_are_blanked_as_by_shap(penguin
     assert model.predict_proba(features.to_numpy()).tolist() == expected.tolist()
 
 
-@pytest.mark.parametrize("options", [{"algorithm": "auto"}, {"event": 0}, {"event": 1}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"algorithm": "auto"},
+        {"algorithm": "auto", "class_weight": "balanced"},
+        {"event": 0},
+        {"event": 1},
+        {"categorical": {"y": [1, 0]}},
+    ],
+)
 def test_a_constraint_is_about_the_second_class_whichever_is_the_event(options):
-    model = TreeClassifier(monotonic_cst=[-1], **options).fit(X[:, :1], Y)
+    is_doubtful = options.get("event") == 0
+    with (
+        pytest.warns(pt.DataWarning, match="not that of event=0") if is_doubtful else nullcontext()
+    ):
+        model = TreeClassifier(monotonic_cst=[-1], **options).fit(X[:, :1], Y)
     chances = model.predict_proba(np.sort(X[:, :1], axis=0))[:, 1]
     assert (np.diff(chances) <= 0).all()
     assert chances[0] > chances[-1]
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "cart", "distilled"])
+def test_its_tree_knows_its_class_weights(algorithm):
+    weights = 1 + np.arange(len(Y)) % 3
+    model = TreeClassifier(algorithm, class_weight="balanced", max_depth=2)
+    tree = model.fit(X[:, :3], Y, weights).tree_
+    assert "Class weights (0 ×1.34, 1 ×0.797)" in str(tree)
+    assert tree.event == (None if algorithm == "cart" else 0)
+    again = pt.edit.refit(tree, X[:, :3], Y, weights=weights)
+    assert again.root.stats.counts == pytest.approx(tree.root.stats.counts)
+    assert again.shrinkage == pytest.approx(tree.shrinkage)
+
+
+def test_its_tree_takes_a_frame_that_was_made_from_an_array():
+    frame = pd.DataFrame(X[:, :3])
+    model = TreeRegressor(max_depth=2).fit(frame, X[:, 3])
+    assert pt.predict(model.tree_, frame).tolist() == model.predict(frame).tolist()
+    with pytest.raises(pt.DataError, match="2 columns"):
+        pt.predict(model.tree_, frame[[0, 1]])
+    with pytest.raises(pt.DataError, match="absent"):
+        pt.predict(model.tree_, frame[[1, 0, 2]])
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "remedy"),
+    [
+        (TreeRegressor(criterion="gamma"), Y, 'use criterion="tweedie"'),
+        (TreeRegressor(), np.array(["a", "b"])[Y], "use TreeClassifier"),
+        (TreeRegressor(monotonic_cst={"monotone": 1}), Y, "^monotonic_cst= .* feature 'monotone'"),
+    ],
+)
+def test_an_error_names_the_estimators_own_parameters(model, y, remedy):
+    with pytest.raises(pt.DataError, match=remedy):
+        model.fit(X, y)
+
+
+def test_a_warning_is_in_the_terms_of_whoever_was_called():
+    noise = np.arange(len(Y)) % 25 == 0
+    with pytest.warns(pt.DataWarning, match='Try algorithm="auto"'):
+        TreeClassifier().fit(X[:, :1], noise)
+    with pytest.warns(pt.DataWarning, match=r"Try classifier\(\)"):
+        pt.fit(X[:, :1], noise, pt.cart())

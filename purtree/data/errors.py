@@ -2,6 +2,11 @@
 
 import inspect
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_REWORD: ContextVar[Callable[[str], str]] = ContextVar("reword", default=str)
 
 
 class DataError(ValueError):
@@ -17,4 +22,17 @@ def warn(message: str) -> None:
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "purtree":
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, DataWarning, stacklevel=level)
+    warnings.warn(_REWORD.get()(message), DataWarning, stacklevel=level)
+
+
+@contextmanager
+def reworded(reword: Callable[[str], str]) -> Iterator[None]:
+    """Within this call and thread, put warnings and errors in another interface's terms."""
+    token = _REWORD.set(reword)
+    try:
+        yield
+    except ValueError as error:
+        error.args = tuple(reword(part) if isinstance(part, str) else part for part in error.args)
+        raise
+    finally:
+        _REWORD.reset(token)

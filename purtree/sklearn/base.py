@@ -5,7 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self
 
 import numpy as np
-from attrs import evolve
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
 from sklearn.base import clone
@@ -13,13 +12,14 @@ from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
 import purtree as pt
+from purtree.data.errors import reworded
 from purtree.data.tables import Table, read_table
 from purtree.growth.drawing import n_drawn
 from purtree.prediction.batch import features_for
 from purtree.prediction.routing import travel
 from purtree.prediction.table import node_table
 from purtree.sklearn.inputs import table_for
-from purtree.sklearn.options import recipe_for, seed_of
+from purtree.sklearn.options import in_parameters, recipe_for, seed_of
 from purtree.support.arrays import Floats, Ints
 from purtree.support.options import check_choice
 from purtree.traits import options_of
@@ -129,13 +129,11 @@ class TreeEstimator(BaseEstimator, Generic[S]):
     def _remember(self, parameters: dict[str, object]) -> None:
         vars(self).update({name: value for name, value in parameters.items() if name != "self"})
 
-    def _monotone_sign(self, y: Any, weights: Floats | None, recipe: pt.Recipe[S]) -> int:
-        return 1
-
     def _table(self, X: Table) -> Table:
         check_is_fitted(self, "tree_")
         return table_for(self, X, reset=False)
 
+    @reworded(in_parameters)
     def _fit(
         self, table: Table, y: Any, weights: Floats | None, make: Callable[..., pt.Recipe[S]]
     ) -> Self:
@@ -147,11 +145,6 @@ class TreeEstimator(BaseEstimator, Generic[S]):
         recipe = recipe_for(
             make, given, names, len(y), len(y) if weights is None else weights.sum(), seed
         )
-        if recipe.monotone:
-            sign = self._monotone_sign(y, weights, recipe)
-            recipe = evolve(
-                recipe, monotone=tuple((name, sign * way) for name, way in recipe.monotone)
-            )
         fit = partial(pt.distill, seed=seed) if self.algorithm == "distilled" else pt.fit
         self.tree_ = fit(
             table,

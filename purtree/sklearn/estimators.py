@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 import purtree as pt
 from purtree.criteria.names import FOR_CLASSES, FOR_NUMBERS, NumberCriterion
+from purtree.data.errors import warn
 from purtree.data.rows import Declared
 from purtree.data.tables import Table
 from purtree.growth.recipe import MaxFeatures
@@ -19,6 +21,7 @@ from purtree.sklearn.base import ClassifierMixin, RegressorMixin, TreeEstimator
 from purtree.sklearn.inputs import table_for, targets_for, weights_for
 from purtree.support.arrays import Floats, sum_by
 from purtree.support.options import check_choice
+from purtree.tree.origin import Origin
 from purtree.tree.schema import codes_of
 from purtree.tree.splits import MissingPolicy
 
@@ -45,6 +48,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator[pt.ClassStats]):
     _criteria = _CLASS_CRITERIA
 
     classes_: NDArray[np.generic]
+    categorical: Declared
     class_weight: object
     event: pt.Label | None
     costs: "Amounts[tuple[pt.Label, pt.Label]] | None"
@@ -85,35 +89,47 @@ class TreeClassifier(ClassifierMixin, TreeEstimator[pt.ClassStats]):
         check_choice("algorithm", self.algorithm, tuple(_CLASS_RECIPES))
         table, labels = table_for(self, X, reset=True), targets_for(self, y, several=False)
         check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
         weights = weights_for(sample_weight, len(labels))
         if weights is not None and self.algorithm == "c45" and weights.any():
             # C4.5 reads weights as counts, and boosting hands over weights that sum to 1.
             weights = weights * max(np.count_nonzero(weights) / weights.sum(), 1)
-        if self.class_weight is not None:
-            weights = compute_sample_weight(self.class_weight, labels) * (
-                1 if weights is None else weights
-            )
         declared = pt.Categorical(labels.tolist(), levels=self.classes_.tolist())
-        return self._fit(
-            table,
-            declared,
-            weights,
-            partial(_CLASS_RECIPES[self.algorithm], costs=self.costs, event=self.event),
+        make = partial(self._recipe, sum_by(codes, weights, self.n_classes_))
+        if self.class_weight is None:
+            return self._fit(table, declared, weights, make)
+        factors = compute_sample_weight(self.class_weight, labels)
+        self._fit(table, declared, factors * (1 if weights is None else weights), make)
+        # The class weights went in as row weights, so the tree is told of them here.
+        by_class = dict(zip(declared, factors.tolist(), strict=True))
+        origin = evolve(
+            cast("Origin", self.tree_.origin),
+            class_weights=tuple(by_class.get(label, 1.0) for label in self.tree_.classes),
+            mean_weight=1.0 if weights is None else float(weights[weights > 0].mean()),
         )
+        self.tree_ = evolve(self.tree_, origin=origin)
+        return self
 
-    def _monotone_sign(
-        self, y: Any, weights: Floats | None, recipe: pt.Recipe[pt.ClassStats]
-    ) -> int:
+    def _recipe(self, class_totals: Floats, **options: Any) -> pt.Recipe[pt.ClassStats]:
         """`monotonic_cst` is about the second class, and `monotone` about the event."""
-        if callable(recipe.event):
-            return (
-                -1
-                if recipe.event(sum_by(self.classes_.searchsorted(y), weights, self.n_classes_))
-                == 0
-                else 1
+        recipe = _CLASS_RECIPES[self.algorithm](costs=self.costs, event=self.event, **options)
+        classes, event = self.classes_.tolist(), self.event
+        if callable(recipe.event) and (rarer := recipe.event(class_totals)) is not None:
+            event = classes[rarer]  # by the weights as given, since "balanced" makes them tie
+        constraints = [(name, way) for name, way in recipe.monotone or () if way]
+        if not constraints or len(classes) != 2:
+            return recipe if event is None else evolve(recipe, event=event)
+        if self.event == classes[0]:
+            warn(
+                f"monotonic_cst constrains the probability of {classes[1]!r}, the second class, "
+                f"and not that of event={self.event!r}. If you meant the event, turn its signs."
             )
-        return -1 if recipe.event is not None and recipe.event == y.levels[0] else 1
+        if event is None and isinstance(self.categorical, Mapping) and "y" in self.categorical:
+            event = classes[1]  # the declared order may put it first
+        sign = -1 if event == classes[0] else 1
+        return evolve(
+            recipe, event=event, monotone=tuple((n, sign * way) for n, way in constraints)
+        )
 
     @property
     def n_classes_(self) -> int:

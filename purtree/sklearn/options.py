@@ -1,6 +1,7 @@
 """From an estimator's parameters to a recipe."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
@@ -33,6 +34,28 @@ _PASSED_ON = (
     "min_impurity",
     "max_features",
 )
+# The library's remedies, and what the user of an estimator writes for each.
+_TERMS = {
+    "classifier() or regressor()": 'algorithm="auto"',
+    "classifier()": 'algorithm="auto"',
+    "regressor()": 'algorithm="auto"',
+    "prune=None with max_leaves=": "ccp_alpha=0 with max_leaf_nodes=",
+    "use cart, c45 or id3": "use TreeClassifier",
+    "criteria.tweedie(1.5)": 'criterion="tweedie"',
+    "criteria.squared_error": 'criterion="squared_error"',
+    "cart_regression": "TreeRegressor",
+    "monotone": "monotonic_cst",
+    "weights=": "sample_weight=",
+    "min_leaf=": "min_samples_leaf=",
+    "min_split=": "min_samples_split=",
+    "price= or max_leaves=": "max_leaf_nodes=",
+}
+# The first branch passes over the user's own names, which are quoted.
+_TERM = re.compile(rf"(?<!\w)(?:'[^']*'|{'|'.join(map(re.escape, _TERMS))})")
+
+
+def in_parameters(message: str) -> str:
+    return _TERM.sub(lambda found: _TERMS.get(found[0], found[0]), message)
 
 
 def seed_of(random_state: object) -> int:
