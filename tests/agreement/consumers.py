@@ -1,0 +1,167 @@
+"""Everything that reads a tree, each checked against `predict`. A new reader is added here."""
+
+import csv
+import io
+import json
+import re
+import sqlite3
+from contextlib import closing, redirect_stdout
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import purtree as pt
+from purtree.cli import main
+from tests.export.running import DUCKDB, rows_of
+from tests.export.test_onnx import assert_agrees
+
+
+def close(expected):
+    return pytest.approx(np.asarray(expected, dtype=float), rel=1e-9, abs=1e-9)
+
+
+def answers_of(tree, X):
+    """`[row, output]`: the probabilities, or the numbers."""
+    answers = (pt.predict_proba if tree.classes else pt.predict)(tree, X)
+    return answers.reshape(len(answers), -1)
+
+
+def assert_predicts(tree, X, found):
+    expected = pt.predict(tree, X)
+    if tree.classes:
+        assert list(found) == expected.tolist()
+    else:
+        assert np.array(list(found), dtype=float).reshape(expected.shape) == close(expected)
+
+
+def assert_columns(tree, X, rows):
+    """Each row holds the label if there are classes, the answer's numbers, and the node."""
+    cells = np.array(rows, dtype=object)
+    if tree.classes:
+        assert cells[:, 0].tolist() == pt.predict(tree, X).tolist()
+    assert cells[:, int(bool(tree.classes)) : -1].astype(float) == close(answers_of(tree, X))
+    assert cells[:, -1].astype(int).tolist() == pt.apply(tree, X).tolist()
+
+
+def branches(tree):
+    return [node for node in pt.nodes(tree) if isinstance(node, pt.Branch)]
+
+
+def one_row_at_a_time(tree, X):
+    assert_predicts(tree, X, (pt.predict_one(tree, row) for row in rows_of(X)))
+    few = {name: values[-4:] for name, values in X.items()}
+    explanations = [pt.explain(tree, row, ranked=True) for row in rows_of(few)]
+    assert_predicts(tree, few, (each.prediction for each in explanations))
+    if tree.classes:
+        assert np.array([e.probabilities for e in explanations]) == close(answers_of(tree, few))
+
+
+def contributions(tree, X):
+    answers = answers_of(tree, X)
+    outputs = tree.classes or (tree.meaning.columns if answers.shape[1] > 1 else [None])
+    average = answers[:, -1] - sum(pt.contributions(tree, X, of=outputs[-1]).values())
+    assert average == close(np.full(len(average), average[0]))
+
+
+def python(tree, X):
+    exec(pt.export.to_python(tree), module := {})
+    assert_predicts(tree, X, map(module["predict"], rows_of(X)))
+    assert list(map(module["node"], rows_of(X))) == pt.apply(tree, X).tolist()
+    if tree.classes:
+        chances = list(map(module["predict_proba"], rows_of(X)))
+        assert np.array(chances) == close(answers_of(tree, X))
+
+
+def sql(tree, X):
+    options = {"proba": bool(tree.classes), "node": True}
+    DUCKDB.register("drawn", pa.table(X))
+    query = pt.export.to_sql(tree, "drawn", "duckdb", **options)
+    assert_columns(tree, X, DUCKDB.execute(query).fetchall())
+    rows = [[str(v) if isinstance(v, date) else v for v in row.values()] for row in rows_of(X)]
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE data ({', '.join(X)})")
+        database.executemany(f"INSERT INTO data VALUES ({', '.join('?' * len(X))})", rows)
+        assert_columns(tree, X, database.execute(pt.export.to_sql(tree, **options)).fetchall())
+
+
+def onnx(tree, X):
+    if any(b.missing.to == "blend" or b.missing.surrogates for b in branches(tree)):
+        with pytest.raises(ValueError, match="missing='learned'"):
+            pt.export.to_onnx(tree)
+    else:
+        assert_agrees(tree, X)
+
+
+def dask(tree, X):
+    if len(tree.meaning.columns) < 2 or tree.meaning.kind == "survival":
+        frame = pd.DataFrame(X).astype({"day": "datetime64[s]", "flag": "boolean"})
+        lazy = pt.distributed.predict(tree, dd.from_pandas(frame, npartitions=2))
+        assert_predicts(tree, X, lazy.compute(scheduler="sync"))
+
+
+def command_line(tree, X):
+    with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()) as printed:
+        model, file = Path(folder, "tree.json"), Path(folder, "rows.csv")
+        pt.save(tree, model)
+        with file.open("w", newline="") as opened:
+            csv.writer(opened).writerows([list(X), *zip(*X.values(), strict=True)])
+        proba = ["--proba"] * bool(tree.classes)
+        assert main(["predict", str(model), str(file), "--node", *proba]) == 0
+    rows = list(csv.reader(printed.getvalue().splitlines()))[1:]
+    by_text = {str(label): label for label in tree.classes}
+    assert_columns(tree, X, [[by_text.get(first, first), *rest] for first, *rest in rows])
+
+
+def at_leaves(tree, X):
+    """The numbers of the leaves that some row reaches whole, and a row for each."""
+    listed = list(pt.nodes(tree))
+    reached = enumerate(pt.apply(tree, X).tolist())
+    return {node: row for row, node in reached if isinstance(listed[node], pt.Leaf)}
+
+
+def segments(tree, X):
+    table, row_at = pt.segments(tree), at_leaves(tree, X)
+    said = dict(zip(table["node"], table["prediction"], strict=True))
+    rows = {name: [values[row] for row in row_at.values()] for name, values in X.items()}
+    if row_at:
+        assert_predicts(tree, rows, map(said.__getitem__, row_at))
+
+
+def page(tree, X):
+    data = re.search(r'type="application/json"[^>]*>(.*?)</script>', pt.export.to_html(tree))[1]
+    nodes, answers = json.loads(data)["nodes"], answers_of(tree, X)
+    for node, row in at_leaves(tree, X).items():
+        assert np.array(nodes[node]["answer"]) == close(answers[row])
+
+
+def text_and_pictures(tree, X):
+    """A leaf's line states the label, the event's probability, or the numbers."""
+    predicted, answers = pt.predict(tree, X), answers_of(tree, X)
+    for export, mark in (pt.export.to_text, "→"), (pt.export.to_rules, "(?:THEN|ALWAYS)"):
+        lines = dict(re.findall(rf"#(\d+) .*?{mark} (.*)  \[", export(tree, numbers=True)))
+        for node, row in at_leaves(tree, X).items():
+            line = lines[str(node)]
+            numbers = list(map(float, re.findall(r"-?\d[\d.]*(?:e[-+]\d+)?", line)))
+            if tree.event is not None:
+                chance = 100 * answers[row, tree.classes.index(tree.event)]
+                last_rate = float(re.findall(r"([\d.e-]+)%", line)[-1])
+                assert last_rate == pytest.approx(chance, abs=0.051)
+            elif tree.classes:
+                assert re.search(rf"(^| ){predicted[row]}(,|$)", line)
+            else:
+                assert numbers[-answers.shape[1] :] == pytest.approx(answers[row], rel=1e-3)
+    n_nodes = len(list(pt.nodes(tree)))
+    assert len(re.findall(r"#\d+ ", pt.export.to_dot(tree, numbers=True))) == n_nodes
+    assert "#0 " in pt.export.to_svg(tree, numbers=True)
+
+
+CONSUMERS = [
+    *(one_row_at_a_time, contributions, segments, text_and_pictures, page),
+    *(python, sql, onnx, dask, command_line),
+]
