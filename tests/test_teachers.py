@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import sklearn
 from sklearn.ensemble import (
-    AdaBoostClassifier,
+    BaggingClassifier,
     StackingClassifier,
     StackingRegressor,
     VotingClassifier,
@@ -99,7 +99,7 @@ PIPED = [("linear", scaled(LogisticRegression())), ("bayes", GaussianNB()), ("no
     "teacher",
     [
         scaled(LogisticRegression()),
-        scaled(AdaBoostClassifier(GaussianNB(), n_estimators=1)),
+        scaled(BaggingClassifier(GaussianNB(), n_estimators=3)),
         GridSearchCV(LogisticRegression(), {"tol": [1e-4]}, cv=2, scoring="roc_auc"),
         GridSearchCV(scaled(GaussianNB()), {"gaussiannb__var_smoothing": [1e-9]}, cv=2),
         VotingClassifier(MEMBERS, voting="soft"),

@@ -144,12 +144,6 @@ class Entries:
         whole = rows.weights.take(self.row)
         return whole if self.share is None else whole * self.share
 
-    def node_weights(self, rows: Rows) -> Floats:
-        weights = self.weights(rows)
-        if weights is None:
-            return self.sizes.astype(np.float64)
-        return np.add.reduceat(weights, self.starts[:-1])
-
     def select(self, nodes: Ints) -> tuple["Entries", Ints | slice]:
         """The entries of some nodes, given in rising order, and their places among these."""
         if len(nodes) == self.n_nodes:
