@@ -13,7 +13,7 @@ from sklearn.ensemble import (
     VotingClassifier,
     VotingRegressor,
 )
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -57,9 +57,20 @@ def test_a_fitted_models_columns_are_matched_by_its_classes(y, levels, teacher):
     assert chances[y[IS_BAD][0].item()] == pytest.approx(IS_BAD.mean(), abs=0.03)
 
 
-def test_a_model_of_other_classes_is_refused():
-    with pytest.raises(pt.DataError, match="'neg', which is no class"):
-        mean_chances(STATUS, fitted(np.where(IS_BAD, "pos", "neg")))
+def test_a_model_of_other_classes_goes_by_position_with_a_warning_or_is_refused():
+    with pytest.warns(pt.DataWarning, match=r"\[-1, 1\] are taken to mean \['bad', 'good'\]"):
+        chances = mean_chances(STATUS, fitted(np.where(IS_BAD, -1, 1)))
+    assert chances["bad"] == pytest.approx(IS_BAD.mean(), abs=0.03)
+    with pytest.raises(pt.DataError, match="'ugly', which is no class"):
+        mean_chances(STATUS, fitted(np.where(z > 1, "ugly", STATUS)))
+
+
+def test_a_function_that_is_handed_a_model_keeps_its_own_order():
+    turned = partial(
+        lambda model, rows: model.predict_proba(rows)[:, ::-1], GaussianNB().fit(X, STATUS)
+    )
+    chances = mean_chances(pt.Categorical(STATUS.tolist(), levels=["good", "bad"]), turned)
+    assert chances["bad"] == pytest.approx(IS_BAD.mean(), abs=0.03)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +118,8 @@ PIPED = [("linear", scaled(LogisticRegression())), ("bayes", GaussianNB()), ("no
         StackingClassifier(MEMBERS, cv=2),
         StackingClassifier(PIPED, cv=2),
         scaled(StackingClassifier(MEMBERS, cv=2)),
+        StackingClassifier(MEMBERS, scaled(LogisticRegression()), cv=2),
+        VotingClassifier([("search", GridSearchCV(scaled(GaussianNB()), {}, cv=2))], voting="soft"),
     ],
     ids=lambda teacher: type(teacher).__name__,
 )
@@ -136,6 +149,13 @@ def test_regressors_vote_and_stack(make):
 def test_a_teacher_that_cannot_serve_is_refused(teacher, cause):
     with pytest.raises(ValueError, match=cause):
         mean_chances(STATUS, teacher, weights=1 + abs(z))
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")  # of its own defaults
+@pytest.mark.parametrize("weights", [None, 1 + abs(z)])
+def test_an_estimator_with_an_option_called_refit_need_be_no_search(weights):
+    chances = mean_chances(STATUS, LogisticRegressionCV(Cs=[1.0], cv=2), weights=weights)
+    assert chances["bad"] == pytest.approx(IS_BAD.mean(), abs=0.03)
 
 
 class OnlyCodes(LogisticRegression):

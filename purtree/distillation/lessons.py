@@ -59,7 +59,7 @@ def cross_fitted(
     loss = float(
         problem.target.answer_losses()["deviance"](y, _in_range(held_out, problem)) @ shares
     )
-    if len(tested) >= LEAST_ROWS:
+    if teacher.given is not None and len(tested) >= LEAST_ROWS:
         _warn_if_no_use(problem.target.column, y, held_out, shares)
 
     def mean(sources: Ints, features: Matrix) -> Floats:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from inspect import signature
+from itertools import product
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -74,7 +76,7 @@ class Teacher:
         """Fitted to a fold's training rows, unless it is a function."""
         rows, classes = problem.rows, problem.target.column.levels
         if not self.learns:
-            read = partial(_read, classes, _classes_of(self.given))
+            read = partial(_read, classes, _order_of(self.given, classes))
             return lambda sources, _: read(self.given(self._table(rows, sources)), len(sources))
         if not np.ptp(seen := rows.target[fold.train]):  # which few estimators accept
             answer = np.eye(len(classes))[int(seen[0])] if classes else seen[:1]
@@ -97,19 +99,17 @@ class Teacher:
 
         taken = rows.take(train)
         fit = partial(_fit, model, table(whole_rows(rows, train), taken.features), taken.weights)
-        try:
-            fit(problem.target.labels(taken.target).tolist())  # which its options may name
-            order = _classes_of(model.fit)
+        try:  # the real labels first, since an option such as class_weight may name them
+            fit(problem.target.labels(taken.target).tolist())
+            order = model.classes_.tolist() if classes else []
         except ValueError:
             if not classes:
                 raise
             seen, codes = np.unique(taken.classes, return_inverse=True)
             fit(codes)  # XGBoost takes no labels but 0, 1, 2 and so on
             order = [classes[k] for k in seen]
-        ask, read = (
-            model.predict_proba if classes else model.predict,
-            partial(_read, classes, order),
-        )
+        ask = model.predict_proba if classes else model.predict
+        read = partial(_read, classes, order)
         return lambda sources, features: read(ask(table(sources, features)), len(sources))
 
     def _table(self, rows: Rows, sources: Ints) -> Any:
@@ -137,30 +137,39 @@ def _weights_option(model: Any) -> str:
         return _weights_option(last) and f"{name}__{_weights_option(last)}"
     if members := _members(model):  # it votes or stacks
         return "sample_weight" if all(map(_weights_option, members)) else ""
-    if hasattr(model, "refit"):  # it searches, and passes its arguments on
+    if hasattr(model, "refit") and hasattr(model, "estimator"):  # a search passes its arguments on
         return _weights_option(model.estimator)
     return "sample_weight" if has_fit_parameter(model, "sample_weight") else ""
 
 
 def _fit(model: Any, X: object, weights: Floats | None, y: object) -> None:
-    """Only metadata routing gets weights to a pipeline that votes. It is off for all others."""
-    members = (member for part in _parts(model) for member in _members(part))
-    is_routed = weights is not None and any("__" in _weights_option(each) for each in members)
+    """Metadata routing is on only for a pipeline that the weights' prefix cannot reach."""
+    if weights is None:
+        model.fit(X, y)
+        return
+    option, parts = _weights_option(model), _parts(model)
+    n_pipelines = sum(isinstance(part, Pipeline) and hasattr(part, "predict") for part in parts)
+    is_routed = n_pipelines > option.count("__")
     with config_context(enable_metadata_routing=is_routed):
-        for part in _parts(model) if is_routed else ():
-            if hasattr(part, "set_fit_request") and has_fit_parameter(part, "sample_weight"):
-                part.set_fit_request(sample_weight=True)
-        option = "sample_weight" if is_routed else _weights_option(model)
-        model.fit(X, y, **({} if weights is None else {option: weights}))
+        for part, method in product(parts if is_routed else (), ("fit", "score")):
+            request = getattr(part, f"set_{method}_request", None)
+            if request and "sample_weight" in signature(request).parameters:
+                request(sample_weight=True)
+        model.fit(X, y, **{"sample_weight" if is_routed else option: weights})
 
 
-def _classes_of(function: Any) -> list[Label]:
-    """Of the model whose method this is, or of the tree in `partial(predict_proba, tree)`."""
-    owner = getattr(
-        unwrapped(function), "__self__", next(iter(getattr(function, "args", ())), None)
-    )
-    classes = getattr(owner, "classes_", owner.classes if isinstance(owner, Tree) else ())
-    return list(np.array(classes, dtype=object))
+def _order_of(function: Any, classes: Sequence[Label]) -> Sequence[Label]:
+    """The classes of the model whose method this is, or of the tree in `partial(f, tree)`."""
+    trees = [each.classes for each in getattr(function, "args", ()) if isinstance(each, Tree)]
+    owner = getattr(unwrapped(function), "__self__", None)
+    order = np.array(getattr(owner, "classes_", trees[0] if trees else ()), dtype=object).tolist()
+    if len(order) == len(classes) and None in _places(order, classes):
+        warn(
+            f"The teacher's classes {order!r:.80} are taken to mean {list(classes)!r:.80}, in that "
+            "order. To match them by name, fit it on the target's own labels."
+        )
+        return classes
+    return list(order)
 
 
 def _read(classes: tuple[Label, ...], order: Sequence[Label], given: Any, n_rows: int) -> Floats:
@@ -170,7 +179,9 @@ def _read(classes: tuple[Label, ...], order: Sequence[Label], given: Any, n_rows
         order = list(table.readers)
         given = np.column_stack([table.read(name).floats() for name in table.readers])
     if classes and np.shape(given) == (n_rows, len(order)):
-        given = np.asarray(given) @ np.eye(len(classes))[_places(order, classes)]
+        places = _places(order, classes)
+        _check_known((k for k, place in zip(order, places, strict=True) if place is None), classes)
+        given = np.asarray(given) @ np.eye(len(classes))[np.array(places)]
     answers, shape = np.asarray(given), (n_rows, len(classes) or 1)
     if classes and answers.shape == (n_rows,):
         _check_known(dict.fromkeys(answers.tolist()), classes)
@@ -194,14 +205,11 @@ def _read(classes: tuple[Label, ...], order: Sequence[Label], given: Any, n_rows
     return answers / answers.sum(axis=1, keepdims=True) if classes else answers
 
 
-def _places(order: Sequence[Label], classes: Sequence[Label]) -> list[int]:
+def _places(order: Sequence[Label], classes: Sequence[Label]) -> list[int | None]:
     """Each label's place among the classes. Codes from 0 that match none stand for the places."""
     place = {spelling: k for k, label in enumerate(classes) for spelling in (str(label), label)}
-    labels, codes = [k if k in place else str(k) for k in order], list(range(len(classes)))
-    if not place.keys() >= set(labels) and list(order) in (codes, list(map(str, codes))):
-        return codes
-    _check_known((label for label in labels if label not in place), classes)
-    return [place[label] for label in labels]
+    found, codes = [place.get(k, place.get(str(k))) for k in order], list(range(len(classes)))
+    return [*codes] if None in found and list(order) in (codes, list(map(str, codes))) else found
 
 
 def _check_known(labels: Iterable[object], classes: Sequence[Label]) -> None:
