@@ -11,6 +11,7 @@ from purtree.criteria.names import NumberCriterion
 from purtree.criteria.survival import relative_rate
 from purtree.data.folds import Folds
 from purtree.growth.recipe import MaxFeatures, Pruner, Recipe, frozen_option
+from purtree.prune.folds import PRICE, RECOMMENDED
 from purtree.support.arrays import Floats
 from purtree.support.by_value import snapshot
 from purtree.support.options import check_amount, suggestion
@@ -108,9 +109,7 @@ def survival(*, folds: Folds = 10, **options: Unpack[RegressionOptions]) -> Reci
     >>> pt.predict(tree, {"ill": [0, 1]}).round(2).tolist()
     [0.49, 2.25]
     """
-    sizing = curry(
-        prune.cross_validated, folds=folds, loss="deviance", rule="minimum", price=_PRICE
-    )
+    sizing = curry(prune.cross_validated, folds=folds, loss="deviance", rule="minimum", price=PRICE)
     parts = _CART | {"select": compose_left(split.positive_gain, split.highest_gain)}
     return _recipe(
         options,
@@ -128,17 +127,7 @@ def rarer_of_two(class_weights: Floats) -> int | None:
 
 
 def _recommended(folds: Folds, seed: int) -> dict[str, object]:
-    sizing = curry(
-        prune.cross_validated,
-        folds=folds,
-        seed=seed,
-        loss="deviance",
-        risk="both",
-        order="best_first",
-        shrink=True,
-        rule="minimum",
-        price=_PRICE,
-    )
+    sizing = curry(prune.cross_validated, folds=folds, seed=seed, **RECOMMENDED)
     return _CART | {"select": split.fair_gain, "min_leaf": 5, "prune": snapshot(sizing)}
 
 
@@ -234,7 +223,6 @@ NUMBER_RECIPES: dict[str, Callable[..., Recipe[RegressionStats]]] = {
     "auto": regressor,
     "cart": cart_regression,
 }
-_PRICE = 0.0006  # a leaf must lower the held-out loss by this share
 _CART: dict[str, object] = {
     "split_numeric": split.midpoint,
     "split_categorical": split.subsets,

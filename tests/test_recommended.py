@@ -258,9 +258,28 @@ def test_cross_validation_follows_a_recommended_recipe(y, recipe):
     assert (stricter.cv_risks, stricter.n_leaves[stricter.chosen]) == (table.cv_risks, 1)
 
 
+@pytest.mark.parametrize(("y", "make"), [("status", pt.classifier), ("income", pt.regressor)])
+def test_cross_validation_follows_a_recommended_recipe_that_does_not_prune(y, make):
+    loans = pt.datasets.simulated_loans(3000)
+    loans["income"] = np.multiply(loans["utilisation"], loans["age"])
+    training = pt.prepare(loans, y, make(prune=None))
+    assert pt.prune.cross_validated(training.regrow(), training) == pt.fit(loans, y, make())
+
+
+def test_a_loss_of_ones_own_brings_back_the_plain_defaults(penguins):
+    training = pt.prepare(penguins, "species", pt.classifier())
+    plain = {"folds": 10, "rule": 0.02, "risk": "error", "price": 0, "order": "weakest_link"}
+    table = partial(pt.prune.cross_validation, training.regrow(), training, loss="log")
+    assert table() == table(**plain, shrink=False)
+
+
 @pytest.mark.parametrize(
     "recipe",
-    [pt.cart_regression(), pt.cart(prune=partial(pt.prune.cross_validated, folds=3, loss="log"))],
+    [
+        pt.cart_regression(),
+        pt.cart(prune=None),
+        pt.cart(prune=partial(pt.prune.cross_validated, folds=3, loss="log")),
+    ],
 )
 def test_cross_validation_keeps_its_defaults_for_other_recipes(penguins, recipe):
     training = pt.prepare(penguins, "year", recipe)

@@ -1,6 +1,6 @@
 """Choosing α by cross-validation (Breiman et al., 1984, section 3.4)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce, wraps
 from typing import ParamSpec, TypeVar
 
@@ -9,6 +9,7 @@ import numpy as np
 from purtree.data.folds import Fold, Folds, folds_of
 from purtree.growth.grower import Grower
 from purtree.growth.grown import Grown
+from purtree.growth.recipe import Recipe
 from purtree.growth.resampling import over_samples
 from purtree.growth.training import Training, grower_of
 from purtree.prediction.forest import Forest
@@ -26,22 +27,38 @@ from purtree.tree.whole import Tree
 
 P = ParamSpec("P")
 R = TypeVar("R")
+PRICE = 0.0006  # a leaf must lower the held-out loss by this share
+RECOMMENDED = {
+    "loss": "deviance",
+    "risk": "both",
+    "order": "best_first",
+    "shrink": True,
+    "rule": "minimum",
+    "price": PRICE,
+}
 
 
 def _following_the_recipe(function: Callable[P, R]) -> Callable[P, R]:
-    """An option that is not given is the recipe's, if that sizes trees as the recommended do."""
+    """Unless a `loss` is given, the options default to those of a recommended recipe's training."""
 
     @wraps(function)
     def following(*given: P.args, **options: P.kwargs) -> R:
         training = given[1] if len(given) > 1 else options.get("training")
-        pruner = steps_of(training.recipe.prune if isinstance(training, Training) else None)[0]
-        own = options_of(pruner) if has(pruner, Trait.CROSS_VALIDATES) else {}
-        if own and own["loss"] == "deviance" and own["price"]:
-            for name in options_of(function):
-                options.setdefault(name, own[name])
+        if isinstance(training, Training) and "loss" not in options:
+            for name, value in _recommended_options(training.recipe).items():
+                options.setdefault(name, value)
         return function(*given, **options)
 
     return following
+
+
+def _recommended_options(recipe: Recipe[Stats]) -> Mapping[str, object]:
+    """Such a recipe is known by its pruning or, if it has none, by its fair gain."""
+    if recipe.prune is None:
+        return RECOMMENDED | {"folds": 5} if has(recipe.select, Trait.FAIR_GAIN) else {}
+    pruner = steps_of(recipe.prune)[0]
+    own = options_of(pruner) if has(pruner, Trait.CROSS_VALIDATES) else {}
+    return own if own and own["loss"] == "deviance" and own["price"] else {}
 
 
 @declares(Trait.CROSS_VALIDATES)
@@ -107,8 +124,8 @@ def cross_validation(
     the targets and `answers[row, output]`. With it and `shrink`, size and shrinkage are chosen
     together. Without it the size goes by errors, as in CART, and a shrinkage is chosen afterwards.
 
-    The defaults are `cart`'s. On a training of `classifier`, `regressor` or `survival`, each
-    option that is not given is that recipe's own, so the table explains what `fit` chose.
+    The defaults are `cart`'s. On a training of `classifier`, `regressor` or `survival` they are
+    that recipe's own, so that the table explains what `fit` chose, unless a `loss` is given.
 
     The folds' trees are grown by the recipe, so the figures are those of the tree as it was
     grown: they know nothing of edits by hand.
