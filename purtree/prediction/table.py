@@ -43,14 +43,15 @@ class NodeTable(Forest):
             layer = [child for node in layer if type(node) is Branch for child in node.children]
         target = target_of(tree)
         figures = target.figures([node.stats for node in listed])
+        answers = _own_answers(listed, target.answers(figures))
         return NodeTable(
             np.array([len(node.children) if type(node) is Branch else 0 for node in listed]),
             starts_of(np.array(widths)),
             tree.schema,
-            target,
+            evolve(target, spreads=tuple(np.ptp(answers, axis=0).tolist())),
             figures,
             np.array([node.impurity for node in listed], dtype=np.float64),
-            _own_answers(listed, target.answers(figures)),
+            answers,
             listed,
             tree.shrinkage,
             tree.monotone,

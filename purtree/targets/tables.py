@@ -4,7 +4,7 @@ A node holds the columns' means, and its own answer if that is something else.
 """
 
 from collections.abc import Sequence
-from functools import partial
+from itertools import chain, repeat
 from typing import Any, Self, cast, final
 
 import numpy as np
@@ -18,6 +18,7 @@ from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import Floats, Ints
 from purtree.support.bulk import many
 from purtree.support.faults import require, require_figure
+from purtree.support.layout import brief, digits_for
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.numbers import NumberTarget, check_least, moments_of, run_sums
 from purtree.targets.target import Loss, Show, Target
@@ -162,8 +163,8 @@ class TableTarget(NumberTarget):
     def answer_text(
         self, answer: Floats, root: RegressionStats, show: Show, digits: int = 6
     ) -> str:
-        write = partial(NumberTarget.answer_text, self, root=root, show=show, digits=digits)
-        numbers = list(map(write, answer[:, None]))
+        pairs = zip(answer.tolist(), chain(self.spreads, repeat(0.0)), strict=False)
+        numbers = [brief(number, digits_for(number, spread, digits)) for number, spread in pairs]
         return numbers[0] if len(numbers) == 1 else f"({', '.join(numbers)})"
 
     def evidence_text(

@@ -48,6 +48,7 @@ class Target(ABC, Generic[S]):
     weighted: bool = False
     power: float = 0.0
     origin: Origin | None = None
+    spreads: tuple[float, ...] = ()  # each output's range over the nodes, to choose its digits
     criterion: Any = None  # known only while the tree is trained
 
     @classmethod

@@ -44,3 +44,12 @@ def test_a_list_of_one_name_is_that_column(recipe):
     assert tree == pt.grow(TABLE, "b", recipe)
     assert pt.evaluate(tree, TABLE, ["b"]) == pt.evaluate(tree, TABLE, "b")
     assert pt.grow({"b": [1]}, ["b"], pt.cart()).classes == ("b",)
+
+
+def test_each_output_gets_the_digits_that_it_needs():
+    y = {"north": [51.50001, 51.50001, 51.50004, 51.50004], "rent": [0, 200, 0, 200]}
+    text = str(
+        pt.grow({"x": [0, 0, 1, 1]}, y, pt.cart_regression(criterion=pt.criteria.squared_error))
+    )
+    assert "(51.50001, 100)" in text
+    assert "(51.50004, 100)" in text
