@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from purtree.data.doubts import LEAST_ROWS
 from purtree.data.errors import warn
 from purtree.data.features import Matrix
 from purtree.support.arrays import Bools, Ints, starts_of
 from purtree.tree.origin import FeatureValues
 from purtree.tree.schema import Column, Schema, positions_of
 
-_LEAST_ROWS = 20
-# Multiples of the golden ratio spread evenly over a batch, and fall in step with no pattern in it.
-_SAMPLE = np.arange(128) * (5**0.5 - 1) / 2 % 1
+# A sample of this size misses a fifth of the rows less than once in 10¹² times.
+_SAMPLE_SIZE = 128
 
 
 def feed_check(
@@ -24,20 +24,19 @@ def feed_check(
     n_levels = np.array([len(column.levels) for column in columns])
     # A run for each column: a gap, each level, and then any other level or any number.
     runs = ([*((c.name, v) in never for v in (None, *c.levels)), c.is_categorical] for c in columns)
-    is_new, first_level = (
-        np.array([flag for run in runs for flag in run]),
-        starts_of(n_levels + 2) + 1,
-    )
+    is_new = np.array([flag for run in runs for flag in run])
+    first_level = starts_of(n_levels + 2) + 1
+    spots = np.random.default_rng(0).random(_SAMPLE_SIZE)
 
     def are_new(features: Matrix, place: Ints, rows: Ints) -> Bools:
         code = np.minimum(np.maximum(features.at(feature[place], rows), 0), n_levels[place])
         return np.asarray(is_new[first_level[place] + np.fmax(code, -1).astype(np.intp)])
 
     def check(features: Matrix) -> None:
-        if features.n_rows < _LEAST_ROWS or not columns:
+        if features.n_rows < LEAST_ROWS or not columns:
             return
         # Only a column that is new somewhere in a sample is read whole.
-        places, sample = np.arange(len(columns))[:, None], _SAMPLE * features.n_rows
+        places, sample = np.arange(len(columns))[:, None], spots * features.n_rows
         for place in places[are_new(features, places, sample.astype(np.intp)).any(axis=1)]:
             new = are_new(features, place, np.arange(features.n_rows))
             if 5 * new.sum() >= len(new):

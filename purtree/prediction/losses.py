@@ -7,7 +7,8 @@ from typing import TypeAlias, final
 import numpy as np
 from attrs import frozen
 
-from purtree.data.errors import DataError
+from purtree.data.doubts import LEAST_ROWS
+from purtree.data.errors import DataError, warn
 from purtree.data.rows import Rows, Targets, scoring_rows
 from purtree.data.tables import Table, Values
 from purtree.prediction.forest import Forest
@@ -15,6 +16,7 @@ from purtree.prediction.routing import Visits, gathered, travel
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Bools, Floats, Ints, sum_by
 from purtree.support.options import suggestion
+from purtree.tree.schema import Label
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
@@ -60,14 +62,21 @@ def labelled_rows(
         table.target.read_new,
         as_table=table.target.reads_table,
     )
-    if tree.classes and rows.classes.min() >= len(tree.classes):
-        label = rows.schema.target.levels[rows.classes[0]]
-        raise DataError(
-            f"None of these labels, such as {label!r}, is a "
-            f"class of the tree. {suggestion(label, tree.classes)}"
-        )
+    if tree.classes and rows.classes.max() >= len(tree.classes):
+        _check_new_labels(tree.classes, rows)
     table.check_feed(rows.features)
     return rows
+
+
+def _check_new_labels(classes: tuple[Label, ...], rows: Rows) -> None:
+    """Refuse rows of no known class, and warn where one of two classes looks renamed."""
+    is_new = rows.classes >= len(classes)
+    label = rows.schema.target.levels[rows.classes[is_new][0]]
+    hint = suggestion(label, classes)
+    if is_new.all():
+        raise DataError(f"None of these labels, such as {label!r}, is a class of the tree. {hint}")
+    if len(classes) == 2 and len(rows) >= LEAST_ROWS and not np.ptp(rows.classes[~is_new]):
+        warn(f"One class of the tree has no rows, and the label {label!r} is new to it. {hint}")
 
 
 def node_losses(

@@ -90,3 +90,20 @@ def test_an_older_tree_knows_its_levels_but_not_its_gaps():
     with pytest.warns(pt.DataWarning) as caught:
         pt.predict(old, batch(100, slice(None), term="36 months", debt=None))
     assert ["'term'" in str(warning.message) for warning in caught] == [True]
+
+
+@pytest.mark.parametrize(("n_rows", "period"), [(267, 3), (699, 3), (288, 4), (360, 5), (720, 5)])
+def test_a_change_in_every_nth_row_is_noticed(n_rows, period):
+    for first in range(period):
+        with pytest.warns(pt.DataWarning, match="'term'"):
+            pt.predict(TREE, batch(n_rows, slice(first, None, period), term="36 months"))
+
+
+@pytest.mark.parametrize("score", [pt.evaluate, pt.segments])
+def test_a_renamed_class_is_noticed(score):
+    rows, y = {"x": range(40)}, ["good"] * 38 + ["bad"] * 2
+    tree = pt.grow(rows, y, pt.cart())
+    with pytest.warns(pt.DataWarning, match="'Bad' is new to it. Did you mean 'bad'"):
+        score(tree, rows, [*y[:38], "Bad", "Bad"])
+    score(tree, rows, [*y[:39], "ugly"])
+    score(tree, rows, ["good"] * 40)
