@@ -1,5 +1,6 @@
 """The ONNX model, in onnxruntime, equals `predict`."""
 
+import attrs
 import numpy as np
 import onnx
 import onnxruntime
@@ -81,3 +82,16 @@ def test_deep_trees_nested_sets_and_several_outputs(chain):
 def test_what_onnx_cannot_hold_is_refused(table, recipe, cause):
     with pytest.raises(ValueError, match=cause):
         pt.export.to_onnx(pt.grow(table, ["a", "b"], recipe))
+
+
+@with_strange_rows
+@pytest.mark.parametrize("values", [[1.0, 2.0, 3.0, np.inf], ["a", "b", "c", "d"]])
+def test_a_missing_value_may_stop_at_a_branch(values):
+    """As under missing="impute", where the commonest level has no branch of a multiway split."""
+    tree = pt.grow({"x": values}, [1, 2, 4, 8], pt.cart_regression())
+    stop = pt.MissingRoute("stop", 0.0)
+    stopping = pt.transform(
+        tree, lambda node: attrs.evolve(node, missing=stop) if isinstance(node, pt.Branch) else node
+    )
+    assert pt.predict_one(stopping, {"x": None}) == 3.75
+    assert_agrees(stopping, {"x": [*values, None]})

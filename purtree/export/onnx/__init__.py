@@ -1,5 +1,6 @@
 """A tree as an ONNX model."""
 
+from purtree.export.wording import code_notes
 from purtree.prediction.table import node_table
 from purtree.support.extras import needs_extra
 from purtree.tree.stats import Stats
@@ -15,13 +16,13 @@ def to_onnx(tree: Tree[Stats]) -> bytes:
     for classes `probabilities`.
     """
     table = node_table(tree)
-    if any(isinstance(b.missing.to, str) or b.missing.surrogates for b in table.branches):
+    if any(b.missing.to == "blend" or b.missing.surrogates for b in table.branches):
         raise ValueError(
-            "ONNX sends a missing value down one fixed branch, so it cannot hold fractional "
-            "rows or "
-            "surrogates. Fit the tree with missing='learned' or missing='impute', or use to_python."
+            "ONNX sends a missing value down one fixed branch, so it cannot hold fractional rows "
+            "or surrogates. Fit the tree with missing='learned' or missing='impute', or use "
+            "to_python."
         )
     with needs_extra("onnx"):
         from purtree.export.onnx.graph import model_of
-    serialised: bytes = model_of(table).SerializeToString()
+    serialised: bytes = model_of(table, " ".join(code_notes(tree))).SerializeToString()
     return serialised

@@ -62,16 +62,20 @@ def tests_of(table: NodeTable, feature_of: dict[int, int]) -> list[Test]:
     for index, node in zip(branches, table.branches, strict=True):
         ways, split = [place.get(child, ~child) for child in table.children(index)], node.split
         if table.schema[split.feature].is_categorical:
-            stops = isinstance(split, Groups) and split.unseen == "stop"
+            stops = "stop" in (getattr(split, "unseen", ""), node.missing.to)
             tests[place[index]] = among(feature_of[index], 0, ways + [~index] * stops)
         else:
             threshold = split.value if isinstance(split, Threshold) else math.inf
+            if node.missing.to == "stop":  # a first test passes on every value that is known
+                tests.append(Test(feature_of[index], threshold, False, *ways))
+                threshold, ways = math.inf, [len(tests) - 1, ~index]
             tests[place[index]] = Test(feature_of[index], threshold, node.missing.to == 0, *ways)
     return tests
 
 
 def _outcomes(branch: Branch[Stats], column: Column) -> tuple[int, ...]:
-    split, if_missing = branch.split, int(branch.missing.to)
+    split, to = branch.split, branch.missing.to
+    if_missing = len(branch.children) if to == "stop" else int(to)
     if not isinstance(split, Groups):
         return (0,) * (len(column.levels) + 1) + (if_missing,)
     unseen = unseen_outcome(split)

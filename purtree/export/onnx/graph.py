@@ -38,7 +38,7 @@ class _Graph:
         return self.add("Constant", value=_tensor(values))
 
 
-def model_of(table: NodeTable) -> onnx.ModelProto:
+def model_of(table: NodeTable, description: str) -> onnx.ModelProto:
     columns = [table.schema[name] for name in table.tested] or [table.schema.features[0]]
     for column in columns:
         _check(column)
@@ -66,6 +66,7 @@ def model_of(table: NodeTable) -> onnx.ModelProto:
     return helper.make_model(
         helper.make_graph(graph.nodes, "tree", inputs, outputs),
         producer_name="purtree",
+        doc_string=description,
         ir_version=10,
         opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid(_ML, 5)],
     )
