@@ -268,7 +268,8 @@ def test_an_error_names_the_estimators_own_parameters(model, y, remedy):
 
 def test_a_warning_is_in_the_terms_of_whoever_was_called():
     noise = np.arange(len(Y)) % 25 == 0
-    with pytest.warns(pt.DataWarning, match='Try algorithm="auto"'):
+    with pytest.warns(pt.DataWarning, match='Try algorithm="auto"') as caught:
         TreeClassifier().fit(X[:, :1], noise)
+    assert caught[0].filename == __file__
     with pytest.warns(pt.DataWarning, match=r"Try classifier\(\)"):
         pt.fit(X[:, :1], noise, pt.cart())

@@ -32,6 +32,5 @@ _OPTION = re.compile(rf"(?<![\w'\"-])(m(?:ax|in)_[a-z_]+|{_NAMED_ALIKE})=")
 def in_flags(message: str) -> str:
     for pattern, flag in _FLAGS.items():
         message = re.sub(pattern, flag, message)
-    return re.sub(
-        r"(?<=[a-z])  ", " ", _OPTION.sub(lambda found: f"--{found[1].replace('_', '-')} ", message)
-    )
+    message = _OPTION.sub(lambda found: f"--{found[1].replace('_', '-')} ", message)
+    return re.sub(r"(?<=[a-z]) (?= |[.,;](?!\d))", "", message)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+_PASSED_OVER = ("purtree", "contextlib")  # the second holds the frame of `reworded`
 _REWORD: ContextVar[Callable[[str], str]] = ContextVar("reword", default=str)
 
 
@@ -20,7 +21,7 @@ class DataWarning(UserWarning):
 def warn(message: str) -> None:
     """A `DataWarning`, shown at the line that called this package."""
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "purtree":
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _PASSED_OVER:
         frame, level = frame.f_back, level + 1
     warnings.warn(_REWORD.get()(message), DataWarning, stacklevel=level)
 

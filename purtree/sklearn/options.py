@@ -40,6 +40,7 @@ _TERMS = {
     "classifier()": 'algorithm="auto"',
     "regressor()": 'algorithm="auto"',
     "prune=None with max_leaves=": "ccp_alpha=0 with max_leaf_nodes=",
+    "recipe's prune=": "estimator's ccp_alpha= or prune=",
     "use cart, c45 or id3": "use TreeClassifier",
     "criteria.tweedie(1.5)": 'criterion="tweedie"',
     "criteria.squared_error": 'criterion="squared_error"',

@@ -115,7 +115,7 @@ class Measure(ABC):
         return np.abs(totals.impurity)
 
     def gain_unit(self, totals: Totals, rows: Floats) -> Floats:
-        """How many times each node's gains are what they would be if its rows averaged 1."""
+        """The factor by which a row's mean weight scales each node's gains: 1 for an impurity."""
         return np.ones(len(rows))
 
     def trend(self, sums: Floats) -> Floats:
