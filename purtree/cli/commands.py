@@ -17,6 +17,7 @@ from purtree.cli.options import recipe_of, unsaved_options
 from purtree.cli.tables import training_table
 from purtree.data.folds import dealt_folds
 from purtree.data.tables import Table, read_table
+from purtree.export.wording import class_weight_notes
 from purtree.prediction.batch import answers_for, features_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Bools, Floats
@@ -98,6 +99,8 @@ def predict(given: Namespace) -> None:
     if given.node:
         columns.append(("node", pt.apply(tree, features).tolist()))
     _write(_csv(columns + rows.as_written(given.keep)), None)
+    for note in class_weight_notes(tree) if given.proba else ():
+        print(note, file=sys.stderr)
 
 
 def evaluate(given: Namespace) -> None:

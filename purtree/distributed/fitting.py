@@ -115,7 +115,7 @@ def fit(
     multipliers = class_multipliers(recipe.class_weight, schema.target, targets, target_weights)
     if multipliers is not None and target_weights is not None:
         target_weights = target_weights * multipliers
-    origin = origin_of(recipe, schema, profile.weight / profile.n_rows, multipliers, profile.absent)
+    origin = origin_of(recipe, schema, multipliers, profile.absent)
     is_weighted = profile.weighted or multipliers is not None
     target = evolve(target_for(recipe, few, origin), weighted=is_weighted)
     reading = Reading(

@@ -82,7 +82,6 @@ class TableProfile:
     mean_target: float  # roughly: it only has to lie among the targets
     n_rows: int
     weighted: bool
-    weight: float
     absent: FeatureValues
 
     @staticmethod
@@ -105,7 +104,6 @@ class TableProfile:
             float(np.average(rows.target, weights=rows.weights)),
             len(rows),
             rows.weights is not None,
-            float(row_weights.sum()),
             rows.absent_values(),
         )
 
@@ -142,7 +140,6 @@ class TableProfile:
             self.mean_target + (other.mean_target - self.mean_target) * other.n_rows / n_rows,
             n_rows,
             self.weighted or other.weighted,
-            self.weight + other.weight,
             tuple(filter(set(other.absent).__contains__, self.absent)),
         )
 

@@ -67,11 +67,9 @@ class Site:
         children, parts = frontier.open(summary, node).divide(
             Choices(node, questions, np.zeros(1), missing_to)
         )
-        gain = gains_of(
-            context, summary.totals, node, divide(context, entries, questions, missing_to)
-        )
-        (leaf,) = leaves_of(context, summary.totals)
-        route = children.routes(node)[0]
+        (leaf,), route = leaves_of(context, summary.totals), children.routes(node)[0]
+        division = divide(context, entries, questions, missing_to, lambda _: [route.surrogates])
+        gain = gains_of(context, summary.totals, node, division)
         branch = Branch(leaf.stats, leaf.impurity, split, (), route, float(gain[0]), leaf.answer)
         return branch, children, parts
 

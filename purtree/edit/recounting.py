@@ -27,7 +27,7 @@ from purtree.growth.training import Training
 from purtree.prediction.losses import labelled_rows
 from purtree.prediction.table import NodeTable, node_table
 from purtree.recipes import cart, cart_regression
-from purtree.support.arrays import Floats
+from purtree.support.arrays import Floats, shares_of
 from purtree.support.layout import counted
 from purtree.targets import kind_for
 from purtree.targets.classes import class_factors
@@ -102,19 +102,24 @@ def refit(
     targets = rows.target.reshape((len(rows), -1) if is_table else -1)
     features = _known_values(table, rows, read)
     rows = evolve(rows, features=features, target=targets, target_names=columns)
+    _warn_if_weighted_twice(recipe, rows)
     grower = Grower.of(problem_of(rows, recipe), None, None)
     refitted = grower.tree(_recounted(grower.context, tree.root, grower.root().entries))
-    counted_by = cast("Origin", refitted.origin)
-    still_absent = set(counted_by.absent)
+    new_origin = cast("Origin", refitted.origin)
+    still_absent = set(new_origin.absent)
     absent = tuple(pair for pair in origin.absent if pair[0] not in read or pair in still_absent)
-    # The strength of shrinkage is a weight, so it follows the unit of the new weights.
-    unit = counted_by.mean_weight / origin.mean_weight if tree.origin else 1
-    return evolve(
-        refitted,
-        shrinkage=tree.shrinkage * unit,
-        monotone=tree.monotone,
-        origin=evolve(counted_by, absent=absent),
-    )
+    origin = evolve(new_origin, absent=absent)
+    return evolve(refitted, shrinkage=tree.shrinkage, monotone=tree.monotone, origin=origin)
+
+
+def _warn_if_weighted_twice(recipe: Recipe[Stats], rows: Rows) -> None:
+    if isinstance(recipe.class_weight, tuple) and rows.weights is not None:
+        factors = np.array([factor for _, factor in recipe.class_weight])[rows.classes]
+        if np.ptp(factors) and np.allclose(shares_of(rows.weights), shares_of(factors), atol=0):
+            warn(
+                "These weights are the tree's class weights, which refit applies by itself, so "
+                "they count twice. Leave them out of weights=."
+            )
 
 
 def _recounted(context: GrowthContext, node: Node[Stats], entries: Entries) -> Node[Stats]:
@@ -138,32 +143,31 @@ def _recipe_of(table: NodeTable, origin: Origin, criterion: Criterion | None) ->
         raise DataError(
             "This tree was grown by a criterion that is not built in. Pass it as criterion=."
         )
+    factors = dict(zip(classes, origin.class_weights, strict=False))
     make: Callable[..., Recipe[Stats]] = cart if classes else cart_regression
     return make(
         criterion=criterion,
         missing=origin.missing,
         event=target.event,
         costs=dict(zip(product(classes, classes), chain(*target.costs or ()), strict=False)),
-        class_weight=dict(zip(classes, origin.class_weights, strict=False)),
+        class_weight="balanced" if origin.is_balanced else factors or None,
     )
 
 
 def _assumed_origin(table: NodeTable, criterion: Criterion | None) -> Origin:
     """For a tree from an older file: what its nodes suggest, with a warning."""
     target, routes = table.target, [branch.missing for branch in table.branches]
-    shown: dict[MissingPolicy, bool] = {
-        "fractional": any(route.to == "blend" for route in routes),
-        "surrogate": any(route.surrogates for route in routes),
-        "learned": True,
-    }
-    missing, name = max(shown, key=shown.__getitem__), _likely_criterion(table)
+    missing: MissingPolicy = "fractional"
+    if not any(route.to == "blend" for route in routes):
+        missing = "surrogate" if any(route.surrogates for route in routes) else "learned"
+    name = _likely_criterion(table)
     assumed = f", the criterion {name}" if name and not criterion else ""
     warn(
         "This tree does not record how it was made, as older files do not. So refit assumes "
         f"missing={missing!r}{assumed}{' and no class weights' * bool(target.column.levels)}. "
         "If that is wrong, pass criterion= or weights=, or fit the tree again."
     )
-    return Origin(name, missing, 1.0, (), ())
+    return Origin(name, missing)
 
 
 def _likely_criterion(table: NodeTable) -> str:

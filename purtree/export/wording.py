@@ -212,8 +212,8 @@ def class_weight_notes(tree: Tree[Stats]) -> list[str]:
     words = [f"{shown(k)} ×{brief(w, 3)}" for k, w in zip(tree.classes, weights, strict=True)]
     listed = ", ".join(words[:5]) + ", ..." * (len(words) > 5)
     return [
-        f"Class weights ({listed}) moved the tree's counts and probabilities, so those are not "
-        "the real rates."
+        f"Class weights ({listed}) moved the probabilities and the training counts, so those are "
+        "not the real rates."
     ]
 
 

@@ -60,13 +60,13 @@ def read_problem(
 
 
 def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:
-    mean_weight, absent = float(rows.weights_or_ones().mean()), rows.absent_values()
+    absent = rows.absent_values()
     if recipe.missing == "drop":
         rows = complete_rows(rows)
     multipliers = class_multipliers(
         recipe.class_weight, rows.schema.target, rows.target, rows.weights
     )
-    origin = origin_of(recipe, rows.schema, mean_weight, multipliers, absent)
+    origin = origin_of(recipe, rows.schema, multipliers, absent)
     target = target_for(recipe, rows, origin)
     rows = target.prepared(reweighted(rows, multipliers))
     target = evolve(target, weighted=rows.weights is not None)
@@ -87,15 +87,13 @@ def in_rows(recipe: Recipe[S], n_rows: int) -> Recipe[S]:
 
 
 def origin_of(
-    recipe: Recipe[Stats],
-    schema: Schema,
-    mean_weight: float,
-    multipliers: Floats | None,
-    absent: FeatureValues,
+    recipe: Recipe[Stats], schema: Schema, multipliers: Floats | None, absent: FeatureValues
 ) -> Origin:
     criterion = name_of(recipe.criterion, len(schema.target.levels))
     class_weights = () if multipliers is None else tuple(multipliers.tolist())
-    return Origin(criterion, recipe.missing, mean_weight, class_weights, absent)
+    return Origin(
+        criterion, recipe.missing, class_weights, recipe.class_weight == "balanced", absent
+    )
 
 
 def target_for(recipe: Recipe[Stats], rows: Rows, origin: Origin | None = None) -> Target[Any]:

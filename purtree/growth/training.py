@@ -1,6 +1,5 @@
 """The training rows, as pruners and edits see them."""
 
-import math
 from copy import deepcopy
 from typing import Generic, final
 
@@ -13,17 +12,14 @@ from purtree.data.errors import DataError
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.growth.grower import Grower
+from purtree.growth.mismatch import difference_between
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe
-from purtree.growth.refit import Recount, sent_through
 from purtree.growth.validation import Validation
-from purtree.prediction.table import cut, node_table
-from purtree.support.arrays import TIE, Floats, Ints
+from purtree.support.arrays import Floats, Ints
 from purtree.tree.schema import Label
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
-
-_CHECKED_DEPTH = 3
 
 
 @final
@@ -108,43 +104,9 @@ def grower_of(tree: Tree[S], training: Training[S]) -> Grower[S]:
             "them. Use "
             "edit.collapse or prune.to_leaves, or first make it an ordinary tree with edit.refit."
         )
-    grower = training._grower
-    rows, origin = grower.context.rows, grower.context.target.origin
-    if rows.schema != tree.schema or not math.isclose(
-        rows.weights_or_ones().sum(), tree.root.stats.weight
-    ):
+    if difference := difference_between(tree, training._grower):
         raise DataError(
-            "The tree was not grown on these rows: their columns, levels or total weight differ. "
-            "Give pt.prepare the same arguments that grew the tree."
+            f"The tree was not grown on these rows in this way: {difference}. Give pt.prepare the "
+            "tree's own rows and options. To move it to other rows, use edit.refit first."
         )
-    if tree.origin is not origin and (difference := _difference(tree, grower)):
-        raise DataError(
-            f"The tree was not grown on this training: {difference}. Give pt.prepare the same "
-            "arguments that grew the tree, or first move the tree to these with edit.refit."
-        )
-    return grower
-
-
-def _difference(tree: Tree[S], grower: Grower[S]) -> str:
-    """Found from the tree's origin, and by counting the top of the tree again."""
-    context, own, given = grower.context, tree.origin, grower.context.target.origin
-    if own and given:
-        if own.criterion != given.criterion:
-            names = (origin.criterion or "a user's own" for origin in (own, given))
-            return "its criterion is {}, and the training's is {}".format(*names)
-        n_complete = sum(value is None for _, value in given.absent)
-        if own.missing != given.missing and n_complete < len(tree.schema.features):
-            return f"it has missing={own.missing!r}, and the training has {given.missing!r}"
-    top = cut(tree, node_table(tree).depth >= _CHECKED_DEPTH)
-    (root,) = sent_through(context, [top.root], grower.root().entries, Recount())
-    stored, counted = node_table(top), node_table(context.target.tree(root, tree.schema, ()))
-    if stored.figures.shape != counted.figures.shape:
-        return "the target or the features hold other values"
-    # A mean near 0 is only as exact as the targets are large.
-    slack = 0.0 if tree.classes else TIE * np.abs(context.rows.target).max()
-    slack += 1e-6 * np.abs(stored.figures).max(axis=0)
-    is_off = (np.abs(stored.figures - counted.figures) > slack).any(axis=1)
-    if is_off[~stored.is_leaf].any() or is_off[stored.is_leaf].all():  # a leaf may be set by hand
-        return "the target or the features hold other values"
-    is_same = math.isclose(root.impurity, tree.root.impurity, rel_tol=1e-6)
-    return "" if is_same else "the criterion or the costs differ"
+    return training._grower

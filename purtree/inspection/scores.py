@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 from purtree.criteria.losses import brier, log_loss
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
-from purtree.export.wording import shown
+from purtree.export.wording import class_weight_notes, shown
 from purtree.inspection.ranking import Curve, concordance
 from purtree.prediction.batch import answers_for, undivided_endings
 from purtree.prediction.losses import labelled_rows
@@ -55,6 +55,7 @@ class ClassScores:
     specificity: float = _added()
     event: Label | None = field(default=None, kw_only=True, eq=False)
     weighted: bool = field(default=False, kw_only=True, eq=False, repr=False)
+    notes: tuple[str, ...] = field(default=(), kw_only=True, eq=False, repr=False)
 
     def figures(self) -> dict[str, str]:
         """The scores that apply, by their names in print."""
@@ -86,7 +87,7 @@ class ClassScores:
                 [name, *row] for name, row in zip(names, self.confusion, strict=True)
             ]
             lines.append(layout.table(["true / predicted", *names], rows))
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.notes])
 
 
 @final
@@ -172,7 +173,7 @@ def evaluate(
         return number_scores(table.target, rows, answers_for(table, rows.features))
     alike = _merged(table, rows)
     scores = class_scores(table.target, alike, answers_for(table, alike.features))
-    return evolve(scores, weighted=rows.weights is not None)
+    return evolve(scores, weighted=rows.weights is not None, notes=tuple(class_weight_notes(tree)))
 
 
 def _merged(table: NodeTable, rows: Rows) -> Rows:

@@ -136,12 +136,13 @@ def _check_origin(origin: Origin, tree: Tree[Stats]) -> None:
     require(all(isinstance(name, str) for name, _ in origin.absent), "a feature's name is no text")
     weights, baseline = origin.class_weights, origin.baseline
     fits = isinstance(weights, tuple) and len(weights) in (0, len(tree.classes))
-    require(fits, "the class weights do not fit the classes")
+    require(
+        fits and isinstance(origin.is_balanced, bool), "the class weights do not fit the classes"
+    )
     fits = isinstance(baseline, tuple) and all(type(p) is tuple and len(p) == 2 for p in baseline)
     require(fits and (baseline or tree.meaning.kind != "survival"), "the baseline is not whole")
-    for figure in origin.mean_weight, *weights, *chain(*baseline):
+    for figure in *weights, *chain(*baseline):
         require_figure("a figure of the origin", figure)
-    require(origin.mean_weight > 0, "the mean weight is zero")
     require((np.diff([(0, 0), *baseline], axis=0) >= 0).all(), "the baseline falls")
 
 

@@ -102,11 +102,8 @@ class TreeClassifier(ClassifierMixin, TreeEstimator[pt.ClassStats]):
         self._fit(table, declared, factors * (1 if weights is None else weights), make)
         # The class weights went in as row weights, so the tree is told of them here.
         by_class = dict(zip(declared, factors.tolist(), strict=True))
-        origin = evolve(
-            cast("Origin", self.tree_.origin),
-            class_weights=tuple(by_class.get(label, 1.0) for label in self.tree_.classes),
-            mean_weight=1.0 if weights is None else float(weights[weights > 0].mean()),
-        )
+        in_order = tuple(by_class.get(label, 1.0) for label in self.tree_.classes)
+        origin = evolve(cast("Origin", self.tree_.origin), class_weights=in_order)
         self.tree_ = evolve(self.tree_, origin=origin)
         return self
 
@@ -122,7 +119,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator[pt.ClassStats]):
         if self.event == classes[0]:
             warn(
                 f"monotonic_cst constrains the probability of {classes[1]!r}, the second class, "
-                f"and not that of event={self.event!r}. If you meant the event, turn its signs."
+                f"and not that of event={self.event!r}. If you meant the event, reverse the signs."
             )
         if event is None and isinstance(self.categorical, Mapping) and "y" in self.categorical:
             event = classes[1]  # the declared order may put it first

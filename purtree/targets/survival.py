@@ -9,7 +9,7 @@ from purtree.criteria.custom import CustomTarget
 from purtree.criteria.survival import baseline_of, relative_rate, with_exposures
 from purtree.data.errors import warn
 from purtree.data.rows import Rows, Targets
-from purtree.support.arrays import Floats
+from purtree.support.arrays import TIE, Floats
 from purtree.support.layout import brief, counted
 from purtree.targets.measure import Measure
 from purtree.targets.tables import TableMeasure, TableTarget
@@ -54,8 +54,7 @@ class SurvivalTarget(TableTarget):
 
     def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
         expected, events = np.nan_to_num(figures[:, 3:].T) * figures[:, 0]
-        unit = self.origin.mean_weight if self.origin else 1.0
-        events = (events / unit).round(9) * unit  # a sum of whole events, but for rounding
+        events = np.array(list(map(_without_noise, events, figures[:, 0])))
         return {"events": events, "expected": expected, "ratio": events / expected}
 
     def answer_text(
@@ -65,5 +64,10 @@ class SurvivalTarget(TableTarget):
 
     def certainty_text(self, stats: RegressionStats, answer: Floats, size: str = "") -> str:
         expected, events = (mean * stats.weight for mean in cast("TableStats", stats).means)
-        seen = counted(float(f"{events:.9g}"), "event")
+        seen = counted(_without_noise(events, stats.weight), "event")
         return size or f"{seen} where {brief(expected, 3)} were expected"
+
+
+def _without_noise(events: float, weight: float) -> float:
+    """A mean times a weight, as the plain sum of events that it stands for."""
+    return float(f"{events:.10g}") if events > TIE * weight else 0.0

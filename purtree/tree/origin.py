@@ -21,7 +21,7 @@ class Origin(Restorable):
 
     criterion: str  # the name of a built-in one, or "" for a user's own
     missing: MissingPolicy
-    mean_weight: float  # of a training row, before class weights
-    class_weights: tuple[float, ...]  # in the order of the classes, if there were any
-    absent: FeatureValues  # the declared levels, and the gaps, that no training row had
+    class_weights: tuple[float, ...] = ()  # in the order of the classes, if there were any
+    is_balanced: bool = False  # whether class_weight="balanced" gave those
+    absent: FeatureValues = ()  # the declared levels, and the gaps, that no training row had
     baseline: Baseline = ()  # of a survival tree

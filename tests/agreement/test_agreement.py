@@ -156,7 +156,8 @@ def assert_same_split_changes_nothing(tree, training, probe, draws):
 
 def assert_refit_changes_nothing(tree, case, probe):
     assert_same_tree(refitted(tree, case, case.rows), tree, probe)
-    rescaled = refitted(tree, case, case.rows.scaled(1 / 400))
+    in_new_unit = attrs.evolve(tree, shrinkage=tree.shrinkage / 400)  # which is a weight
+    rescaled = refitted(in_new_unit, case, case.rows.scaled(1 / 400))
     assert answers_of(rescaled, probe) == close(answers_of(tree, probe))
 
 

@@ -261,3 +261,14 @@ def test_the_remedy_for_gamma_on_zeros_is_a_flag_that_works(run):
     status, _, said = run("fit t.csv --target y --criterion gamma", table)
     assert (status, said.endswith("use --criterion tweedie, which allows 0.\n")) == (2, True)
     assert run("fit t.csv --target y --criterion tweedie")[0] == 0
+
+
+def test_class_weights_are_named_beside_the_rates_that_they_moved(run):
+    rows = "x,y\n" + "".join(f"{n},{'ab'[n > 30]}\n" for n in range(40))
+    assert run("fit t.csv --target y --class-weight b=3 --no-prune -o m.json", rows)[0] == 0
+    _, printed, remarks = run("predict m.json t.csv --proba")
+    assert ("Class weights" in printed, "Class weights (a ×1, b ×3)" in remarks) == (False, True)
+    assert run("predict m.json t.csv")[2] == ""
+    assert "Class weights" in run("evaluate m.json t.csv")[1]
+    refusal = run("fit t.csv --target y --class-weight b=3 --distill")[2]
+    assert "recipe's --class-weight. Use" in refusal

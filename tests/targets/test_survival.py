@@ -73,3 +73,8 @@ def test_scikit_survivals_target_is_read_by_its_types(names):
     tree = pt.fit({"x": x}, y, pt.survival(max_leaves=2))
     assert (tree.root, tree.meaning.columns) == (TREE.root, ("days", "died"))
     assert pt.evaluate(tree, {"x": x}, y).deviance == pt.evaluate(TREE, {"x": x}, LIVES).deviance
+
+
+def test_rows_without_events_show_a_plain_zero():
+    table = pt.segments(TREE, {"x": x}, LIVES * [1, 0])
+    assert list(map(str, table["events"])) == ["0.0", "0.0"]

@@ -38,9 +38,10 @@ def test_a_class_that_balanced_training_never_had_is_not_dropped():
 
 
 OUTPUTS = [
-    *(getattr(pt.export, f"to_{form}") for form in ["text", "rules", "dot", "svg", "html"]),
+    *(getattr(pt.export, f"to_{form}") for form in ["text", "rules", "dot", "svg", "html", "onnx"]),
     *(pt.export.to_python, pt.export.to_sql, pt.segments),
     lambda tree: pt.segments(tree, X, RARE),
+    lambda tree: pt.evaluate(tree, X, RARE),
     lambda tree: pt.contributions(tree, X),
     lambda tree: pt.explain(tree, {"x": 0, "z": 0}),
     lambda tree: pt.plot.calibration(tree, X, RARE, ax=Figure().add_subplot()).get_xlabel(),
@@ -104,6 +105,16 @@ def test_a_node_whose_rows_all_lack_the_value_gains_nothing(missing):
             assert reopened(edit.refit(tree, *rows)).n_leaves == 1
 
 
+def test_a_split_imposed_under_a_score_gains_on_the_rows_that_its_surrogates_send():
+    training = pt.prepare(
+        GAPPY, HALVES, pt.cart(criterion=criteria.twoing, missing="surrogate", max_depth=1)
+    )
+    root = edit.impose(training.regrow(), 0, pt.Threshold("x", 0), training).root
+    counts = np.transpose([child.stats.counts for child in root.children])
+    assert root.missing.surrogates
+    assert root.gain == pytest.approx(criteria.gain(counts, criteria.gini))
+
+
 def test_refit_of_an_older_tree_says_what_it_assumes():
     recipe = pt.cart(criterion=criteria.misclassification, missing="fractional", max_depth=1)
     tree = attrs.evolve(pt.grow(GAPPY, HALVES, recipe), origin=None)
@@ -132,12 +143,35 @@ USERS_OF_TRAINING = [
         (HALVES, {"criterion": criteria.twoing}, "twoing"),
         (HALVES, {"costs": {(True, False): 3}}, "costs differ"),
         (HALVES, {"missing": "surrogate"}, "missing='learned'"),
+        (HALVES, {"missing": "impute"}, "missing='learned'"),
+        (HALVES, {"class_weight": {True: 2}}, "class_weight=None"),
+        (pd.Series(HALVES, name="late"), {}, "column 'y' .* column 'late'"),
     ],
 )
 def test_the_training_of_another_tree_is_refused(use, y, options, cause):
     tree = reopened(pt.grow(GAPPY, HALVES, pt.cart(max_depth=2)))
     with pytest.raises(pt.DataError, match=cause):
         use(tree, pt.prepare(GAPPY, y, pt.cart(**options)))
+
+
+def test_a_balanced_tree_is_balanced_again_by_refit_and_can_then_be_edited():
+    balanced, later = pt.cart(class_weight="balanced", max_depth=1), np.where(z > 1, "bad", "good")
+    tree = reopened(edit.refit(reopened(pt.grow(X, RARE, balanced)), X, later))
+    assert tree.root.stats.counts == pytest.approx((200, 200))
+    assert edit.regrow(tree, 0, pt.prepare(X, later, balanced)).root.split.feature == "z"
+
+
+def test_refit_warns_if_the_class_weights_are_given_again_as_weights():
+    tree = pt.grow(X, RARE, pt.cart(class_weight={"bad": 7}, max_depth=1))
+    with pytest.warns(pt.DataWarning, match="count twice"):
+        edit.refit(tree, X, RARE, weights=np.where(RARE == "bad", 3.5, 0.5))
+
+
+def test_refit_on_counted_rows_equals_refit_on_their_copies():
+    rows = {"x": [0] * 30 + [1] * 10}, [1.0] * 30 + [5.0] * 10
+    tree = pt.prune.shrink(pt.grow(*rows, pt.cart_regression()), 20)
+    counted = edit.refit(tree, {"x": [0, 1]}, [1.0, 5.0], weights=[30, 10])
+    assert pt.predict(counted, rows[0]) == pytest.approx(pt.predict(tree, rows[0]))
 
 
 def test_the_same_rows_in_another_order_are_the_same_training():
