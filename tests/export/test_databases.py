@@ -13,6 +13,7 @@ from purtree.laws import strategies
 from purtree.laws.samples import strange_rows
 from tests.export import databases
 from tests.export.test_code import POLICIES, START, with_thresholds
+from tests.messages import with_strange_rows
 
 SERVERS = [
     pytest.param(name, marks=pytest.mark.database) for name in ("postgres", "mysql", "clickhouse")
@@ -38,6 +39,7 @@ def assert_agrees(dialect, tree, table, **declared):
         )
 
 
+@with_strange_rows
 @on_each
 @pytest.mark.parametrize("missing", POLICIES)
 @settings(max_examples=20)
