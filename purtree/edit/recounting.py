@@ -102,7 +102,7 @@ def refit(
     targets = rows.target.reshape((len(rows), -1) if is_table else -1)
     features = _known_values(table, rows, read)
     rows = evolve(rows, features=features, target=targets, target_names=columns)
-    _warn_if_weighted_twice(recipe, rows)
+    _warn_if_weighted_twice(origin, rows)
     grower = Grower.of(problem_of(rows, recipe), None, None)
     refitted = grower.tree(_recounted(grower.context, tree.root, grower.root().entries))
     new_origin = cast("Origin", refitted.origin)
@@ -112,9 +112,9 @@ def refit(
     return evolve(refitted, shrinkage=tree.shrinkage, monotone=tree.monotone, origin=origin)
 
 
-def _warn_if_weighted_twice(recipe: Recipe[Stats], rows: Rows) -> None:
-    if isinstance(recipe.class_weight, tuple) and rows.weights is not None:
-        factors = np.array([factor for _, factor in recipe.class_weight])[rows.classes]
+def _warn_if_weighted_twice(origin: Origin, rows: Rows) -> None:
+    if origin.class_weights and not origin.is_balanced and rows.weights is not None:
+        factors = np.array(origin.class_weights)[rows.classes]
         if np.ptp(factors) and np.allclose(shares_of(rows.weights), shares_of(factors), atol=0):
             warn(
                 "These weights are the tree's class weights, which refit applies by itself, so "

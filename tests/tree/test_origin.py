@@ -161,10 +161,11 @@ def test_a_balanced_tree_is_balanced_again_by_refit_and_can_then_be_edited():
     assert edit.regrow(tree, 0, pt.prepare(X, later, balanced)).root.split.feature == "z"
 
 
-def test_refit_warns_if_the_class_weights_are_given_again_as_weights():
-    tree = pt.grow(X, RARE, pt.cart(class_weight={"bad": 7}, max_depth=1))
+@pytest.mark.parametrize("y", [RARE, pt.Categorical(RARE.tolist(), levels=["good", "bad"])])
+def test_refit_warns_if_the_class_weights_are_given_again_as_weights(y):
+    tree = pt.grow(X, y, pt.cart(class_weight={"bad": 7}, max_depth=1))
     with pytest.warns(pt.DataWarning, match="count twice"):
-        edit.refit(tree, X, RARE, weights=np.where(RARE == "bad", 3.5, 0.5))
+        edit.refit(tree, X, y, weights=np.where(RARE == "bad", 3.5, 0.5))
 
 
 def test_refit_on_counted_rows_equals_refit_on_their_copies():
