@@ -147,7 +147,8 @@ def scoring_rows(
 ) -> Rows:
     """Read labelled rows by a tree's schema."""
     table = read_table(X)
-    y, (row_weights, kept) = _unlisted(table, y), _read_weights(table, weights)
+    y = _unlisted(table, y)
+    row_weights, kept = _read_weights(table, weights)
     cells = (_target_table(table, y) if as_table else _target_cells(table, y)).take(kept)
     features = encode_features(
         table, schema, needed, _names_among(y, weights, *_listed_names(y) * as_table)
@@ -179,8 +180,9 @@ def _listed_names(y: object) -> list[str]:
 
 def _unlisted(table: Columns, y: str | Values) -> str | Values:
     """A list of one name is that column, unless it could be the label of a table's only row."""
-    is_name = isinstance(y, list | tuple) and len(y) == 1 and table.n_rows > 1
-    return _listed_names(y)[0] if is_name and _listed_names(y) else y
+    is_single = isinstance(y, list | tuple) and len(y) == 1 and table.n_rows > 1
+    names = _listed_names(y) if is_single else []
+    return names[0] if names else y
 
 
 def _target_table(table: Columns, y: str | Values) -> ManyCells:

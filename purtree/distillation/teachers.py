@@ -88,8 +88,8 @@ class Teacher:
 
     def _estimator(self, problem: Problem, train: Ints) -> Model:
         rows, classes, model = problem.rows, problem.target.column.levels, clone(self.given)
-        seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
-        model.set_params(**{name: self.seed for name in seeds if seeds[name] is None})
+        unset = (name for name, value in model.get_params().items() if value is None)
+        model.set_params(**{name: self.seed for name in unset if name.endswith("random_state")})
         reads_columns = any(isinstance(p, Pipeline | ColumnTransformer) for p in _parts(model))
 
         def table(sources: Ints, features: Matrix) -> object:
