@@ -15,9 +15,10 @@ from purtree.growth.resampling import together
 from purtree.growth.training import Training
 from purtree.growth.validation import Validation
 from purtree.prune.budget import to_leaves
+from purtree.prune.sizing import plan_of
 from purtree.support.arrays import Ints
 from purtree.support.progress import Progress, ProgressRange
-from purtree.traits import Trait, has, options_of, steps_of
+from purtree.traits import Trait, has, steps_of
 from purtree.tree.node import Branch, Leaf
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
@@ -84,15 +85,15 @@ def capped(tree: Tree[S], recipe: Recipe[S]) -> Tree[S]:
 
 def warn_of_bare_root(grown: Tree[Stats], pruned: Tree[Stats], pruner: object) -> None:
     """Unless the user's own function asked for one."""
-    first = steps_of(pruner)[0]
-    is_judged = has(first, Trait.CROSS_VALIDATES) or has(first, Trait.RAISES_SUBTREES)
+    plan = plan_of(pruner)
+    is_judged = plan or has(steps_of(pruner)[0], Trait.RAISES_SUBTREES)
     if not is_judged or isinstance(grown.root, Leaf) or isinstance(pruned.root, Branch):
         return
     remedy = (
         "The features may say little about it. To see a tree anyway, use "
         "prune=None with max_leaves=."
     )
-    if options_of(first).get("loss") is None:
+    if not (plan and plan.loss):
         better = "classifier()" if pruned.classes else "regressor()"
         basis = "misclassifications, which hide a rare class" if pruned.classes else "plain errors"
         remedy = f"This recipe sizes a tree by {basis}. Try {better}."
@@ -132,9 +133,8 @@ def _fitted(grower: Grower[S], prune: Pruner[S] | None, progress: Progress | Non
 
 def _samples_ahead(grower: Grower[Stats], prune: object) -> list[Ints]:
     """The training rows of the pruner's folds, if their trees can grow along with the whole one."""
-    pruner, rows = steps_of(prune)[0], grower.context.rows
-    if not has(pruner, Trait.CROSS_VALIDATES):
+    plan, rows = plan_of(prune), grower.context.rows
+    if not plan:
         return []
-    options = options_of(pruner)
-    samples = [fold.train for fold in folds_of(rows, options["folds"], options["seed"])]
+    samples = [fold.train for fold in folds_of(rows, plan.folds, plan.seed)]
     return samples if len(together(grower, [rows.origin, *samples])) == 1 else []

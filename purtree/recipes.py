@@ -127,7 +127,7 @@ def rarer_of_two(class_weights: Floats) -> int | None:
 
 
 def _recommended(folds: Folds, seed: int) -> dict[str, object]:
-    sizing = curry(prune.cross_validated, folds=folds, seed=seed, **RECOMMENDED)
+    sizing = curry(prune.cross_validated, **RECOMMENDED | {"folds": folds, "seed": seed})
     return _CART | {"select": split.fair_gain, "min_leaf": 5, "prune": snapshot(sizing)}
 
 

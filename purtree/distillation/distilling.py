@@ -24,13 +24,14 @@ from purtree.inspection.scores import class_scores, number_scores
 from purtree.prediction.batch import answers_for
 from purtree.prediction.table import node_table
 from purtree.prune.budget import to_leaves
+from purtree.prune.sizing import plan_of
 from purtree.support.arrays import Floats
 from purtree.support.extras import needs_extra
 from purtree.support.options import check_amount, check_count
 from purtree.support.progress import Progress, ProgressRange
 from purtree.support.results import ResultTable
 from purtree.support.threads import Workers
-from purtree.traits import Trait, any_step, has, steps_of
+from purtree.traits import Trait, any_step, steps_of
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
@@ -196,7 +197,7 @@ def _check_honoured(recipe: Recipe[Stats]) -> None:
         is_plain = any(ratio_to(known, criterion, 2) for known in (gini, entropy))
     else:
         is_plain = criterion == squared_error or power_of(criterion) > 0
-    is_pruned_by_folds = all(has(step, Trait.CROSS_VALIDATES) for step in steps_of(recipe.prune))
+    is_pruned_by_folds = all(map(plan_of, steps_of(recipe.prune)))
     remedies = {
         "criterion": (
             not is_plain,

@@ -11,9 +11,9 @@ from purtree.distillation.made_rows import made_features, sources_of_cells
 from purtree.distillation.pupil import Pupil
 from purtree.distillation.teachers import Model, Teacher, whole_rows
 from purtree.growth.preparation import Problem
+from purtree.prune.sizing import plan_of
 from purtree.support.arrays import Floats, Ints, shares_of
 from purtree.support.progress import ProgressRange
-from purtree.traits import Trait, has, options_of, steps_of
 from purtree.tree.schema import Column
 
 _FOLDS, _ROWS_FOR_ONE_FOLD, _ROWS_AT_ONCE = 5, 100_000, 1 << 16
@@ -88,8 +88,8 @@ def _warn_if_no_use(target: Column, y: Targets, answers: Floats, shares: Floats)
 
 def _folds(problem: Problem, teacher: Teacher) -> list[Fold]:
     """The recipe's own, if they are groups or times. For a large table, one is enough."""
-    rows, pruner = problem.rows, steps_of(problem.recipe.prune)[0]
-    given = options_of(pruner)["folds"] if has(pruner, Trait.CROSS_VALIDATES) else _FOLDS
+    rows, plan = problem.rows, plan_of(problem.recipe.prune)
+    given = plan.folds if plan else _FOLDS
     if not teacher.learns or len(rows) < 2:
         return [Fold(np.arange(len(rows)), np.arange(len(rows)))]
     folds = folds_of(rows, _FOLDS if isinstance(given, int) else given, teacher.seed)

@@ -35,7 +35,7 @@ from purtree.growth.recursion import grow_frontier
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
 from purtree.prediction.losses import Losses, RowFigures, node_losses
 from purtree.prediction.table import node_table
-from purtree.prune.sizing import Sizing, check_rule
+from purtree.prune.sizing import Plan, Sizing, plan_of
 from purtree.split.objective import Objective
 from purtree.support.options import check_count
 from purtree.support.progress import Progress, ProgressRange
@@ -96,8 +96,8 @@ def fit(
     check_recipe_type(recipe)
     check_validation(validation)
     _check_table(X, y, weights)
-    _check_possible(recipe)
-    sizing = _sizing(recipe)
+    plan = plan_of(recipe.prune)
+    _check_possible(recipe, plan)
     categorical = categorical if hasattr(categorical, "__len__") else list(categorical)
 
     def count(partition: Any, number: int) -> TableProfile | None:
@@ -118,9 +118,7 @@ def fit(
     origin = origin_of(recipe, schema, multipliers, profile.absent)
     is_weighted = profile.weighted or multipliers is not None
     target = evolve(target_for(recipe, few, origin), weighted=is_weighted)
-    reading = Reading(
-        y, weights, schema, target, multipliers, sizing.get("folds", 0), sizing.get("seed", 0)
-    )
+    reading = Reading(y, weights, schema, target, multipliers, plan)
     context = _context(
         X, reading, recipe, profile, objective_for(recipe, target, targets, target_weights)
     )
@@ -133,8 +131,8 @@ def fit(
     if validation is not None:
         tree = pre_pruned(tree, _validation_losses(tree, validation, reading))
     full = tree
-    if sizing:
-        tree = _sized(tree, X, reading, profile.n_rows, sizing)
+    if plan:
+        tree = _sized(tree, X, reading, profile.n_rows, plan)
     elif recipe.prune:
         tree = cast("Callable[..., Tree[S]]", steps_of(recipe.prune)[0])(tree, None)
     tree = pipe(tree, *cast("list[Callable[[Tree[S]], Tree[S]]]", steps_of(recipe.prune)[1:]))
@@ -151,7 +149,7 @@ def _check_table(X: object, y: object, weights: object) -> None:
         raise TypeError("On Dask, y and weights must name columns of X. Assign them to it first.")
 
 
-def _check_possible(recipe: Recipe[Stats]) -> None:
+def _check_possible(recipe: Recipe[Stats], plan: Plan | None) -> None:
     if recipe.missing not in ("learned", "fractional"):
         raise ValueError(
             f"missing={recipe.missing!r} does not work on Dask. "
@@ -167,24 +165,16 @@ def _check_possible(recipe: Recipe[Stats]) -> None:
             "Subtree raising needs the rows in memory, so it does not work on Dask. "
             "Use c45(prune=functools.partial(purtree.prune.error_based, raising=False))."
         )
-    if pruner and not (has(pruner, Trait.NEEDS_NO_ROWS) or has(pruner, Trait.CROSS_VALIDATES)):
+    if plan:
+        if isinstance(plan.folds, Iterable | FoldSplitter):
+            raise ValueError("Fold labels do not work on Dask. Give folds= a number.")
+        check_count("folds", plan.folds, 2)
+        check_count("seed", plan.seed, 0)
+    elif pruner and not has(pruner, Trait.NEEDS_NO_ROWS):
         raise ValueError(
             "This pruner needs the rows in memory, so it does not "
             "work on Dask. Use prune=prune.lift(f) or prune=None."
         )
-
-
-def _sizing(recipe: Recipe[Stats]) -> dict[str, Any]:
-    """The options of the recipe's cross-validation, if that is its pruning."""
-    if not has(steps_of(recipe.prune)[0], Trait.CROSS_VALIDATES):
-        return {}
-    options = options_of(recipe.prune)
-    if isinstance(options["folds"], Iterable | FoldSplitter):
-        raise ValueError("Fold labels do not work on Dask. Give folds= a number.")
-    check_count("folds", options["folds"], 2)
-    check_count("seed", options["seed"], 0)
-    check_rule(options["rule"])
-    return options
 
 
 def _context(
@@ -234,20 +224,19 @@ def _validation_losses(tree: Tree[Stats], validation: Validation, reading: Readi
     X, y, weights = (*validation, None)[:3]
     _check_table(X, y, weights)
     losses = _losses(
-        tree, validation[0], evolve(reading, y=str(y), weights=cast("str | None", weights), folds=0)
+        tree,
+        validation[0],
+        evolve(reading, y=str(y), weights=cast("str | None", weights), plan=None),
     )
     if losses is None:
         raise DataError("The validation table has no rows of positive weight. Give at least one.")
     return losses
 
 
-def _sized(
-    tree: Tree[S], frame: DataFrame, reading: Reading, n_rows: int, options: dict[str, Any]
-) -> Tree[S]:
+def _sized(tree: Tree[S], frame: DataFrame, reading: Reading, n_rows: int, plan: Plan) -> Tree[S]:
     """The step of the tree's own path that the held-out rows choose; with none, the whole tree."""
-    share, table = 1 / options["folds"], node_table(tree)
-    choices = {name: value for name, value in options.items() if name not in ("folds", "seed")}
-    sizing = Sizing.of(tree, reading.target, n_rows * (1 - share), **choices)
+    share, table = 1 / cast("int", plan.folds), node_table(tree)
+    sizing = Sizing.of(plan, tree, reading.target, n_rows * (1 - share))
     losses = _losses(tree, frame, evolve(reading, held_out=True), sizing.figures(table))
     if losses is None:
         return evolve(tree, shrinkage=float(sizing.strengths[0]))

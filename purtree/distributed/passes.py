@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, TypeVar, final
+from typing import Any, TypeVar, cast, final
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from dask.delayed import delayed
 
 from purtree.data.rows import Rows, scoring_rows
 from purtree.growth.preparation import reweighted
+from purtree.prune.sizing import Plan
 from purtree.support.arrays import Floats
 from purtree.support.hashing import Keys, mixed
 from purtree.targets.target import Target
@@ -43,7 +44,8 @@ def over_partitions(
 class Reading:
     """How to read a table's rows under a settled schema.
 
-    With `folds`, each row falls in one by a seeded draw, and only the first is `held_out`.
+    Under a `plan`, a seeded draw puts each row in a fold. The first fold is read if `held_out` is
+    set, and otherwise all the other folds are.
     """
 
     y: str
@@ -51,8 +53,7 @@ class Reading:
     schema: Schema
     target: Target[Any]
     multipliers: Floats | None
-    folds: int = 0
-    seed: int = 0
+    plan: Plan | None
     held_out: bool = False
 
     def reduce(
@@ -67,7 +68,7 @@ class Reading:
         A row's fold depends on all its cells.
         """
         columns = list(dict.fromkeys([*needed, self.y, *filter(None, [self.weights])]))
-        if len(columns) < len(frame.columns) and not self.folds:
+        if len(columns) < len(frame.columns) and not self.plan:
             frame = frame[[name for name in frame.columns if str(name) in columns]]
 
         def on_rows(partition: Any, number: int) -> R | None:
@@ -77,8 +78,9 @@ class Reading:
         return over_partitions(frame, on_rows, merge)
 
     def _rows(self, partition: Any, number: int, needed: tuple[str, ...]) -> Rows | None:
-        if self.folds:
-            in_first = _lots(partition, number, self.seed) % np.uint64(self.folds) == 0
+        if self.plan:
+            lots = _lots(partition, number, self.plan.seed)
+            in_first = lots % np.uint64(cast("int", self.plan.folds)) == 0
             partition = partition[in_first == self.held_out]
         if not has_weight(partition, self.weights):
             return None

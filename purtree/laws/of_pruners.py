@@ -37,6 +37,7 @@ from purtree.laws.strategies import Sample
 from purtree.prediction.losses import node_losses, rows_for
 from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk, node_risks
+from purtree.prune.sizing import plan_of
 from purtree.support.options import check_choice
 from purtree.traits import Trait, has, options_of
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
@@ -90,7 +91,7 @@ def gives_a_rooted_subtree(pruner: _Pruner, sample: Sample, style: str) -> None:
     )
 
 
-@_law(samples_for, applies=lambda pruner: not has(pruner, Trait.CROSS_VALIDATES))
+@_law(samples_for, applies=lambda pruner: not plan_of(pruner))
 def idempotent(pruner: _Pruner, sample: Sample, style: str) -> None:
     """Pruning the result again changes nothing.
 

@@ -5,6 +5,7 @@ from functools import reduce, wraps
 from typing import ParamSpec, TypeVar
 
 import numpy as np
+from attrs import asdict
 
 from purtree.data.folds import Fold, Folds, folds_of
 from purtree.growth.grower import Grower
@@ -17,11 +18,11 @@ from purtree.prediction.losses import node_losses
 from purtree.prediction.routing import Visits
 from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk
-from purtree.prune.sizing import CrossValidation, LossName, Rule, Sizing
+from purtree.prune.sizing import CrossValidation, LossName, Plan, Rule, Sizing, plan_of
 from purtree.prune.steps import Order
 from purtree.support.arrays import Floats
 from purtree.targets.target import Loss
-from purtree.traits import Trait, declares, has, options_of, steps_of
+from purtree.traits import Trait, declares, has
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
@@ -29,6 +30,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 PRICE = 0.0006  # a leaf must lower the held-out loss by this share
 RECOMMENDED = {
+    "folds": 5,
     "loss": "deviance",
     "risk": "both",
     "order": "best_first",
@@ -55,10 +57,9 @@ def _following_the_recipe(function: Callable[P, R]) -> Callable[P, R]:
 def _recommended_options(recipe: Recipe[Stats]) -> Mapping[str, object]:
     """Such a recipe is known by its pruning or, if it has none, by its fair gain."""
     if recipe.prune is None:
-        return RECOMMENDED | {"folds": 5} if has(recipe.select, Trait.FAIR_GAIN) else {}
-    pruner = steps_of(recipe.prune)[0]
-    own = options_of(pruner) if has(pruner, Trait.CROSS_VALIDATES) else {}
-    return own if own and own["loss"] == "deviance" and own["price"] else {}
+        return RECOMMENDED if has(recipe.select, Trait.FAIR_GAIN) else {}
+    plan = plan_of(recipe.prune)
+    return asdict(plan, recurse=False) if plan and plan.loss == "deviance" and plan.price else {}
 
 
 @declares(Trait.CROSS_VALIDATES)
@@ -83,19 +84,9 @@ def cross_validated(
     >>> cross_validated(training.regrow(), training).n_leaves
     8
     """
-    grower = grower_of(tree, training)
-    sizing = Sizing.of(
-        tree,
-        grower.context.target,
-        len(training),
-        loss=loss,
-        shrink=shrink,
-        rule=rule,
-        risk=risk,
-        price=price,
-        order=order,
-    )
-    return sizing.pruned(_table(sizing, grower, folds_of(grower.context.rows, folds, seed)))
+    plan = Plan(folds, rule, risk, seed, shrink, loss, price, order)
+    sizing, table = _scored(plan, tree, grower_of(tree, training))
+    return sizing.pruned(table)
 
 
 @_following_the_recipe
@@ -136,19 +127,14 @@ def cross_validation(
     >>> table.n_leaves[table.chosen], table.cv_risks[table.chosen]
     (8, 11.0)
     """
-    grower = grower_of(tree, training)
-    sizing = Sizing.of(
-        tree,
-        grower.context.target,
-        len(training),
-        loss=loss,
-        shrink=shrink,
-        rule=rule,
-        risk=risk,
-        price=price,
-        order=order,
-    )
-    return _table(sizing, grower, folds_of(grower.context.rows, folds, seed))
+    plan = Plan(folds, rule, risk, seed, shrink, loss, price, order)
+    return _scored(plan, tree, grower_of(tree, training))[1]
+
+
+def _scored(plan: Plan, tree: Tree[Stats], grower: Grower[Stats]) -> tuple[Sizing, CrossValidation]:
+    rows = grower.context.rows
+    sizing = Sizing.of(plan, tree, grower.context.target, len(rows))
+    return sizing, _table(sizing, grower, folds_of(rows, plan.folds, plan.seed))
 
 
 def _table(sizing: Sizing, grower: Grower[Stats], every: list[Fold]) -> CrossValidation:

@@ -1,11 +1,12 @@
 """From held-out losses to a size and a shrinkage, wherever the held-out rows are kept."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias, final
+from typing import Any, Literal, TypeAlias, final, get_args
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, fields_dict, frozen
 
+from purtree.data.folds import Folds
 from purtree.data.rows import Targets
 from purtree.prediction.forest import Forest
 from purtree.prediction.losses import RowFigures
@@ -16,6 +17,7 @@ from purtree.support import layout
 from purtree.support.arrays import TIE, Floats, Ints, first_best
 from purtree.support.options import check_amount, check_choice
 from purtree.targets.target import Loss, Target
+from purtree.traits import Trait, has, options_of, steps_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
@@ -57,72 +59,87 @@ class CrossValidation:
         return layout.table(header, zip(*columns, strict=True))
 
 
-@final
+@frozen(eq=False)
+class Plan:
+    """The options of `cross_validation`, which describes each of them."""
+
+    folds: Folds
+    rule: Rule
+    risk: Risk
+    seed: int
+    shrink: bool
+    loss: LossName | Loss | None
+    price: float
+    order: Order
+
+    def __attrs_post_init__(self) -> None:
+        if isinstance(self.rule, str):
+            check_choice("rule", self.rule, ("minimum", "one_se"))
+        else:
+            check_amount("rule", self.rule)
+        check_amount("price", self.price, most=1)
+        check_choice("order", self.order, get_args(Order))
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether size and shrinkage are chosen together. Otherwise the size is chosen first."""
+        return self.loss is not None
+
+
+def plan_of(pruner: object) -> Plan | None:
+    """The plan of a recipe's pruner, if its first step is `cross_validated`."""
+    if not has(steps_of(pruner)[0], Trait.CROSS_VALIDATES):
+        return None
+    return Plan(*map(options_of(pruner).__getitem__, fields_dict(Plan)))
+
+
 @frozen(eq=False)
 class Sizing:
-    """The options of `cross_validation`, made ready for one tree."""
+    """A plan applied to one tree: the subtrees and the strengths of shrinkage to choose among."""
 
+    plan: Plan
     tree: Tree[Any]
     steps: Steps
     loss: Loss
     strengths: Floats
-    is_joint: bool  # the size is chosen under shrinkage, and not before it
-    shrink: bool
-    rule: Rule
-    price: float
 
     @staticmethod
-    def of(
-        tree: Tree[Stats],
-        target: Target[Any],
-        n_rows: float,
-        *,
-        loss: LossName | Loss | None,
-        shrink: bool,
-        rule: Rule,
-        risk: Risk,
-        price: float,
-        order: Order,
-    ) -> "Sizing":
-        check_rule(rule)
-        check_amount("price", price, most=1)
+    def of(plan: Plan, tree: Tree[Stats], target: Target[Any], n_rows: float) -> "Sizing":
         named = target.answer_losses()
-        if not callable(loss):
-            check_choice("loss", loss or "error", tuple(named))
-        strengths: Sequence[float] = _WITH_SIZING if shrink else (0.0,)
-        if loss is None:
+        if not callable(plan.loss):
+            check_choice("loss", plan.loss or "error", tuple(named))
+        loss = _checked(plan.loss) if callable(plan.loss) else named[plan.loss or "error"]
+        strengths: Sequence[float] = _WITH_SIZING if plan.shrink else (0.0,)
+        if not plan.is_joint:
             strengths = (0.0,) if tree.classes else _AFTER_SIZING
-        return Sizing(
-            tree,
-            Steps.of(tree, order, risk),
-            _checked(loss) if callable(loss) else named[loss or "error"],
-            np.array(strengths) * (tree.root.stats.weight / n_rows),
-            loss is not None,
-            shrink,
-            rule,
-            price,
-        )
+        steps, row_weight = Steps.of(tree, plan.order, plan.risk), tree.root.stats.weight / n_rows
+        return Sizing(plan, tree, steps, loss, np.array(strengths) * row_weight)
 
     def figures(self, forest: Forest) -> RowFigures:
         """Each row's loss at each strength, then the squares of those that choose the size."""
         shrunk = list(map(forest.shrunk_answers, self.strengths.tolist()))
+        is_joint = self.plan.is_joint
 
         def figures(truth: Targets, node: Ints) -> Floats:
             losses = np.array([self.loss(truth, answers.take(node, axis=0)) for answers in shrunk])
-            return np.concatenate([losses, np.square(losses if self.is_joint else losses[:1])])
+            return np.concatenate([losses, np.square(losses if is_joint else losses[:1])])
 
         return figures
 
     def table(self, sums: Floats, weight: float) -> CrossValidation:
         """From the `figures` of rows of this total weight, summed to `[figure, step]`."""
-        (losses, squares), steps = np.split(sums, [len(self.strengths)]), self.steps
+        (losses, squares), steps, plan = (
+            np.split(sums, [len(self.strengths)]),
+            self.steps,
+            self.plan,
+        )
         step = np.arange(len(steps.alphas))
-        strength = first_best(-losses.T, TIE * losses[0, -1]) if self.is_joint else step * 0
+        strength = first_best(-losses.T, TIE * losses[0, -1]) if plan.is_joint else step * 0
         loss = losses[strength, step]
         errors = _standard_errors(loss, squares[strength, step], weight)
-        chosen = _chosen_step(loss, errors, self.price * np.array(steps.n_leaves), self.rule)
+        chosen = _chosen_step(loss, errors, plan.price * np.array(steps.n_leaves), plan.rule)
         best = strength[chosen]
-        if not self.is_joint and losses[:, chosen].min() < loss[chosen] * (1 - _LEAST_BENEFIT):
+        if not plan.is_joint and losses[:, chosen].min() < loss[chosen] * (1 - _LEAST_BENEFIT):
             best = losses[:, chosen].argmin()
         figures = tuple(loss.tolist()), tuple(errors.tolist())
         return CrossValidation(
@@ -131,7 +148,7 @@ class Sizing:
 
     def pruned(self, table: CrossValidation) -> Tree[Any]:
         tree = cut(self.tree, self.steps.own <= table.chosen)
-        return evolve(tree, shrinkage=table.shrinkage) if self.shrink else tree
+        return evolve(tree, shrinkage=table.shrinkage) if self.plan.shrink else tree
 
 
 def _checked(loss: Loss) -> Loss:
@@ -144,13 +161,6 @@ def _checked(loss: Loss) -> Loss:
         return losses
 
     return checked
-
-
-def check_rule(rule: Rule) -> None:
-    if isinstance(rule, str):
-        check_choice("rule", rule, ("minimum", "one_se"))
-    else:
-        check_amount("rule", rule)
 
 
 def _standard_errors(losses: Floats, squares: Floats, weight: float) -> Floats:

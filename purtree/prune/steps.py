@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal, TypeAlias, final, get_args
+from typing import Literal, TypeAlias, final
 
 import numpy as np
 from attrs import frozen
@@ -14,7 +14,6 @@ from purtree.prune.greedy import leaves_after
 from purtree.prune.risks import Risk, node_risks
 from purtree.prune.weakest_link import Links
 from purtree.support.arrays import TIE, Floats, Ints, sum_by
-from purtree.support.options import check_choice
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
@@ -35,7 +34,6 @@ class Steps:
 
     @staticmethod
     def of(tree: Tree[Stats], order: Order, risk: Risk) -> "Steps":
-        check_choice("order", order, get_args(Order))
         return (_weakest_link if order == "weakest_link" else _best_first)(node_table(tree), risk)
 
     def sums(self, forest: Forest, losses: Losses, becomes_leaf: Ints) -> Floats:

@@ -15,10 +15,10 @@ from purtree.prediction.table import cut, node_table
 from purtree.prune.greedy import best_first
 from purtree.prune.lifting import lift
 from purtree.prune.risks import node_risks
+from purtree.prune.sizing import plan_of
 from purtree.prune.weakest_link import cost_complexity
 from purtree.support.arrays import TIE
 from purtree.support.options import check_amount, check_choice, check_count
-from purtree.traits import Trait, has
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
@@ -87,7 +87,7 @@ def recipe_for(
         seed=seed,
         **options,
     )
-    if given["prune"] == "auto" and recipe.prune and has(recipe.prune, Trait.CROSS_VALIDATES):
+    if given["prune"] == "auto" and recipe.prune and plan_of(recipe.prune):
         recipe = evolve(recipe, prune=partial(recipe.prune, seed=seed))
     return _sized(recipe, given)
 

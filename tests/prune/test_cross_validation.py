@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import purtree as pt
-from purtree.prune.sizing import Sizing
+from purtree.prune.sizing import Sizing, plan_of
 from purtree.prune.steps import Steps
 from tests import recorded
 from tests.messages import refused
@@ -205,5 +205,6 @@ def test_shrinkage_is_in_rows_of_average_weight():
 def test_shrinkage_must_save_a_five_hundredth_of_the_loss(losses, strength):
     tree = pt.grow({"x": [1]}, [1], pt.cart_regression())
     steps = Steps.of(tree, "weakest_link", "error")
-    sizing = Sizing(tree, steps, None, np.array([0, 1, 3, 10]), False, True, "minimum", 0)
+    plan = plan_of(partial(pt.prune.cross_validated, rule="minimum", shrink=True))
+    sizing = Sizing(plan, tree, steps, None, np.array([0, 1, 3, 10]))
     assert sizing.table(np.array([[1000, *losses, 0]]).T, 1).shrinkage == strength
