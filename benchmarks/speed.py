@@ -22,10 +22,6 @@ from threadpoolctl import threadpool_limits
 from timing import classification, in_turn, mixed_table
 
 import purtree as pt
-from purtree.distillation.lessons import cross_fitted
-from purtree.distillation.teachers import Teacher
-from purtree.growth.preparation import read_problem
-from purtree.support.progress import ProgressRange
 
 classification, mixed_table = cache(classification), cache(mixed_table)
 
@@ -92,14 +88,19 @@ def against_cart(name, recipes, data):
     report(name, *in_turn(calls, 2)[0], "cart")
 
 
+def fit_teacher(X, y, recipe):
+    from purtree.distillation.lessons import cross_fitted
+    from purtree.distillation.teachers import Teacher
+    from purtree.growth.preparation import read_problem
+    from purtree.support.progress import ProgressRange
+
+    problem, quiet = read_problem(X, y, recipe, None, ()), ProgressRange(lambda share: None)
+    return cross_fitted(problem, Teacher(None, X, 0), quiet)
+
+
 def distilling(name, y_of):
     X, y = classification(4000)
-    y, recipe = y_of(X, y)
-    problem, quiet = read_problem(X, y, recipe, None, ()), ProgressRange(lambda share: None)
-    calls = [
-        partial(pt.distill, X, y, recipe),
-        partial(cross_fitted, problem, Teacher(None, X, 0), quiet),
-    ]
+    calls = [partial(run, X, *y_of(X, y)) for run in (pt.distill, fit_teacher)]
     with threadpool_limits(1):
         report(name, *in_turn(calls, 2)[0], "its teacher")
 
@@ -188,17 +189,22 @@ def cross_validation(name):
     report(name, *in_turn(calls, 2)[0], "one grow")
 
 
-def everyday(name, recipes, options=""):
-    """Processor time on one thread, for a fit with ten folds on each of a dozen real tables."""
-    seconds = []
+def everyday_fits(recipes):
+    """For each of a dozen real tables: its name, `X`, `y`, whether `y` is classes, and its fit."""
     for source in real_tables.CLASSES + real_tables.NUMBERS:
         if source[1] in real_tables.EVERYDAY:
             (X, y), classes = real_tables.load(source, 5000), source in real_tables.CLASSES
-            fit = partial(pt.fit, X, y, recipes[not classes](), threads=1)
-            (ours,), _ = in_turn([fit], 5, time.process_time)
-            if theirs := other_programs.rpart_with_folds(X, y, classes, options):
-                report(f"  {source[1]}, {len(X)} × {X.shape[1]}", ours, theirs, "rpart")
-                seconds.append((ours, theirs))
+            yield source[1], X, y, classes, partial(pt.fit, X, y, recipes[not classes](), threads=1)
+
+
+def everyday(name, recipes, options=""):
+    """Processor time on one thread, for a cross-validated fit on each real table."""
+    seconds = []
+    for table, X, y, classes, fit in everyday_fits(recipes):
+        (ours,), _ = in_turn([fit], 5, time.process_time)
+        if theirs := other_programs.rpart_with_folds(X, y, classes, options):
+            report(f"  {table}, {len(X)} × {X.shape[1]}", ours, theirs, "rpart")
+            seconds.append((ours, theirs))
     if seconds:
         report(name, *np.exp(np.log(seconds).mean(axis=0)), "rpart", "geometric means")
 
@@ -221,6 +227,9 @@ FULL_TREE = ", minsplit = 2, minbucket = 1, maxcompete = 0, maxsurrogate = 0"
 ROWS = {
     "everyday, cart": partial(everyday, recipes=(pt.cart, pt.cart_regression), options=FULL_TREE),
     "everyday, recommended": partial(everyday, recipes=(pt.classifier, pt.regressor)),
+    "everyday, max_leaves=8": partial(
+        everyday, recipes=[partial(make, max_leaves=8) for make in (pt.classifier, pt.regressor)]
+    ),
     "100k, depth 8, Gini": partial(growth, data=LARGE, depth=8),
     "100k, depth 8, entropy": partial(growth, data=LARGE, depth=8, criterion="entropy"),
     "100k, full": partial(growth, data=LARGE),
