@@ -2,28 +2,27 @@
 
 import numpy as np
 from attrs import evolve
+from toolz import pipe
 
 from purtree.data.doubts import warn_of_columns, warn_of_copies
 from purtree.data.errors import warn
-from purtree.data.folds import folds_of
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
-from purtree.growth.grower import Grower
+from purtree.growth.grower import Grower, grown_before_pruning
 from purtree.growth.preparation import read_problem
-from purtree.growth.recipe import Pruner, Recipe
-from purtree.growth.resampling import together
+from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training
 from purtree.growth.validation import Validation
 from purtree.prune.budget import to_leaves
+from purtree.prune.folds import grown_and_pruned
 from purtree.prune.sizing import plan_of
-from purtree.support.arrays import Ints
-from purtree.support.progress import Progress, ProgressRange
+from purtree.support.progress import Progress
+from purtree.support.trampoline import run
 from purtree.traits import Trait, has, steps_of
 from purtree.tree.node import Branch, Leaf
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
-_GROWTH_SHARE = 0.2  # of a fit, as far as progress is concerned
 _MANY_LEVELS = 50
 
 
@@ -51,7 +50,10 @@ def grow(
     """
     problem = read_problem(X, y, recipe, weights, categorical)
     warn_of_columns(problem.rows)
-    return _fitted(Grower.of(problem, validation, threads), None, progress)
+    tree = _unpruned(Grower.of(problem, validation, threads, progress))
+    if progress:
+        progress(1.0)
+    return tree
 
 
 def fit(
@@ -76,14 +78,30 @@ def fit(
     warn_of_columns(problem.rows)
     if recipe.prune:
         warn_of_copies(problem.rows)
-    return capped(_fitted(Grower.of(problem, validation, threads), recipe.prune, progress), recipe)
+    if not recipe.prune:
+        grown = pruned = _unpruned(Grower.of(problem, validation, threads, progress))
+    elif plan := plan_of(recipe.prune):
+        grown, pruned = grown_and_pruned(plan, Grower.of(problem, validation, threads, progress))
+    else:
+        grown, grower = grown_before_pruning(Grower.of(problem, validation, threads, progress))
+        pruned = steps_of(recipe.prune)[0](grown, Training(grower.recipe, grower))
+    return finished(grown, pruned, recipe, progress)
 
 
-def capped(tree: Tree[S], recipe: Recipe[S]) -> Tree[S]:
+def finished(
+    grown: Tree[S], pruned: Tree[S], recipe: Recipe[S], progress: Progress | None
+) -> Tree[S]:
+    """The end of every fit, given the tree before and after the first step of its pruning."""
+    tree = pipe(pruned, *steps_of(recipe.prune)[1:])
+    if not isinstance(tree, Tree):
+        raise ValueError(f"prune gave {tree!r:.80}. Return a Tree from (tree, training).")
+    _warn_of_bare_root(grown, tree, recipe.prune)
+    if progress:
+        progress(1.0)
     return tree if recipe.max_leaves is None else to_leaves(tree, recipe.max_leaves)
 
 
-def warn_of_bare_root(grown: Tree[Stats], pruned: Tree[Stats], pruner: object) -> None:
+def _warn_of_bare_root(grown: Tree[Stats], pruned: Tree[Stats], pruner: object) -> None:
     """Unless the user's own function asked for one."""
     plan = plan_of(pruner)
     is_judged = plan or has(steps_of(pruner)[0], Trait.RAISES_SUBTREES)
@@ -109,32 +127,8 @@ def warn_of_bare_root(grown: Tree[Stats], pruned: Tree[Stats], pruner: object) -
     )
 
 
-def _fitted(grower: Grower[S], prune: Pruner[S] | None, progress: Progress | None) -> Tree[S]:
-    whole, samples = ProgressRange(progress) if progress else None, _samples_ahead(grower, prune)
-    share = _GROWTH_SHARE if prune and not samples else 1
-    every_row = np.arange(len(grower.context.rows))
-    growth = grower.growth([every_row, *samples], whole and whole.part(0, share))
-    if not prune:  # nothing else will grow from the root's order, so let growth release it
-        grower = evolve(grower, order=grower.order[:0].copy())
-    forest = grower.forest(growth)
-    tree = grower.tree(forest.roots(1)[0])
-    if prune:
-        ahead = (samples, forest) if samples else None
-        grower = evolve(grower, progress=whole and whole.part(share, 1), ahead=ahead)
-        del forest
-        full, tree = tree, prune(tree, Training(grower.recipe, grower))
-        if not isinstance(tree, Tree):
-            raise ValueError(f"prune gave {tree!r:.80}. Return a Tree from (tree, training).")
-        warn_of_bare_root(full, tree, prune)
-    if progress:
-        progress(1.0)
-    return tree
-
-
-def _samples_ahead(grower: Grower[Stats], prune: object) -> list[Ints]:
-    """The training rows of the pruner's folds, if their trees can grow along with the whole one."""
-    plan, rows = plan_of(prune), grower.context.rows
-    if not plan:
-        return []
-    samples = [fold.train for fold in folds_of(rows, plan.folds, plan.seed)]
-    return samples if len(together(grower, [rows.origin, *samples])) == 1 else []
+def _unpruned(grower: Grower[S]) -> Tree[S]:
+    growth = grower.growth([np.arange(len(grower.context.rows))], grower.progress)
+    # Nothing else will grow from the root's sorted rows, so the recursion may free them.
+    grower = evolve(grower, order=grower.order[:0].copy())
+    return grower.tree(grower.nodes(run(growth))[0])

@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable
 from enum import Flag, auto
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from toolz import curry
 from toolz.functoolz import Compose
@@ -61,7 +61,7 @@ def declares(traits: Trait) -> Callable[[F], F]:
     return mark
 
 
-def steps_of(part: object) -> list[object]:
+def steps_of(part: object) -> list[Any]:
     """The functions that a part is composed of, each with its options."""
     if isinstance(part, Compose):
         return [step for inner in (part.first, *part.funcs) for step in steps_of(inner)]
@@ -90,7 +90,7 @@ def every_step(part: object, trait: Trait) -> bool:
 
 def signature_of(part: object) -> inspect.Signature:
     """How a part is called, with the options that were set as the defaults."""
-    step = cast("Callable[..., object]", steps_of(part)[0])
+    step = steps_of(part)[0]
     if isinstance(step, curry):
         step = partial(step.func, *step.args, **step.keywords)
     return inspect.signature(step)

@@ -60,7 +60,7 @@ class Pupil:
     ) -> "Pupil":
         """The `features` and `answers` are of the real rows, and then of each copy of them."""
         made = Grower.of(_made_problem(problem, features, answers), None, threads)
-        grown = made.tree(made.forest(made.growth([np.arange(len(answers))], progress)).roots()[0])
+        grown = made.grow(None, progress)
         # Most of it could never pay for its leaves, and need not be sent rows again.
         grown = cost_complexity(
             _with_risks(grown, problem.target),

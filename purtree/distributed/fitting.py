@@ -1,13 +1,12 @@
 """`grow` and `fit` on a Dask DataFrame."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, cast
 
 import numpy as np
 from attrs import evolve
 from dask.dataframe import DataFrame
-from toolz import pipe
 
 from purtree.data.errors import DataError
 from purtree.data.folds import FoldSplitter
@@ -18,9 +17,10 @@ from purtree.distributed.passes import Reading, has_weight, over_partitions
 from purtree.distributed.profile import TableProfile
 from purtree.distributed.summing import summing_for
 from purtree.engine.context import SearchColumns
-from purtree.fitting import capped, warn_of_bare_root
-from purtree.growth.drawing import Place
-from purtree.growth.grown import grown
+from purtree.fitting import finished
+from purtree.growth.grower import growth_by
+from purtree.growth.grown import nodes_of
+from purtree.growth.position import Position
 from purtree.growth.preparation import (
     class_multipliers,
     constraints_of,
@@ -31,7 +31,6 @@ from purtree.growth.preparation import (
     target_for,
 )
 from purtree.growth.recipe import Recipe, check_recipe_type
-from purtree.growth.recursion import grow_frontier
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
 from purtree.prediction.losses import Losses, RowFigures, node_losses
 from purtree.prediction.table import node_table
@@ -122,24 +121,17 @@ def fit(
     context = _context(
         X, reading, recipe, profile, objective_for(recipe, target, targets, target_weights)
     )
-    root = RemoteFrontier(context, (), np.array([profile.mean_target]))
-    layer = run(
-        grow_frontier(root, recipe, Place.at(recipe), ProgressRange(progress) if progress else None)
-    )
-    (node,) = grown(layer, schema, target, context.objective.measure).roots()
-    tree: Tree[S] = target.tree(node, schema, constraints_of(recipe))
+    root = RemoteFrontier(context, (), np.array([0]), np.array([profile.mean_target]))
+    growth = growth_by(recipe, root, Position.at(recipe), progress and ProgressRange(progress))
+    (node,) = nodes_of(run(growth), schema, target, context.objective.measure)
+    grown: Tree[S] = target.tree(node, schema, constraints_of(recipe))
     if validation is not None:
-        tree = pre_pruned(tree, _validation_losses(tree, validation, reading))
-    full = tree
+        grown = pre_pruned(grown, _validation_losses(grown, validation, reading))
     if plan:
-        tree = _sized(tree, X, reading, profile.n_rows, plan)
-    elif recipe.prune:
-        tree = cast("Callable[..., Tree[S]]", steps_of(recipe.prune)[0])(tree, None)
-    tree = pipe(tree, *cast("list[Callable[[Tree[S]], Tree[S]]]", steps_of(recipe.prune)[1:]))
-    warn_of_bare_root(full, tree, recipe.prune)
-    if progress:
-        progress(1.0)
-    return capped(tree, recipe)
+        pruned = _sized(grown, X, reading, profile.n_rows, plan)
+    else:
+        pruned = steps_of(recipe.prune)[0](grown, None) if recipe.prune else grown
+    return finished(grown, pruned, recipe, progress)
 
 
 def _check_table(X: object, y: object, weights: object) -> None:

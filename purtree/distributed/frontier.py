@@ -1,7 +1,7 @@
 """Frontiers whose rows stay in their partitions. To the search, each bin is one entry."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 from typing import Any, final
 
 import numpy as np
@@ -18,15 +18,11 @@ from purtree.engine.cells import tabulate
 from purtree.engine.context import SearchColumns
 from purtree.engine.fixed_point import DenseStatistics
 from purtree.engine.number_search import search_numbers
-from purtree.engine.results import BestSplits, NodeBatch
+from purtree.engine.results import BestSoFar, BestSplits, NodeBatch
 from purtree.engine.runs import MISSING_RANK, SortedRuns
-from purtree.growth.choosing import Choices, Decision, decide
 from purtree.growth.division import destinations, settled
-from purtree.growth.drawing import Place
-from purtree.growth.grown import Children
+from purtree.growth.frontier import Children, Choices, Frontier, Summary
 from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import Frontier
-from purtree.growth.summary import Summary
 from purtree.prediction.questions import BLEND, MissingRoutes, Questions
 from purtree.prediction.routing import Routes
 from purtree.split.objective import Objective
@@ -40,6 +36,7 @@ from purtree.support.arrays import (
     starts_of,
     sum_by,
 )
+from purtree.support.trampoline import drained
 from purtree.targets.target import Target
 from purtree.tree.stats import Stats
 
@@ -65,61 +62,44 @@ class RemoteContext:
         is_weighted = self.reading.weights is not None or self.reading.multipliers is not None
         return not is_weighted and self.recipe.missing != "fractional"
 
+    def parts(self, n_nodes: int, depth: int) -> list[Ints]:
+        """The nodes of a depth, in groups whose histograms fit in one report."""
+        n_sums = (self.summing.n_sums + (0 if self.is_whole else OWN)) * int(self.bins.starts[-1])
+        sizes = np.full(n_nodes, 1 if depth == self.recipe.max_depth else n_sums)
+        return [np.arange(n_nodes)[part] for part in batches(sizes, _SUMS_AT_ONCE)]
 
-@final
+
 @frozen(eq=False)
 class RemoteFrontier:
-    """`centre` is close to each node's mean: it comes from the parent's sums, before the pass."""
+    """Some nodes of one depth, few enough that one pass can report all their histograms."""
 
     context: RemoteContext
-    way: tuple[Routes, ...]
-    centre: Floats
+    way: tuple[Routes, ...]  # the splits of each depth above
+    place: Ints  # for each child of the last of those, its number in this frontier, or -1
+    centre: Floats  # close to each node's mean: it comes from the parent's sums, before the pass
 
     def summary(self) -> Summary:
         sums = self._report.totals
         totals = self.context.summing.totals(sums[OWN:], self._report.moments)
         return Summary(totals, sums[ROWS], sums[ENTRIES])
 
-    def batches(self, nodes: Ints) -> list[Ints]:
-        n_sums = self.context.summing.n_sums + (0 if self.context.is_whole else OWN)
-        sums_a_node = n_sums * int(self.context.bins.starts[-1])
-        return [nodes[batch] for batch in batches(np.full(len(nodes), sums_a_node), _SUMS_AT_ONCE)]
-
-    def open(self, summary: Summary, nodes: Ints) -> "RemoteBatch":
-        moments, histograms = self._report.moments, [h[:, nodes] for h in self._report.histograms]
-        histograms = histograms or self._ask(nodes, with_histograms=True).histograms
-        unit = self.context.summing.units(summary.totals, moments)[:, nodes]
+    def batch(self, summary: Summary, nodes: Ints) -> "RemoteBatch":
+        histograms = [histogram[:, nodes] for histogram in self._report.histograms]
+        unit = self.context.summing.units(summary.totals, self._report.moments)[:, nodes]
         batch = NodeBatch.of(summary.totals, summary.rows, nodes, self.context.objective)
-        return RemoteBatch(self, nodes, batch, histograms, unit)
+        return RemoteBatch(self, nodes, batch, self.context.columns, histograms, unit)
 
     @cached_property
     def _report(self) -> Report:
-        """One pass serves for both the totals and the search, if the frontier is narrow enough."""
-        everything = np.arange(len(self.centre))
-        may_split = len(self.way) != self.context.recipe.max_depth
-        return self._ask(
-            everything, with_histograms=may_split and len(self.batches(everything)) == 1
-        )
-
-    def _ask(self, nodes: Ints, *, with_histograms: bool) -> Report:
-        context, place = self.context, np.full(len(self.centre), -1)
-        place[nodes] = np.arange(len(nodes))
-        names = context.columns.names
+        """One pass gives the totals and, if the nodes are above `max_depth`, the histograms."""
+        context, names = self.context, self.context.columns.names
+        bins = None if len(self.way) == context.recipe.max_depth else context.bins
         request = Request(
-            self.way,
-            place,
-            self.centre[nodes],
-            context.summing,
-            context.bins if with_histograms else None,
-            context.is_whole,
+            self.way, self.place, self.centre, context.summing, bins, context.is_whole
         )
         on_the_way = {names[f] for routes in self.way for f in routes.questions.feature.tolist()}
-        report = context.reading.reduce(
-            context.frame,
-            request,
-            Report.merged,
-            names if with_histograms else tuple(sorted(on_the_way)),
-        )
+        needed = names if bins else tuple(sorted(on_the_way))
+        report = context.reading.reduce(context.frame, request, Report.merged, needed)
         report = report and request.completed(report)
         if report is None or not report.totals[ENTRIES].all():
             raise DataError(
@@ -133,28 +113,20 @@ class RemoteFrontier:
 @frozen(eq=False)
 class RemoteBatch:
     frontier: RemoteFrontier
-    nodes: Ints
-    batch: NodeBatch
+    searched: Ints  # the nodes' numbers in the frontier
+    nodes: NodeBatch
+    columns: SearchColumns
     histograms: list[Floats]
     unit: Floats
 
-    def decide(self, recipe: Recipe[Stats], place: Place, *, winners_only: bool) -> Decision:
-        def search(wanted: Bools | None, winners_only: bool) -> list[BestSplits[Questions]]:
-            features = range(len(self.histograms))
-            return [
-                part
-                for f in features
-                if wanted is None or wanted[f].any()
-                for part in self._search(f)
-            ]
-
-        columns = self.frontier.context.columns
-        return decide(search, self.batch, columns, recipe, place, winners_only=False)
+    def search(self, wanted: Bools | None, best: BestSoFar | None) -> list[BestSplits[Questions]]:
+        features = (f for f in range(len(self.histograms)) if wanted is None or wanted[f].any())
+        return [part for feature in features for part in self._search(feature)]
 
     def _search(self, feature: int) -> list[BestSplits[Questions]]:
         context, histogram = self.frontier.context, self.histograms[feature]
         _, n_nodes, n_bins = histogram.shape
-        batch = self.batch.toward(context.columns.directions[feature])
+        batch = self.nodes.toward(context.columns.directions[feature])
         node, code = histogram[ENTRIES].nonzero()
         entry, every_node = np.arange(len(node)), np.arange(n_nodes)
         pair = feature * n_nodes + every_node
@@ -180,7 +152,7 @@ class RemoteBatch:
             batch, statistics, runs, context.columns.cuts[feature], splits_between
         )
 
-    def divide(self, choices: Choices) -> tuple[Children, list[Callable[[], Frontier]]]:
+    def divide(self, choices: Choices) -> tuple[Children, list[Ints], Iterator[Frontier]]:
         """The routes follow from the histograms, by sending each bin where its rows would go."""
         context, schema = self.frontier.context, self.frontier.context.columns.schema
         questions, n_children = choices.questions, choices.questions.n_outcomes
@@ -195,8 +167,9 @@ class RemoteBatch:
             destination[parent] == BLEND, fraction, is_destination
         )
 
-        splitting = self.nodes[choices.node]
-        question, first_child, width = np.full((3, len(self.frontier.centre)), -1)
+        searched = self.searched[choices.node]
+        splitting = (self.frontier.place >= 0).nonzero()[0][searched]
+        question, first_child, width = np.full((3, len(self.frontier.place)), -1)
         question[splitting] = np.arange(len(splitting))
         first_child[splitting] = starts[:-1]
         width[splitting] = n_children
@@ -208,9 +181,17 @@ class RemoteBatch:
             width,
             fraction,
         )
-        centre = context.summing.child_centres(self.frontier.centre[splitting][parent], sums)
-        below = RemoteFrontier(context, (*self.frontier.way, routes), centre)
-        return Children(starts, np.arange(starts[-1]), destination, weigh(missing)), [lambda: below]
+        centre = context.summing.child_centres(self.frontier.centre[searched][parent], sums)
+        way = (*self.frontier.way, routes)
+
+        def frontier(part: Ints) -> RemoteFrontier:
+            place = np.full(len(parent), -1)
+            place[part] = np.arange(len(part))
+            return RemoteFrontier(context, way, place, centre[part])
+
+        children = Children(starts, np.arange(len(parent)), destination, weigh(missing))
+        parts = context.parts(len(parent), len(way))
+        return children, parts, drained([partial(frontier, part) for part in parts])
 
     def _by_child(
         self, choices: Choices, questions: Questions, starts: Ints

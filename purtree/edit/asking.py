@@ -1,6 +1,6 @@
 """A user's own split, put to the training rows of a node."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import final
 
 import numpy as np
@@ -10,19 +10,16 @@ from purtree.data.errors import DataError
 from purtree.data.features import encode_value
 from purtree.edit.places import NodePlace, lineage, path_of
 from purtree.engine.context import Entries, GrowthContext
-from purtree.growth.choosing import Choices
 from purtree.growth.division import HEAVIER, Descent, divide
+from purtree.growth.frontier import Children, Choices, Frontier, Summary
 from purtree.growth.grower import Grower
-from purtree.growth.grown import Children
 from purtree.growth.in_memory import MemoryFrontier
 from purtree.growth.preparation import constraints_of
-from purtree.growth.recursion import Frontier
 from purtree.growth.refit import gains_of, leaves_of, redivide
-from purtree.growth.summary import Summary
 from purtree.growth.training import Training, grower_of
 from purtree.inspection.validity import check_in_order
 from purtree.prediction.questions import STOP, Questions
-from purtree.support.arrays import TIE, first_best
+from purtree.support.arrays import TIE, Ints, first_best
 from purtree.support.options import suggestion
 from purtree.tree.node import Branch
 from purtree.tree.schema import Schema, codes_of, positions_of
@@ -55,7 +52,9 @@ class Site:
         grower, descent = self.grower, Descent(self.entries, self.entries.row, np.zeros(1, np.intp))
         return MemoryFrontier.below(grower.context, grower.order, descent, grower.recipe.size_limit)
 
-    def divided(self, split: Split) -> tuple[Branch[Stats], Children, list[Callable[[], Frontier]]]:
+    def divided(
+        self, split: Split
+    ) -> tuple[Branch[Stats], Children, list[Ints], Iterator[Frontier]]:
         """The node with this split and no subtrees yet, and the frontiers from which those grow."""
         context, entries, frontier = self.grower.context, self.entries, self.frontier()
         schema, summary, node = context.rows.schema, frontier.summary(), np.array([0])
@@ -64,14 +63,14 @@ class Site:
             check_in_order(split, schema[split.feature])
         missing_to = np.array([_missing_side(context, summary, entries, split)])
         questions = Questions.of([split], schema)
-        children, parts = frontier.open(summary, node).divide(
+        children, parts, frontiers = frontier.batch(summary, node).divide(
             Choices(node, questions, np.zeros(1), missing_to)
         )
         (leaf,), route = leaves_of(context, summary.totals), children.routes(node)[0]
         division = divide(context, entries, questions, missing_to, lambda _: [route.surrogates])
         gain = gains_of(context, summary.totals, node, division)
         branch = Branch(leaf.stats, leaf.impurity, split, (), route, float(gain[0]), leaf.answer)
-        return branch, children, parts
+        return branch, children, parts, frontiers
 
 
 def check_feature(name: str, schema: Schema) -> None:

@@ -103,7 +103,7 @@ def refit(
     features = _known_values(table, rows, read)
     rows = evolve(rows, features=features, target=targets, target_names=columns)
     _warn_if_weighted_twice(origin, rows)
-    grower = Grower.of(problem_of(rows, recipe), None, None)
+    grower = Grower.of(problem_of(rows, recipe))
     refitted = grower.tree(_recounted(grower.context, tree.root, grower.root().entries))
     new_origin = cast("Origin", refitted.origin)
     still_absent = set(new_origin.absent)

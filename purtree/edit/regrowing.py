@@ -10,13 +10,15 @@ from toolz import compose_left
 
 from purtree.edit.asking import Site, check_feature
 from purtree.edit.places import NodePlace, replaced
-from purtree.growth.drawing import Place
-from purtree.growth.recursion import grow_frontier
+from purtree.growth.choosing import decide
+from purtree.growth.grower import growth_by
+from purtree.growth.position import Position
 from purtree.growth.refit import with_levels_met
 from purtree.growth.training import Training
 from purtree.inspection.working import Gain, tables_of
 from purtree.split.selection import Candidates
 from purtree.support.options import check_count
+from purtree.support.trampoline import run
 from purtree.tree.node import Node
 from purtree.tree.splits import Split
 from purtree.tree.stats import S, Stats
@@ -36,13 +38,12 @@ def impose(tree: Tree[S], path: NodePlace, split: Split, training: Training[S]) 
     [229.0, 115.0]
     """
     site = Site.of(tree, path, training)
-    recipe, (branch, children, parts) = site.grower.recipe, site.divided(split)
-    if (named := with_levels_met(site.grower.context, branch, site.entries)) != branch.split:
-        branch, children, parts = site.divided(named)
-    place, below = Place.at(recipe, site.path).below(children), list[Node[Stats]]()
-    for part in parts:
-        own = place.take(slice(len(below), None))
-        below += site.grower.forest(grow_frontier(part(), recipe, own)).roots()
+    grower, (branch, children, parts, frontiers) = site.grower, site.divided(split)
+    if (named := with_levels_met(grower.context, branch, site.entries)) != branch.split:
+        branch, children, parts, frontiers = site.divided(named)
+    below = list[Node[Stats]]()
+    for part in Position.at(grower.recipe, site.path).below(np.array([0]), children, parts):
+        below += grower.nodes(run(growth_by(grower.recipe, next(frontiers), part)))
     subtrees = tuple(map(below.__getitem__, children.places.tolist()))
     return replaced(tree, path, cast("Node[S]", evolve(branch, children=subtrees)))
 
@@ -74,8 +75,8 @@ def regrow(
     if depth is not None:
         check_count("depth", depth, 0)
         recipe = evolve(recipe, max_depth=len(site.path) + depth)
-    growth = grow_frontier(site.frontier(), recipe, Place.at(recipe, site.path))
-    return replaced(tree, path, cast("Node[S]", site.grower.forest(growth).roots()[0]))
+    growth = growth_by(recipe, site.frontier(), Position.at(recipe, site.path))
+    return replaced(tree, path, cast("Node[S]", site.grower.nodes(run(growth))[0]))
 
 
 def candidates(tree: Tree[S], path: NodePlace, training: Training[S]) -> list[Gain]:
@@ -88,10 +89,8 @@ def candidates(tree: Tree[S], path: NodePlace, training: Training[S]) -> list[Ga
     """
     site = Site.of(tree, path, training)
     frontier, recipe = site.frontier(), evolve(site.grower.recipe, max_features=None)
-    batch = frontier.open(frontier.summary(), np.array([0]))
-    (table,) = tables_of(
-        batch.decide(recipe, Place.at(recipe, site.path), winners_only=False), tree.schema
-    )
+    batch = frontier.batch(frontier.summary(), np.array([0]))
+    (table,) = tables_of(decide(recipe, batch, Position.at(recipe, site.path)), tree.schema)
     return sorted((row for row in table if row.split), key=lambda row: -row.gain)
 
 

@@ -83,7 +83,6 @@ class GrowthContext:
     columns: SearchColumns
     index: NumericIndex
     codes: dict[int, Ints]  # by feature, for categories
-    strictness: float  # of the fair gain, if that is the selection rule
     workers: Workers
 
     def workers_for(self, entries: "Entries") -> Workers:

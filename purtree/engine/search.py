@@ -25,16 +25,11 @@ def search(
     order: Ints,
     batch: NodeBatch,
     statistics: RowStatistics,
-    strictness: float,
     wanted: Bools | None,
-    winners_only: bool,
+    best_so_far: BestSoFar | None,
 ) -> list[BestSplits[Questions]]:
-    """The best split of the pairs that are `wanted[feature, node]`, or else of all.
-
-    With `winners_only`, only each node's best is sure to be found: by the fair gain of this
-    `strictness`, which is 0 for the plain gain.
-    """
-    best_so_far, columns = BestSoFar(batch, strictness) if winners_only else None, context.columns
+    """Each feature's best split in each node. See `Batch.search`."""
+    columns = context.columns
 
     def categories(
         block: blocks.Block, summed: RowStatistics | ValueCounts

@@ -1,31 +1,18 @@
 """From each feature's best split to each node's choice."""
 
-from collections.abc import Callable
-from typing import TypeAlias, final
+from typing import final
 
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.engine.context import SearchColumns
-from purtree.engine.results import BestSplits, NodeBatch, SearchResult, questions_of
-from purtree.growth.drawing import Place, drawn, n_drawn
+from purtree.engine.results import BestSoFar, SearchResult, questions_of
+from purtree.growth.frontier import Batch, Choices
+from purtree.growth.position import Position, drawn, n_drawn
 from purtree.growth.recipe import Recipe, least_gain
 from purtree.prediction.questions import Questions
 from purtree.split.selection import Candidates, Selection, ask_for_selection, without_noise
-from purtree.support.arrays import Bools, Floats, Ints
 from purtree.traits import Trait, any_step, every_step, has, options_of
 from purtree.tree.stats import Stats
-
-
-@final
-@frozen(eq=False)
-class Choices:
-    """The nodes of a batch that split, and for each its split, gain and `missing_to`."""
-
-    node: Ints
-    questions: Questions
-    gain: Floats
-    missing_to: Ints
 
 
 @final
@@ -46,63 +33,66 @@ def needs_only_winners(select: Selection) -> bool:
     return every_step(select, Trait.FAVOURS_GAIN) and any_step(select, Trait.HIGHEST_GAIN)
 
 
-# Searches the pairs that are wanted, or all; if so told, only for each node's winner.
-Search: TypeAlias = Callable[[Bools | None, bool], list[BestSplits[Questions]]]
-
-
 def strictness_of(select: Selection) -> float:
     return float(options_of(select)["strictness"]) if has(select, Trait.FAIR_GAIN) else 0.0
 
 
-def search_drawn(
-    search: Search, shape: tuple[int, int], recipe: Recipe[Stats], place: Place, winners_only: bool
+def choose(recipe: Recipe[Stats], batch: Batch, position: Position) -> Choices:
+    """Each node's split, by the quickest search that the recipe's selection rule allows."""
+    return decide(recipe, batch, position, winners_only=needs_only_winners(recipe.select)).choices
+
+
+def _search_drawn(
+    recipe: Recipe[Stats], batch: Batch, position: Position, best: BestSoFar | None
 ) -> SearchResult[Questions]:
-    if (draws := place.draws(shape[0])) is None:
-        return SearchResult.of(search(None, winners_only), *shape)
+    """Search the features that `max_features` draws, and more where none of those can split."""
+    shape = len(batch.columns.names), len(batch.nodes)
+    if (draws := position.draws(shape[0])) is None:
+        return SearchResult.of(batch.search(None, best), *shape)
     n_first = n_drawn(recipe.max_features, shape[0])
-    found = SearchResult.of(parts := search(draws < n_first, winners_only), *shape)
+    found = SearchResult.of(parts := batch.search(draws < n_first, best), *shape)
     if (rest := (draws >= n_first) & (np.isinf(found.gain) | (draws >= n_first)).all(axis=0)).any():
-        found = SearchResult.of(parts + search(rest, False), *shape)
+        found = SearchResult.of(parts + batch.search(rest, None), *shape)
     counts = drawn(draws, n_first, found.gain > -np.inf)
     return evolve(found, gain=np.where(counts, found.gain, -np.inf))
 
 
 def decide(
-    search: Search,
-    batch: NodeBatch,
-    columns: SearchColumns,
-    recipe: Recipe[Stats],
-    place: Place,
-    *,
-    winners_only: bool,
+    recipe: Recipe[Stats], batch: Batch, position: Position, *, winners_only: bool = False
 ) -> Decision:
-    found = search_drawn(search, (len(columns.names), len(batch)), recipe, place, winners_only)
+    """Find each feature's best split, and let the selection rule choose among the features.
+
+    With `winners_only`, only the winning feature's figures are sure to be right in each node.
+    """
+    nodes, columns = batch.nodes, batch.columns
+    best = BestSoFar(nodes, strictness_of(recipe.select)) if winners_only else None
+    found = _search_drawn(recipe, batch, position, best)
     eligible, (split_information, second_branch, n_choices) = found.gain > -np.inf, found.shapes
     has_levels = columns.n_levels[:, None] > 0
     offered = Candidates(
         features=columns.names,
         eligible=eligible,
-        gain=without_noise(np.where(eligible, found.gain, 0.0), batch.tolerance),
+        gain=without_noise(np.where(eligible, found.gain, 0.0), nodes.tolerance),
         split_information=split_information,
-        weight=batch.weight,
-        impurity=batch.impurity,
-        tolerance=batch.tolerance,
+        weight=nodes.weight,
+        impurity=nodes.impurity,
+        tolerance=nodes.tolerance,
         n_levels=columns.n_levels[:, None],
         n_cuts=n_choices * ~has_levels,
         node_levels=n_choices * has_levels,
         is_ordered=columns.is_ordered[:, None],
-        rows=batch.rows,
-        sums=batch.sums,
-        depth=place.depth,
+        rows=nodes.rows,
+        sums=nodes.sums,
+        depth=position.depth,
         second_branch=second_branch,
         table_rows=columns.table_rows,
-        in_bits=batch.objective.measure.in_bits(),
-        gain_unit=batch.gain_unit,
+        in_bits=nodes.objective.measure.in_bits(),
+        gain_unit=nodes.gain_unit,
     )
     left = ask_for_selection(recipe.select, offered)
-    first = left.eligible.argmax(axis=0) * len(batch) + np.arange(len(batch))
+    first = left.eligible.argmax(axis=0) * len(nodes) + np.arange(len(nodes))
     gain = found.gain.take(first)
-    node = (left.eligible.take(first) & (gain >= least_gain(recipe) - batch.tolerance)).nonzero()[0]
-    pair, gain = first.take(node), without_noise(gain, batch.tolerance).take(node)
+    node = (left.eligible.take(first) & (gain >= least_gain(recipe) - nodes.tolerance)).nonzero()[0]
+    pair, gain = first.take(node), without_noise(gain, nodes.tolerance).take(node)
     choices = Choices(node, questions_of(found, pair), gain, found.missing_to.take(pair))
     return Decision(found, offered, left, choices)

@@ -7,7 +7,7 @@ import numpy as np
 from attrs import frozen
 
 from purtree.engine.context import Entries, GrowthContext
-from purtree.growth.grown import Children
+from purtree.growth.frontier import Children
 from purtree.growth.preparation import LEAST_SHARE, fill_row
 from purtree.prediction.questions import BLEND, MISSING, MissingRoutes, Questions, Surrogates
 from purtree.support.arrays import (

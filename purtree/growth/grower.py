@@ -1,6 +1,7 @@
 """Training rows, read and sorted once, from which any number of trees can grow."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Generic, final
 
 import numpy as np
@@ -8,22 +9,27 @@ from attrs import evolve, frozen
 
 from purtree.engine.context import GrowthContext, SearchColumns
 from purtree.engine.index import level_codes, sort_columns
-from purtree.growth.choosing import strictness_of
-from purtree.growth.drawing import Place
-from purtree.growth.grown import Grown, Layer, grown
+from purtree.growth.choosing import choose
+from purtree.growth.frontier import Batch, Choices, Frontier
+from purtree.growth.grown import Layer, flattened, nodes_of
 from purtree.growth.in_memory import MemoryFrontier
 from purtree.growth.limits import check_classes
+from purtree.growth.position import Position
 from purtree.growth.preparation import Problem, constraints_of
 from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import Watcher, grow_frontier
+from purtree.growth.recursion import Choose, grow_frontier
+from purtree.growth.summary import must_stop
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
+from purtree.prediction.forest import Forest
 from purtree.support.arrays import Floats, Ints
-from purtree.support.progress import ProgressRange
+from purtree.support.progress import Progress, ProgressRange
 from purtree.support.threads import Workers
 from purtree.support.trampoline import Recursion, run
 from purtree.tree.node import Node
-from purtree.tree.stats import S_co, Stats
+from purtree.tree.stats import S, S_co, Stats
 from purtree.tree.whole import Tree
+
+_GROWTH_SHARE = 0.2  # of a fit, as far as progress is concerned
 
 
 @final
@@ -34,12 +40,15 @@ class Grower(Generic[S_co]):
     order: Ints  # [numeric column, position]: the rows by rising value
     multipliers: Floats | None
     validation: Validation | None
-    progress: ProgressRange | None = None  # of whatever a pruner grows
-    # The samples of rows that a pruner will want trees for, and a forest that ends with those.
-    ahead: tuple[list[Ints], Grown] | None = None
+    progress: ProgressRange | None  # the part of a fit's progress that is still to be reported
 
     @staticmethod
-    def of(problem: Problem, validation: Validation | None, threads: int | None) -> "Grower[Any]":
+    def of(
+        problem: Problem,
+        validation: Validation | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Grower[Any]":
         recipe = problem.recipe
         check_classes(problem.rows, recipe)
         check_validation(validation)
@@ -58,10 +67,10 @@ class Grower(Generic[S_co]):
             SearchColumns(rows.schema, cuts, len(rows), problem.directions),
             index,
             level_codes(rows.schema, searched),
-            strictness_of(recipe.select),
             workers,
         )
-        return Grower(recipe, context, order, problem.multipliers, validation)
+        reporting = ProgressRange(progress) if progress else None
+        return Grower(recipe, context, order, problem.multipliers, validation, reporting)
 
     def root(self) -> MemoryFrontier:
         return self.roots([np.arange(len(self.context.rows))])
@@ -69,21 +78,25 @@ class Grower(Generic[S_co]):
     def roots(self, samples: Sequence[Ints]) -> MemoryFrontier:
         return MemoryFrontier.of_samples(self.context, self.order, samples, self.recipe.size_limit)
 
-    def grow(self, rows: Ints | None = None, watcher: Watcher | None = None) -> Tree[S_co]:
-        frontier = self.root() if rows is None else self.roots([rows])
-        return self.tree(
-            self.forest(
-                grow_frontier(frontier, self.recipe, Place.at(self.recipe), None, watcher)
-            ).roots()[0]
-        )
+    def growth(
+        self, samples: Sequence[Ints], progress: ProgressRange | None = None
+    ) -> Recursion[Layer]:
+        """The recursion that grows a tree on each sample of rows."""
+        position = Position.at(self.recipe, (), len(samples))
+        return growth_by(self.recipe, self.roots(samples), position, progress)
 
-    def forest(self, growth: Recursion[Layer]) -> Grown:
-        return grown(
-            run(growth),
-            self.context.rows.schema,
-            self.context.target,
-            self.context.objective.measure,
-        )
+    def grow(self, rows: Ints | None = None, progress: ProgressRange | None = None) -> Tree[S_co]:
+        """The unpruned tree on some rows: by default, on all."""
+        rows = np.arange(len(self.context.rows)) if rows is None else rows
+        return self.tree(self.nodes(run(self.growth([rows], progress)))[0])
+
+    def nodes(self, layer: Layer, n: int | None = None) -> list[Node[Stats]]:
+        """The subtrees of a layer's first n nodes, or else of all. This uses the layer up."""
+        context = self.context
+        return nodes_of(layer, context.rows.schema, context.target, context.objective.measure, n)
+
+    def flattened(self, layer: Layer) -> Forest:
+        return flattened(layer, self.context.rows.schema, self.context.target)
 
     def tree(self, root: Node[Stats]) -> Tree[S_co]:
         tree: Tree[S_co] = self.context.target.tree(
@@ -96,7 +109,39 @@ class Grower(Generic[S_co]):
     def on_threads(self, threads: int) -> "Grower[S_co]":
         return evolve(self, context=evolve(self.context, workers=Workers(threads)))
 
-    def growth(self, samples: Sequence[Ints], progress: ProgressRange | None) -> Recursion[Layer]:
-        """Of a tree for each sample of rows."""
-        place = Place.at(self.recipe, (), len(samples))
-        return grow_frontier(self.roots(samples), self.recipe, place, progress)
+
+def growth_by(
+    recipe: Recipe[Stats],
+    frontier: Frontier,
+    position: Position,
+    progress: ProgressRange | None = None,
+) -> Recursion[Layer]:
+    """The recursion from a frontier, with the recipe's rules for stopping and for choosing."""
+    choosing: Choose = partial(choose, recipe)
+    if progress:
+        choosing = _reporting(choosing, progress, recipe.max_depth)
+    return grow_frontier(frontier, position, partial(must_stop, recipe), choosing)
+
+
+def _reporting(choose: Choose, progress: ProgressRange, max_depth: int | None) -> Choose:
+    """Report each depth as one of as many as it would take to halve the largest node to one row."""
+    done, ahead = 0.0, {0: 1.0}  # the share of the work that lies at each depth and below it
+
+    def reporting(batch: Batch, position: Position) -> Choices:
+        nonlocal done
+        choices, depth = choose(batch, position), position.depth
+        if len(choices.node):
+            depths_left = max(float(np.log2(batch.nodes.rows.max())), 2.0)
+            step = ahead[depth] / min(depths_left, (max_depth or np.inf) - depth)
+            done, ahead[depth + 1] = done + step * position.share, ahead[depth] - step
+            progress.advance(min(done, 1.0))
+        return choices
+
+    return reporting
+
+
+def grown_before_pruning(grower: Grower[S]) -> tuple[Tree[S], Grower[S]]:
+    """The tree on all the rows, and a grower that reports the rest of a fit's progress."""
+    whole = grower.progress
+    tree = grower.grow(None, whole and whole.part(0, _GROWTH_SHARE))
+    return tree, evolve(grower, progress=whole and whole.part(_GROWTH_SHARE, 1))

@@ -1,28 +1,23 @@
 """Frontiers whose rows are in memory, with every numeric column kept in order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import final
 
 import numpy as np
 from attrs import frozen
 
-from purtree.engine.context import Entries, GrowthContext
+from purtree.engine.context import Entries, GrowthContext, SearchColumns
 from purtree.engine.ordering import inherited_order, order_of_samples
-from purtree.engine.results import NodeBatch
+from purtree.engine.results import BestSoFar, BestSplits, NodeBatch
 from purtree.engine.search import search
 from purtree.engine.surrogates import find_surrogates
-from purtree.growth.choosing import Choices, Decision, decide
 from purtree.growth.division import Descent, divide
-from purtree.growth.drawing import Place
-from purtree.growth.grown import Children
+from purtree.growth.frontier import Children, Choices, Frontier, Summary
 from purtree.growth.limits import check_copies
-from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import Frontier
-from purtree.growth.summary import Summary, summarise
-from purtree.prediction.questions import MISSING, Surrogates
-from purtree.support.arrays import Floats, Ints, starts_of
-from purtree.tree.stats import Stats
+from purtree.prediction.questions import MISSING, Questions, Surrogates
+from purtree.support.arrays import Bools, Floats, Ints, starts_of
+from purtree.support.trampoline import drained
 
 
 @final
@@ -68,10 +63,7 @@ class MemoryFrontier:
     def summary(self) -> Summary:
         return summarise(self.context, self.entries)
 
-    def batches(self, nodes: Ints) -> list[Ints]:
-        return [nodes] if len(nodes) else []
-
-    def open(self, summary: Summary, nodes: Ints) -> "MemoryBatch":
+    def batch(self, summary: Summary, nodes: Ints) -> "MemoryBatch":
         entries, kept = self.entries.select(nodes)
         batch = NodeBatch.of(summary.totals, summary.rows, nodes, self.context.objective)
         centre = summary.totals.centre.take(nodes, axis=0)
@@ -90,17 +82,15 @@ class MemoryBatch:
     centre: Floats
     room: float
 
-    def decide(self, recipe: Recipe[Stats], place: Place, *, winners_only: bool) -> Decision:
-        context, entries = self.context, self.entries
-        statistics = context.statistics(entries, self.centre)
-        searching = partial(
-            search, context, entries, self.order, self.nodes, statistics, context.strictness
-        )
-        return decide(
-            searching, self.nodes, context.columns, recipe, place, winners_only=winners_only
-        )
+    @property
+    def columns(self) -> SearchColumns:
+        return self.context.columns
 
-    def divide(self, choices: Choices) -> tuple[Children, list[Callable[[], Frontier]]]:
+    def search(self, wanted: Bools | None, best: BestSoFar | None) -> list[BestSplits[Questions]]:
+        statistics = self.context.statistics(self.entries, self.centre)
+        return search(self.context, self.entries, self.order, self.nodes, statistics, wanted, best)
+
+    def divide(self, choices: Choices) -> tuple[Children, list[Ints], Iterator[Frontier]]:
         context, order = self.context, self.order
         entries, kept = self.entries.select(choices.node)
 
@@ -123,4 +113,13 @@ class MemoryBatch:
                 context, order, descent, room_an_entry * len(descent.source)
             )
 
-        return division.children, [partial(frontier, p) for p in division.parts(len(context.rows))]
+        parts = division.parts(len(context.rows))
+        return division.children, parts, drained([partial(frontier, part) for part in parts])
+
+
+def summarise(context: GrowthContext, entries: Entries) -> Summary:
+    y, weights = context.rows.target.take(entries.row, axis=0), entries.weights(context.rows)
+    totals = context.objective.measure.totals(y, weights, entries.starts)
+    n_entries, firsts = entries.sizes.astype(np.float64), entries.starts[:-1]
+    rows = n_entries if entries.share is None else np.add.reduceat(entries.share, firsts)
+    return Summary(totals, rows, n_entries)

@@ -1,7 +1,7 @@
 """Sending other rows through existing subtrees, so that their statistics are true again."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice, repeat
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ from purtree.engine.context import Entries, GrowthContext
 from purtree.engine.fixed_point import DenseStatistics, RowStatistics
 from purtree.engine.quantiles import ValueCounts
 from purtree.growth.division import HEAVIER, Division, divide
-from purtree.growth.summary import summarise
+from purtree.growth.grown import falls_in_impurity, node_fields
+from purtree.growth.in_memory import summarise
 from purtree.prediction.questions import STOP, Questions
 from purtree.support.arrays import TIE, Floats, Ints, inverse_of, sizes_of
 from purtree.support.trampoline import Recursion, run
@@ -49,8 +50,7 @@ def sent_through(
 
 
 def leaves_of(context: GrowthContext, totals: Totals) -> list[Leaf[Stats]]:
-    held = repeat(None) if totals.answers is None else map(tuple, totals.answers.tolist())
-    return list(map(Leaf, context.target.stats(totals.figures), totals.impurity.tolist(), held))
+    return list(map(Leaf, *node_fields(totals, np.arange(len(totals.weight)), context.target)))
 
 
 def _refitted(
@@ -166,9 +166,7 @@ def gains_of(context: GrowthContext, totals: Totals, nodes: Ints, division: Divi
     starts, measure = division.children.starts, context.objective.measure
     if measure.is_score:  # as in growth, the gain is then the fall in impurity over all the rows
         below = summarise(context, division.descend().entries).totals
-        risks = (below.adjusted_weight * below.impurity)[division.children.places]
-        left = np.add.reduceat(risks, starts[:-1]) / totals.adjusted_weight[nodes]
-        return np.maximum(totals.impurity[nodes] - left, 0)
+        return falls_in_impurity(totals, nodes, division.children, [below])
     statistics: RowStatistics | ValueCounts = context.statistics(
         division.parents, totals.centre[nodes]
     )

@@ -8,10 +8,11 @@ from typing import TypeVar
 import numpy as np
 
 from purtree.growth.grower import Grower
-from purtree.growth.grown import Grown
+from purtree.growth.grown import Layer
 from purtree.support.arrays import Ints, batches
 from purtree.support.progress import ProgressRange
 from purtree.support.threads import Workers
+from purtree.support.trampoline import run
 from purtree.tree.stats import Stats
 
 R = TypeVar("R")
@@ -28,12 +29,9 @@ def together(grower: Grower[Stats], samples: Sequence[Ints]) -> list[slice]:
 
 
 def over_samples(
-    grower: Grower[Stats], samples: Sequence[Ints], use: Callable[[Grown, range, slice], R]
+    grower: Grower[Stats], samples: Sequence[Ints], use: Callable[[Layer, slice], R]
 ) -> list[R]:
-    """`use(forest, roots, which)` for each group: those roots are the trees of `samples[which]`."""
-    if grower.ahead and _are_equal(grower.ahead[0], samples):
-        forest = grower.ahead[1]
-        return [use(forest, range(forest.n_roots)[-len(samples) :], slice(None))]
+    """`use(layer, which)` for each group. The layer holds the roots of `samples[which]`."""
     groups, rows, n_threads = together(grower, samples), grower.context.rows, 1
     if len(rows) * len(rows.schema.features) > _CELLS_FOR_THREADS:
         n_threads = min(grower.context.workers.count, len(groups))
@@ -50,14 +48,9 @@ def over_samples(
 
     def one_group(number: int) -> R:
         which, progress = groups[number], ProgressRange(partial(report, number))
-        forest = each.forest(each.growth(samples[which], progress))
-        return use(forest, range(forest.n_roots), which)
+        return use(run(each.growth(samples[which], progress)), which)
 
     try:
         return Workers(n_threads).map(one_group, range(len(groups)))
     finally:
         abandoned.set()
-
-
-def _are_equal(first: Sequence[Ints], second: Sequence[Ints]) -> bool:
-    return len(first) == len(second) and all(map(np.array_equal, first, second))

@@ -1,33 +1,14 @@
 """The statistics of the nodes of one depth, and the rules that stop them."""
 
-from typing import final
+from functools import reduce
 
 import numpy as np
-from attrs import frozen
 
-from purtree.engine.context import Entries, GrowthContext
+from purtree.growth.frontier import Summary
+from purtree.growth.position import Position
 from purtree.growth.recipe import Recipe
-from purtree.support.arrays import TIE, Bools, Floats
-from purtree.targets.measure import Totals
+from purtree.support.arrays import TIE, Bools
 from purtree.tree.stats import Stats
-
-
-@final
-@frozen(eq=False)
-class Summary:
-    """Arrays over nodes. `rows` counts a fractional row by its fraction, and `n_entries` whole."""
-
-    totals: Totals
-    rows: Floats
-    n_entries: Floats
-
-
-def summarise(context: GrowthContext, entries: Entries) -> Summary:
-    y, weights = context.rows.target.take(entries.row, axis=0), entries.weights(context.rows)
-    totals = context.objective.measure.totals(y, weights, entries.starts)
-    n_entries, firsts = entries.sizes.astype(np.float64), entries.starts[:-1]
-    rows = n_entries if entries.share is None else np.add.reduceat(entries.share, firsts)
-    return Summary(totals, rows, n_entries)
 
 
 def stopping_rules(summary: Summary, recipe: Recipe[Stats], depth: int) -> dict[str, Bools]:
@@ -43,3 +24,7 @@ def stopping_rules(summary: Summary, recipe: Recipe[Stats], depth: int) -> dict[
     if recipe.min_impurity:
         rules["min_impurity"] = summary.totals.impurity < recipe.min_impurity * (1 - TIE)
     return rules
+
+
+def must_stop(recipe: Recipe[Stats], summary: Summary, position: Position) -> Bools:
+    return reduce(np.logical_or, stopping_rules(summary, recipe, position.depth).values())

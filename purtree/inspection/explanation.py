@@ -18,13 +18,13 @@ from purtree.export.wording import (
     shown,
 )
 from purtree.inspection.shapley import for_output, shapley_values
-from purtree.prediction.single import Row, Way, answer_for, ask, check_row, predict_one, walk
+from purtree.prediction.single import Row, answer_for, ask, check_row, predict_one, walk
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE, Floats
 from purtree.support.layout import brief, percent, rate
 from purtree.tree.node import Branch
 from purtree.tree.schema import Column, Label, Schema, positions_of
-from purtree.tree.splits import Presence, Surrogate
+from purtree.tree.splits import Presence, Surrogate, Way
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath, Tree
 

@@ -9,10 +9,10 @@ from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.fitting import fit
 from purtree.growth.grower import Grower
-from purtree.growth.grown import Grown
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe
 from purtree.growth.resampling import over_samples
+from purtree.prediction.forest import Forest
 from purtree.prune.greedy import leaves_after
 from purtree.prune.risks import node_risks
 from purtree.support.arrays import Floats, sum_by
@@ -66,7 +66,9 @@ def stability(
     drawn = [np.sort(draws.choice(len(rows), size, replace=False)) for _ in range(samples)]
     grower = evolve(grower, progress=whole and whole.part(0.1, 1))
     feature, is_root, threshold = np.hstack(
-        over_samples(grower, drawn, lambda forest, *_: _first_splits(forest, n_leaves))
+        over_samples(
+            grower, drawn, lambda layer, _: _first_splits(grower.flattened(layer), n_leaves)
+        )
     )
     n_features = len(rows.schema.features)
     spreads = [
@@ -83,10 +85,10 @@ def stability(
     return ResultTable(columns, [note], ["used", "root"])
 
 
-def _first_splits(forest: Grown, n_leaves: int) -> Floats:
+def _first_splits(forest: Forest, n_leaves: int) -> Floats:
     """Of each tree's highest split on each feature: the feature, is it a root, the threshold."""
     branch = (~forest.is_leaf).nonzero()[0]
-    is_root, questions = branch < forest.n_roots, forest.questions
+    is_root, questions = branch < forest.n_roots, forest.routes.questions
     kept = (
         is_root | (leaves_after(forest, node_risks(forest, "both"))[branch] <= n_leaves)
     ).nonzero()[0]

@@ -4,27 +4,28 @@ from collections.abc import Sequence
 from typing import Generic, final, overload
 
 import numpy as np
-from attrs import define, evolve, field, frozen
+from attrs import evolve, field, frozen
 
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.export.wording import answer, evidence, printed_nodes
-from purtree.growth.choosing import Decision
-from purtree.growth.drawing import Place
+from purtree.growth.choosing import decide
+from purtree.growth.frontier import Batch, Choices, Summary
 from purtree.growth.grower import Grower
-from purtree.growth.grown import Children
 from purtree.growth.in_memory import MemoryBatch
+from purtree.growth.position import Position
 from purtree.growth.preparation import Problem, read_problem
 from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import Batch
-from purtree.growth.summary import Summary
+from purtree.growth.recursion import grow_frontier
+from purtree.growth.summary import must_stop, stopping_rules
 from purtree.inspection.by_hand import with_working
 from purtree.inspection.working import Gains, tables_of
-from purtree.support.arrays import Bools, Ints, sizes_of
+from purtree.support.arrays import Bools
 from purtree.support.layout import brief
+from purtree.support.trampoline import run
 from purtree.textbook.examples import Examples
 from purtree.tree.stats import S, S_co, Stats
-from purtree.tree.whole import NodePath, Tree
+from purtree.tree.whole import Tree
 
 _WHY = {
     "pure": "all its rows have the same target",
@@ -99,11 +100,10 @@ def gains(
     humidity      0.1518                  1      0.1518  high | normal
     windy        0.04813             0.9852     0.04885  false | true
     """
-    problem, node = read_problem(X, y, recipe, weights, categorical), np.array([0])
-    root, notes = Grower.of(problem, None, None).root(), _Notes(problem, recipe, working)
-    batch = root.open(root.summary(), node)
-    notes.searched(node, batch, batch.decide(recipe, Place.at(recipe), winners_only=False))
-    return notes.tables[()]
+    problem = read_problem(X, y, recipe, weights, categorical)
+    root = Grower.of(problem).root()
+    batch = root.batch(root.summary(), np.array([0]))
+    return _worked(problem, batch, Position.at(recipe), working)[1][0]
 
 
 def trace(
@@ -123,44 +123,43 @@ def trace(
     ((0,), 0.971, 'pure')
     """
     problem = read_problem(X, y, recipe, weights, categorical)
-    notes = _Notes(problem, recipe, working)
-    tree = Grower.of(problem, None, None).grow(watcher=notes)
-    return Trace(tuple(notes.tables[path] for path in sorted(notes.tables)), tree)
+    grower, tables = Grower.of(problem), list[Gains]()
+
+    def stop_and_note(summary: Summary, position: Position) -> Bools:
+        rules = stopping_rules(summary, problem.recipe, position.depth)
+        applies, stops = (
+            np.array(list(rules.values())),
+            must_stop(problem.recipe, summary, position),
+        )
+        for node in stops.nonzero()[0].tolist():
+            impurity, rule = (
+                float(summary.totals.impurity[node]),
+                [*rules][applies[:, node].argmax()],
+            )
+            tables.append(Gains((), impurity, position.path(node), rule, problem.rows.schema))
+        return stops
+
+    def choose_and_note(batch: Batch, position: Position) -> Choices:
+        choices, own = _worked(problem, batch, position, working)
+        tables.extend(own)
+        return choices
+
+    growth = grow_frontier(grower.root(), Position.at(recipe), stop_and_note, choose_and_note)
+    tree = grower.tree(grower.nodes(run(growth))[0])
+    return Trace(tuple(sorted(tables, key=lambda table: table.path)), tree)
 
 
-@final
-@define
-class _Notes:
-    """A watcher that adds a table for each node of a frontier, whose nodes are at these `paths`."""
-
-    problem: Problem
-    recipe: Recipe[Stats]
-    working: bool
-    paths: list[NodePath] = field(factory=lambda: [()])
-    tables: dict[NodePath, Gains] = field(factory=dict)
-
-    def stopped(self, summary: Summary, stops: dict[str, Bools]) -> None:
-        for rule, is_stopped in stops.items():
-            for node in is_stopped.nonzero()[0].tolist():
-                path, impurity = self.paths[node], float(summary.totals.impurity[node])
-                self.tables.setdefault(
-                    path, Gains((), impurity, path, rule, self.problem.rows.schema)
-                )
-
-    def searched(self, nodes: Ints, batch: Batch, decision: Decision) -> None:
-        for number, table in enumerate(tables_of(decision, self.problem.rows.schema)):
-            if self.working:
-                table = with_working(table, self._examples(batch, number), self.recipe)
-            path = self.paths[nodes[number]]
-            self.tables[path] = evolve(table, path=path)
-
-    def below(self, nodes: Ints, children: Children, first: int) -> "_Notes":
-        widths = zip(nodes.tolist(), sizes_of(children.starts).tolist(), strict=True)
-        paths = [(*self.paths[node], child) for node, width in widths for child in range(width)]
-        return evolve(self, paths=[paths[i] for i in children.places.argsort()[first:].tolist()])
-
-    def _examples(self, batch: Batch, node: int) -> Examples:
-        assert isinstance(batch, MemoryBatch)
-        entries = batch.entries.select(np.array([node]))[0]
-        share = np.ones(len(entries)) if entries.share is None else entries.share
-        return Examples(self.problem, batch.context.columns.cuts, entries.row, share)
+def _worked(
+    problem: Problem, batch: Batch, position: Position, working: bool
+) -> tuple[Choices, list[Gains]]:
+    """The splits that a batch's nodes choose, and the table that explains each choice."""
+    assert isinstance(batch, MemoryBatch)
+    decision, tables = decide(problem.recipe, batch, position), []
+    for node, table in enumerate(tables_of(decision, problem.rows.schema)):
+        if working:
+            entries = batch.entries.select(np.array([node]))[0]
+            share = np.ones(len(entries)) if entries.share is None else entries.share
+            examples = Examples(problem, batch.columns.cuts, entries.row, share)
+            table = with_working(table, examples, problem.recipe)
+        tables.append(evolve(table, path=position.path(node)))
+    return decision.choices, tables

@@ -1,6 +1,6 @@
 """Trees as flat arrays of children, routes and answers. That is enough to prune and score them."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -17,16 +17,14 @@ from purtree.tree.schema import Schema
 
 
 @frozen(eq=False, slots=False)
-class Forest(Outline, ABC):
+class Forest(Outline):
     schema: Schema
     target: Target[Any]
     figures: Floats  # [index, figure]
     impurity: Floats
     own_answers: Floats  # [index, output], before any shrinkage
-
-    @abstractmethod
-    def asked(self) -> tuple[Questions, MissingRoutes]:
-        """Of the branches, in order."""
+    # Makes the branches' splits and routes for missing values. Pruning alone needs neither.
+    asked: Callable[[], tuple[Questions, MissingRoutes]]
 
     @cached_property
     def routes(self) -> Routes:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from copy import copy
-from typing import Literal, TypeAlias, overload
+from typing import TypeAlias, overload
 
 import numpy as np
 
@@ -14,12 +14,11 @@ from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Floats
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Label, Schema
-from purtree.tree.splits import Groups, Split, Surrogate, Threshold
+from purtree.tree.splits import Groups, Split, Surrogate, Threshold, Way
 from purtree.tree.stats import RegressionStats, Stats
 from purtree.tree.whole import Tree, check_tree, derived
 
 Row: TypeAlias = Mapping[str, object]
-Way: TypeAlias = int | Literal["blend", "stop"]
 
 
 @overload

@@ -1,7 +1,7 @@
 """A tree as one flat table of children, routes and answers, for every predictor and export."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast, final
 
 import numpy as np
@@ -15,7 +15,7 @@ from purtree.prediction.questions import MissingRoutes, Questions, fallback_of
 from purtree.support.arrays import Bools, Floats, Ints, starts_of
 from purtree.targets import target_of
 from purtree.tree.node import Branch, Node, as_leaf, with_children
-from purtree.tree.schema import Label
+from purtree.tree.schema import Label, Schema
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import NodePath, Tree, check_tree, derived
 
@@ -52,6 +52,7 @@ class NodeTable(Forest):
             figures,
             np.array([node.impurity for node in listed], dtype=np.float64),
             answers,
+            partial(_asked, listed, tree.schema),
             listed,
             tree.shrinkage,
             tree.monotone,
@@ -60,14 +61,6 @@ class NodeTable(Forest):
     @cached_property
     def branches(self) -> list[Branch[Stats]]:
         return [node for node in self.nodes if isinstance(node, Branch)]
-
-    def asked(self) -> tuple[Questions, MissingRoutes]:
-        routes = [branch.missing for branch in self.branches]
-        fallback = np.array(list(map(fallback_of, routes)), dtype=np.intp)
-        return (
-            Questions.of([branch.split for branch in self.branches], self.schema),
-            MissingRoutes.of(fallback, [route.surrogates for route in routes], self.schema),
-        )
 
     @cached_property
     def answers(self) -> Floats:
@@ -128,3 +121,10 @@ def _own_answers(nodes: list[Node[Stats]], by_stats: Floats) -> Floats:
     return np.array(
         [own or plain for own, plain in zip(held, by_stats.tolist(), strict=True)], dtype=float
     )
+
+
+def _asked(nodes: list[Node[Stats]], schema: Schema) -> tuple[Questions, MissingRoutes]:
+    branches = [node for node in nodes if isinstance(node, Branch)]
+    fallback = np.array([fallback_of(branch.missing) for branch in branches], dtype=np.intp)
+    routes = MissingRoutes.of(fallback, [branch.missing.surrogates for branch in branches], schema)
+    return Questions.of([branch.split for branch in branches], schema), routes

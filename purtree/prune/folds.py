@@ -1,6 +1,6 @@
 """Choosing α by cross-validation (Breiman et al., 1984, section 3.4)."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import reduce, wraps
 from typing import ParamSpec, TypeVar
 
@@ -8,10 +8,11 @@ import numpy as np
 from attrs import asdict
 
 from purtree.data.folds import Fold, Folds, folds_of
-from purtree.growth.grower import Grower
-from purtree.growth.grown import Grown
+from purtree.data.rows import Rows
+from purtree.growth.grower import Grower, grown_before_pruning
+from purtree.growth.grown import Layer
 from purtree.growth.recipe import Recipe
-from purtree.growth.resampling import over_samples
+from purtree.growth.resampling import over_samples, together
 from purtree.growth.training import Training, grower_of
 from purtree.prediction.forest import Forest
 from purtree.prediction.losses import node_losses
@@ -21,6 +22,7 @@ from purtree.prune.risks import Risk
 from purtree.prune.sizing import CrossValidation, LossName, Plan, Rule, Sizing, plan_of
 from purtree.prune.steps import Order
 from purtree.support.arrays import Floats
+from purtree.support.trampoline import run
 from purtree.targets.target import Loss
 from purtree.traits import Trait, declares, has
 from purtree.tree.stats import S, Stats
@@ -85,8 +87,7 @@ def cross_validated(
     8
     """
     plan = Plan(folds, rule, risk, seed, shrink, loss, price, order)
-    sizing, table = _scored(plan, tree, grower_of(tree, training))
-    return sizing.pruned(table)
+    return Sizing.pruned(*_scored(plan, tree, grower_of(tree, training)))
 
 
 @_following_the_recipe
@@ -131,32 +132,49 @@ def cross_validation(
     return _scored(plan, tree, grower_of(tree, training))[1]
 
 
+def grown_and_pruned(plan: Plan, grower: Grower[S]) -> tuple[Tree[S], Tree[S]]:
+    """The tree on all the rows, and `cross_validated` of that tree.
+
+    On a small table the tree and its folds' trees grow together, which is several times quicker.
+    """
+    rows, progress = grower.context.rows, grower.progress
+    folds = folds_of(rows, plan.folds, plan.seed)
+    samples = [np.arange(len(rows)), *(fold.train for fold in folds)]
+    if not folds or grower.validation is not None or len(together(grower, samples)) > 1:
+        tree, rest = grown_before_pruning(grower)
+        return tree, Sizing.pruned(*_scored(plan, tree, rest))
+    layer = run(grower.growth(samples, progress))
+    forest, tree = grower.flattened(layer), grower.tree(grower.nodes(layer, 1)[0])
+    sizing = Sizing.of(plan, tree, grower.context.target, len(rows))
+    sums = _held_out_sums(sizing, rows, forest, folds)
+    return tree, sizing.pruned(sizing.table(sums, _tested_weight(rows, folds)))
+
+
 def _scored(plan: Plan, tree: Tree[Stats], grower: Grower[Stats]) -> tuple[Sizing, CrossValidation]:
+    """Grow a tree for each fold, and score the steps of `tree` by those trees."""
     rows = grower.context.rows
     sizing = Sizing.of(plan, tree, grower.context.target, len(rows))
-    return sizing, _table(sizing, grower, folds_of(rows, plan.folds, plan.seed))
+    if not (folds := folds_of(rows, plan.folds, plan.seed)):
+        no_losses = np.zeros((2 * len(sizing.strengths), len(sizing.steps.alphas)))
+        return sizing, sizing.table(no_losses, 1)
 
-
-def _table(sizing: Sizing, grower: Grower[Stats], every: list[Fold]) -> CrossValidation:
-    rows, steps = grower.context.rows, sizing.steps
-
-    def sums_on(forest: Forest, roots: Sequence[int], some: Sequence[Fold]) -> Floats:
-        tested = [fold.test for fold in some]
-        start = Visits(np.concatenate(tested), np.repeat(roots, list(map(len, tested))))
-        losses = node_losses(forest, rows, sizing.figures(forest), start)
-        return steps.sums(forest, losses, steps.becomes_leaf(forest))
-
-    def score(forest: Grown, roots: range, which: slice) -> Floats:
+    def score(layer: Layer, which: slice) -> Floats:
         if grower.validation is None:
-            return sums_on(forest, roots, every[which])
-        trees = map(grower.tree, forest.roots()[roots.start :])
-        return reduce(
-            np.add,
-            (sums_on(node_table(t), [0], [f]) for t, f in zip(trees, every[which], strict=True)),
-        )
+            return _held_out_sums(sizing, rows, grower.flattened(layer), folds[which])
+        pairs = zip(map(grower.tree, grower.nodes(layer)), folds[which], strict=True)
+        return reduce(np.add, (_held_out_sums(sizing, rows, node_table(t), [f]) for t, f in pairs))
 
-    if not every:
-        return sizing.table(np.zeros((2 * len(sizing.strengths), len(steps.alphas))), 1)
-    sums = np.sum(over_samples(grower, [fold.train for fold in every], score), axis=0)
-    tested_weight = sum(float(rows.weights_or_ones().take(fold.test).sum()) for fold in every)
-    return sizing.table(sums, tested_weight)
+    sums = np.sum(over_samples(grower, [fold.train for fold in folds], score), axis=0)
+    return sizing, sizing.table(sums, _tested_weight(rows, folds))
+
+
+def _held_out_sums(sizing: Sizing, rows: Rows, forest: Forest, folds: list[Fold]) -> Floats:
+    """The test rows' losses, `[figure, step]`. The folds' trees are the last in the forest."""
+    tested, roots = [fold.test for fold in folds], np.arange(forest.n_roots)[-len(folds) :]
+    start = Visits(np.concatenate(tested), roots.repeat(list(map(len, tested))))
+    losses = node_losses(forest, rows, sizing.figures(forest), start)
+    return sizing.steps.sums(forest, losses, sizing.steps.becomes_leaf(forest))
+
+
+def _tested_weight(rows: Rows, folds: list[Fold]) -> float:
+    return sum(float(rows.weights_or_ones().take(fold.test).sum()) for fold in folds)

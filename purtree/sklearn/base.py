@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 import purtree as pt
 from purtree.data.errors import reworded
 from purtree.data.tables import Table, read_table
-from purtree.growth.drawing import n_drawn
+from purtree.growth.position import n_drawn
 from purtree.prediction.batch import features_for
 from purtree.prediction.routing import travel
 from purtree.prediction.table import node_table

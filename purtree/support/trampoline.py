@@ -1,6 +1,6 @@
 """Recursion without a depth limit."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
 from typing import TypeAlias, TypeVar
 
 R = TypeVar("R")
@@ -26,3 +26,9 @@ def run(call: Recursion[R]) -> R:
             stack.pop()
             returned.append(finished.value)
     return returned[0]
+
+
+def drained(calls: list[Callable[[], R]]) -> Iterator[R]:
+    """Each call's result in turn. A call is dropped once made, and with it all that it held."""
+    while calls:
+        yield calls.pop(0)()

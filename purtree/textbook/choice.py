@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from purtree import criteria
-from purtree.growth.drawing import Place, drawn, n_drawn
+from purtree.growth.position import Position, drawn, n_drawn
 from purtree.growth.recipe import Recipe
 from purtree.split.selection import Candidates, ask_for_selection, without_noise
 from purtree.support.arrays import first_best
@@ -23,7 +23,7 @@ def choose(
     examples: Examples, recipe: Recipe[Stats], path: NodePath, by_feature: list[list[Trial]]
 ) -> Trial | None:
     best = [best_of(examples, trials) for trials in by_feature]
-    if (draws := Place.at(recipe, path).draws(len(best))) is not None:  # under `max_features`
+    if (draws := Position.at(recipe, path).draws(len(best))) is not None:  # under `max_features`
         can_split = column([trial is not None for trial in best])
         counts = drawn(draws, n_drawn(recipe.max_features, len(best)), can_split)[:, 0]
         best = [trial if is_drawn else None for trial, is_drawn in zip(best, counts, strict=True)]

@@ -7,6 +7,8 @@ from attrs import frozen
 from purtree.tree.schema import Label
 
 Unseen: TypeAlias = Literal["missing", "stop", "last"]
+
+Way: TypeAlias = int | Literal["blend", "stop"]
 MissingPolicy: TypeAlias = Literal["fractional", "learned", "surrogate", "impute", "drop"]
 
 
@@ -77,7 +79,7 @@ class MissingRoute:
     `weight` is the training weight that lacked the feature here.
     """
 
-    to: int | Literal["blend", "stop"]
+    to: Way
     weight: float = 0.0
     surrogates: tuple[Surrogate, ...] = ()
 

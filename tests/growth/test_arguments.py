@@ -3,7 +3,7 @@
 import pytest
 
 import purtree as pt
-from purtree.growth import in_memory
+from purtree.growth import division
 
 TABLE = {"x": [1, 2, 3, 4], "y": list("aabc")}
 
@@ -37,9 +37,7 @@ def test_validation_rows_are_weighted_by_class_too():
 
 @pytest.mark.parametrize("max_depth", [None, 3])
 def test_progress_rises_through_several_batches(monkeypatch, penguins, max_depth):
-    monkeypatch.setattr(
-        in_memory.MemoryFrontier, "batches", lambda self, nodes: list(nodes.reshape(-1, 1))
-    )
+    monkeypatch.setattr(division, "entry_budget", lambda n_rows: 1)
     shares = []
     tree = pt.grow(penguins, "species", pt.cart(max_depth=max_depth), progress=shares.append)
     assert len(shares) == tree.n_leaves  # one for each branch, and the end

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree.engine import blocks, bounds, category_search, context, scoring, screening, separable
-from purtree.growth import in_memory
+from purtree.growth import division
 from purtree.laws.comparing import questions, same_tree
 
 SPLITTERS = [pt.split.midpoint, pt.split.observed, pt.split.binned]
@@ -155,11 +155,7 @@ def test_blocks_batches_and_threads_do_not_change_the_tree(monkeypatch, make, n_
     monkeypatch.setattr(scoring, "_CELLS_AT_ONCE", 500)
     monkeypatch.setattr(context, "_CELLS_FOR_THREADS", 0)
     assert grow(threads=3) == whole
-    monkeypatch.setattr(
-        in_memory.MemoryFrontier,
-        "batches",
-        lambda self, nodes: [b for b in np.array_split(nodes, 2) if len(b)],
-    )
+    monkeypatch.setattr(division, "entry_budget", lambda n_rows: 300)
     assert same_tree(grow(), whole)
 
 

@@ -10,7 +10,7 @@ import purtree as pt
 from purtree import laws
 from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
 from purtree.engine import scan
-from purtree.growth import in_memory, preparation
+from purtree.growth import choosing, in_memory, preparation
 from purtree.laws import (
     of_criteria,
     of_growth,
@@ -170,7 +170,7 @@ RECIPES = {
     "children_sum_to_the_parent": (pt.cart(), MISCOUNTED),
     "limits_are_respected": (
         pt.cart(min_gain=0.1),
-        patched(in_memory, "decide", with_halved_gains),
+        patched(choosing, "decide", with_halved_gains),
     ),
     "equals_the_reference_grower": (
         pt.cart(),

@@ -1,0 +1,96 @@
+"""What growth needs from the training rows, wherever they are kept."""
+
+from collections.abc import Iterator
+from typing import Protocol, final
+
+from attrs import frozen
+
+from purtree.engine.context import SearchColumns
+from purtree.engine.results import BestSoFar, BestSplits, NodeBatch
+from purtree.prediction.questions import BLEND, STOP, Questions, Surrogates
+from purtree.support.arrays import Bools, Floats, Ints
+from purtree.targets.measure import Totals
+from purtree.tree.splits import MissingRoute, Way
+
+# Most branches share one of these.
+_PLAIN_ROUTES = {0: MissingRoute(0), 1: MissingRoute(1), BLEND: MissingRoute("blend")}
+
+
+@final
+@frozen(eq=False)
+class Summary:
+    """Arrays over nodes. `rows` counts a fractional row by its fraction, and `n_entries` whole."""
+
+    totals: Totals
+    rows: Floats
+    n_entries: Floats
+
+
+@final
+@frozen(eq=False)
+class Choices:
+    """The nodes of a batch that split, and for each its split, gain and `missing_to`."""
+
+    node: Ints
+    questions: Questions
+    gain: Floats
+    missing_to: Ints
+
+
+@final
+@frozen(eq=False)
+class Children:
+    """For each node that splits, its run of `places` among the children, and its missing route."""
+
+    starts: Ints
+    places: Ints
+    fallback: Ints  # a child, BLEND or STOP
+    missing_weight: Floats
+    surrogates: Surrogates | None = None
+
+    def routes(self, which: Ints) -> list[MissingRoute]:
+        """The routes of some of the splits, as a tree holds them."""
+
+        def route(to: int, weight: float, number: int) -> MissingRoute:
+            if not weight and not self.surrogates and to in _PLAIN_ROUTES:
+                return _PLAIN_ROUTES[to]
+            stand_ins = self.surrogates[number] if self.surrogates else ()
+            way: Way = "blend" if to == BLEND else "stop" if to == STOP else to
+            return MissingRoute(way, weight, stand_ins)
+
+        listed = self.fallback[which], self.missing_weight[which], which
+        return list(map(route, *(column.tolist() for column in listed)))
+
+
+class Frontier(Protocol):
+    """The nodes of one depth, with their training rows, which may be in memory or on Dask."""
+
+    def summary(self) -> Summary:
+        """The size and the impurity of each node."""
+
+    def batch(self, summary: Summary, nodes: Ints) -> "Batch":
+        """Some of the nodes, made ready for the search for splits."""
+
+
+class Batch(Protocol):
+    """The nodes of a frontier that no stopping rule has made leaves."""
+
+    @property
+    def nodes(self) -> NodeBatch: ...
+
+    @property
+    def columns(self) -> SearchColumns: ...
+
+    def search(self, wanted: Bools | None, best: BestSoFar | None) -> list[BestSplits[Questions]]:
+        """Each feature's best split in each node, or only where `wanted[feature, node]`.
+
+        Given `best`, the search may skip any split that cannot be its node's best.
+        """
+
+    def divide(self, choices: Choices) -> tuple[Children, list[Ints], Iterator[Frontier]]:
+        """Send the rows of the nodes that split to their children.
+
+        The children normally form one frontier. If that would take too much memory, they are cut
+        into parts. The list holds each part's children, and the iterator makes each part's
+        frontier.
+        """
