@@ -21,7 +21,6 @@ from purtree.data.features import levels_of
 from purtree.data.rows import Targets, check_complete
 from purtree.data.scalars import check_fits
 from purtree.support.arrays import TIE, Floats, Ints, first_best, sum_by
-from purtree.support.bulk import many
 from purtree.support.faults import require, require_figure
 from purtree.support.layout import brief, counted, percent, rate
 from purtree.targets.class_measure import ClassMeasure
@@ -86,7 +85,7 @@ class ClassTarget(Target[ClassStats]):
             shared = np.full(figures.shape, 0.0, dtype=object)
             shared[figures > 0] = figures[figures > 0]
             figures = shared
-        return many(ClassStats, list(zip(*figures.T.tolist(), strict=True)))
+        return list(map(ClassStats, zip(*figures.T.tolist(), strict=True)))
 
     def figures(self, stats: Sequence[ClassStats]) -> Floats:
         return np.array([each.counts for each in stats], dtype=np.float64)

@@ -16,7 +16,6 @@ from purtree.criteria.regression import RegressionCriterion, deviance, power_of
 from purtree.data.errors import DataError
 from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import Floats, Ints
-from purtree.support.bulk import many
 from purtree.support.faults import require, require_figure
 from purtree.support.layout import brief, digits_for
 from purtree.targets.measure import Measure, Totals
@@ -91,7 +90,7 @@ class TableTarget(NumberTarget):
 
     def stats(self, figures: Floats) -> list[RegressionStats]:
         means = list(map(tuple, figures[:, 3:].tolist()))
-        return list(many(TableStats, *figures[:, :3].T.tolist(), means))
+        return list(map(TableStats, *figures[:, :3].T.tolist(), means))
 
     def figures(self, stats: Sequence[RegressionStats]) -> Floats:
         own = cast("Sequence[TableStats]", stats)
