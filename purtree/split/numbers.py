@@ -9,7 +9,6 @@ from attrs import field, frozen
 from numpy.typing import ArrayLike
 
 from purtree.support.arrays import TIE, Floats, sum_by
-from purtree.support.digits import to_15_digits
 from purtree.support.options import check_count
 from purtree.traits import Trait, declares
 
@@ -139,7 +138,7 @@ def halfway(low: Floats, high: Floats) -> Floats:
         middle = low / 2 + high / 2
     if not np.isfinite(middle).all():
         middle = np.nan_to_num(middle, nan=0.0, posinf=np.inf, neginf=-_LARGEST)
-    short = to_15_digits(middle)
+    short = np.array([float(f"{number:.15g}") for number in middle.tolist()])
     middle = np.where((low <= middle) & (middle < high), middle, low)
     return np.where((low <= short) & (short < high) & np.isfinite(short), short, middle) + 0.0
 
