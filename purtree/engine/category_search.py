@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 from attrs import evolve
 
-from purtree.engine import screening
 from purtree.engine.cells import LevelCells
 from purtree.engine.fixed_point import RowStatistics
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, counts_only, shapes_of
@@ -29,13 +28,6 @@ def search_categories(
     *,
     ordered: bool,
 ) -> list[BestSplits[Questions]]:
-    may_screen = has(splitter, Trait.BEST_SUBSET) and not ordered
-    if (
-        best_so_far
-        and may_screen
-        and batch.objective.measure.orders_levels(statistics.n_statistics)
-    ):
-        cells = cells.take(screening.contenders(batch, cells, statistics, best_so_far))
     n_levels, key_scale = sizes_of(cells.starts), batch.key_scale(statistics)
     found, gain = list[BestSplits[Questions]](), np.full(len(n_levels), -np.inf)
     for sizes in _sizes_together(n_levels, _MOST_PADDING * has(splitter, Trait.TAKES_PADDING)):

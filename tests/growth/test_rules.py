@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree.engine import blocks, bounds, category_search, context, scoring, screening, separable
+from purtree.engine import blocks, bounds, category_search, context, scoring, separable
 from purtree.growth import division
 from purtree.laws.comparing import questions, same_tree
 
@@ -212,7 +212,7 @@ def many_levels(seed, task):
         (pt.cart_regression, {"criterion": pt.criteria.poisson}),
     ],
 )
-def test_screening_and_padding_levels_change_no_split(monkeypatch, make, options, seed, missing):
+def test_padding_levels_changes_no_split(monkeypatch, make, options, seed, missing):
     recipe = make(missing=missing, max_depth=6, **options)
 
     def own_splitter(table):
@@ -225,20 +225,16 @@ def test_screening_and_padding_levels_change_no_split(monkeypatch, make, options
         weights=np.arange(400) % 7 + 0.1 if seed else None,
         categorical=["x0", "x1", "x2", "x3", "x4"],
     )
-    screenings = watched(monkeypatch, screening, "contenders")
     paddings = watched(monkeypatch, category_search, "_sizes_together")
 
-    def shortcuts_taken():
-        screened = any(len(kept) < len(cells.node) for (_, cells, *_), kept in screenings)
-        padded = any(len(sizes) > 1 for _, together in paddings for sizes in together)
-        screenings.clear()
-        paddings.clear()
-        return screened, padded
+    def was_padded():
+        return any(len(sizes) > 1 for _, together in paddings for sizes in together)
 
     quick = grow(recipe)
-    assert shortcuts_taken() == ("split_categorical" not in options, True)
+    assert was_padded()
+    paddings.clear()
     assert same_tree(quick, grow(evolve(recipe, split_categorical=own_splitter)))
-    assert shortcuts_taken() == (False, False)
+    assert not was_padded()
 
 
 def test_threads_do_not_change_predictions():
