@@ -13,9 +13,10 @@ from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.division import HEAVIER, Descent, divide
 from purtree.growth.frontier import Children, Choices, Frontier, Summary
 from purtree.growth.grower import Grower
+from purtree.growth.grown import leaves_of
 from purtree.growth.in_memory import MemoryFrontier
 from purtree.growth.preparation import constraints_of
-from purtree.growth.refit import gains_of, leaves_of, redivide
+from purtree.growth.refit import gains_of, redivide
 from purtree.growth.training import Training, grower_of
 from purtree.inspection.validity import check_in_order
 from purtree.prediction.questions import STOP, Questions
@@ -66,7 +67,7 @@ class Site:
         children, parts, frontiers = frontier.batch(summary, node).divide(
             Choices(node, questions, np.zeros(1), missing_to)
         )
-        (leaf,), route = leaves_of(context, summary.totals), children.routes(node)[0]
+        (leaf,), route = leaves_of(summary.totals, node, context.target), children.routes(node)[0]
         division = divide(context, entries, questions, missing_to, lambda _: [route.surrogates])
         gain = gains_of(context, summary.totals, node, division)
         branch = Branch(leaf.stats, leaf.impurity, split, (), route, float(gain[0]), leaf.answer)

@@ -4,9 +4,9 @@
 to score the trees of cross-validation's folds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,6 @@ from purtree.targets.measure import Measure, Totals
 from purtree.targets.target import Target
 from purtree.tree.node import Answer, Branch, Leaf, Node
 from purtree.tree.schema import Schema
-from purtree.tree.splits import MissingRoute, Split
 from purtree.tree.stats import Stats
 
 
@@ -51,39 +50,36 @@ def subtrees(
 
     This empties the layer as it goes, so that a tree of many classes is never in memory twice.
     """
-    index = wanted.nonzero()[0]
-    asked: dict[int, tuple[Split, tuple[Node[Stats], ...], MissingRoute, float]] = {}
-    if branches := layer.branches:
-        children, own = branches.children, wanted[branches.nodes].nonzero()[0]
-        gain = branches.gain
-        if by_score:  # a branch stores its fall in impurity, whatever chose its split
-            parts = [part.totals for part in layer.below]
-            gain = falls_in_impurity(layer.totals, branches.nodes, children, parts)
-        sizes = sizes_of(children.starts)[own]
-        places = children.places[ranges(children.starts[own], sizes)]
-        reached, below = (
-            np.bincount(places, minlength=len(children.places)) > 0,
-            list[Node[Stats]](),
-        )
-        while layer.below:
-            here, reached = np.split(reached, [len(layer.below[0].totals.weight)])
-            below += yield subtrees(layer.below.pop(0), here, schema, target, by_score=by_score)
-        in_order = map(below.__getitem__, inverse_of(places.argsort()).tolist())
-        families = [tuple(islice(in_order, size)) for size in sizes.tolist()]
-        splits = branches.questions.take(own).splits(schema)
-        described = zip(splits, families, children.routes(own), gain[own].tolist(), strict=True)
-        asked = dict(zip(branches.nodes[own].tolist(), described, strict=True))
-    return [
-        Branch(stats, impurity, *asked[node], held)
-        if node in asked
-        else Leaf(stats, impurity, held)
-        for node, stats, impurity, held in zip(
-            index.tolist(), *node_fields(layer.totals, index, target), strict=True
-        )
-    ]
+    totals, branches = layer.totals, layer.branches
+    if branches is None or not len(own := wanted[branches.nodes].nonzero()[0]):
+        return list(leaves_of(totals, wanted.nonzero()[0], target))
+    children, gain = branches.children, branches.gain
+    if by_score:  # a branch stores its fall in impurity, whatever chose its split
+        gain = falls_in_impurity(totals, branches.nodes, children, [p.totals for p in layer.below])
+
+    sizes = sizes_of(children.starts)[own]
+    places = children.places[ranges(children.starts[own], sizes)]
+    reached, below = np.bincount(places, minlength=len(children.places)) > 0, list[Node[Stats]]()
+    while layer.below:
+        here, reached = np.split(reached, [len(layer.below[0].totals.weight)])
+        below += yield subtrees(layer.below.pop(0), here, schema, target, by_score=by_score)
+    below = list(map(below.__getitem__, inverse_of(places.argsort()).tolist()))
+    families = [tuple(below[first:stop]) for first, stop in pairwise(starts_of(sizes).tolist())]
+
+    stats, impurity, held = _node_fields(totals, branches.nodes[own], target)
+    splits, routes = branches.questions.take(own).splits(schema), children.routes(own)
+    inner = map(Branch, stats, impurity, splits, families, routes, gain[own].tolist(), held)
+    is_leaf = wanted.copy()
+    is_leaf[branches.nodes] = False
+    leaves = leaves_of(totals, is_leaf.nonzero()[0], target)
+    return [next(leaves) if ends else next(inner) for ends in is_leaf[wanted].tolist()]
 
 
-def node_fields(
+def leaves_of(totals: Totals, nodes: Ints, target: Target[Any]) -> Iterator[Leaf[Stats]]:
+    return map(Leaf, *_node_fields(totals, nodes, target))
+
+
+def _node_fields(
     totals: Totals, nodes: Ints, target: Target[Any]
 ) -> tuple[list[Stats], list[float], Sequence[Answer]]:
     """The stats, impurities and own answers of some nodes: the fields of a `Leaf`."""

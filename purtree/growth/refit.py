@@ -11,13 +11,13 @@ from purtree.engine.context import Entries, GrowthContext
 from purtree.engine.fixed_point import DenseStatistics, RowStatistics
 from purtree.engine.quantiles import ValueCounts
 from purtree.growth.division import HEAVIER, Division, divide
-from purtree.growth.grown import falls_in_impurity, node_fields
+from purtree.growth.grown import falls_in_impurity, leaves_of
 from purtree.growth.in_memory import summarise
 from purtree.prediction.questions import STOP, Questions
 from purtree.support.arrays import TIE, Floats, Ints, inverse_of, sizes_of
 from purtree.support.trampoline import Recursion, run
 from purtree.targets.measure import Totals
-from purtree.tree.node import Branch, Leaf, Node, as_leaf
+from purtree.tree.node import Branch, Node, as_leaf
 from purtree.tree.schema import Column, codes_of, positions_of
 from purtree.tree.splits import Groups, Presence, Split
 from purtree.tree.stats import Stats
@@ -49,10 +49,6 @@ def sent_through(
     return run(_refitted(context, forest, entries, recount))
 
 
-def leaves_of(context: GrowthContext, totals: Totals) -> list[Leaf[Stats]]:
-    return list(map(Leaf, *node_fields(totals, np.arange(len(totals.weight)), context.target)))
-
-
 def _refitted(
     context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries, recount: Recount | None
 ) -> Recursion[list[Node[Stats]]]:
@@ -60,7 +56,7 @@ def _refitted(
     is_same = np.array([node.stats.weight for node in forest]) == totals.weight
     # Under other policies the heavier child may change, so a subtree may trade rows for others.
     is_same &= recount is None and context.missing in ("learned", "fractional")
-    leaves = leaves_of(context, totals)
+    leaves = list(leaves_of(totals, np.arange(len(forest)), context.target))
     nodes = [old if same else leaf for old, same, leaf in zip(forest, is_same, leaves, strict=True)]
     asking, branches = branches_of(
         [as_leaf(n) if same else n for n, same in zip(forest, is_same, strict=True)]
