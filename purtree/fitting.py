@@ -1,5 +1,8 @@
 """`grow` and `fit`."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from attrs import evolve
 from toolz import pipe
@@ -9,7 +12,8 @@ from purtree.data.errors import warn
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.growth.grower import Grower, grown_before_pruning
-from purtree.growth.preparation import read_problem
+from purtree.growth.grown import subtrees
+from purtree.growth.preparation import Problem, read_problem
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training
 from purtree.growth.validation import Validation
@@ -74,17 +78,22 @@ def fit(
     >>> grow(penguins, "species", pt.cart()).n_leaves, fit(penguins, "species", pt.cart()).n_leaves
     (15, 8)
     """
-    problem = read_problem(X, y, recipe, weights, categorical)
+    return fitted(read_problem(X, y, recipe, weights, categorical), validation, threads, progress)
+
+
+def fitted(
+    problem: Problem, validation: Validation | None, threads: int | None, progress: Progress | None
+) -> Tree[Any]:
+    recipe, grower = problem.recipe, partial(Grower.of, problem, validation, threads, progress)
     warn_of_columns(problem.rows)
-    if recipe.prune:
-        warn_of_copies(problem.rows)
     if not recipe.prune:
-        grown = pruned = _unpruned(Grower.of(problem, validation, threads, progress))
-    elif plan := plan_of(recipe.prune):
-        grown, pruned = grown_and_pruned(plan, Grower.of(problem, validation, threads, progress))
-    else:
-        grown, grower = grown_before_pruning(Grower.of(problem, validation, threads, progress))
-        pruned = steps_of(recipe.prune)[0](grown, Training(grower.recipe, grower))
+        grown = _unpruned(grower())
+        return finished(grown, grown, recipe, progress)
+    warn_of_copies(problem.rows)
+    if plan := plan_of(recipe.prune):
+        return finished(*grown_and_pruned(plan, grower()), recipe, progress)
+    grown, rest = grown_before_pruning(grower())
+    pruned = steps_of(recipe.prune)[0](grown, Training(recipe, rest))
     return finished(grown, pruned, recipe, progress)
 
 
@@ -131,4 +140,4 @@ def _unpruned(grower: Grower[S]) -> Tree[S]:
     growth = grower.growth([np.arange(len(grower.context.rows))], grower.progress)
     # Nothing else will grow from the root's sorted rows, so the recursion may free them.
     grower = evolve(grower, order=grower.order[:0].copy())
-    return grower.tree(grower.nodes(run(growth))[0])
+    return grower.tree(subtrees(run(growth), grower.problem)[0])

@@ -13,7 +13,7 @@ from purtree.data.rows import Rows
 from purtree.distillation.divergence import divergence
 from purtree.growth.choosing import strictness_of
 from purtree.growth.grower import Grower
-from purtree.growth.preparation import Problem, directions_for, filled, objective_for, target_for
+from purtree.growth.preparation import Problem, problem_of
 from purtree.growth.recipe import Recipe
 from purtree.growth.refit import Recount, sent_through
 from purtree.prediction.table import node_table
@@ -102,13 +102,7 @@ def _made_problem(problem: Problem, features: Matrix, answers: Floats) -> Proble
         len(y),
         tuple(map(str, range(n_classes))) * (n_classes > 2),
     )
-    numeric = _made_recipe(recipe, target, n_copies, len(y))
-    soft = target_for(numeric, made)
-    searched = filled(made) if recipe.missing == "impute" else features
-    objective = objective_for(numeric, soft, y, made.weights)
-    return Problem(
-        numeric, made, searched, soft, objective, None, directions_for(numeric, made.schema, soft)
-    )
+    return problem_of(made, _made_recipe(recipe, target, n_copies, len(y)))
 
 
 def _made_recipe(

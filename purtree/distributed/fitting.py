@@ -19,23 +19,14 @@ from purtree.distributed.summing import summing_for
 from purtree.engine.context import SearchColumns
 from purtree.fitting import finished
 from purtree.growth.grower import growth_by
-from purtree.growth.grown import nodes_of
+from purtree.growth.grown import subtrees
 from purtree.growth.position import Position
-from purtree.growth.preparation import (
-    class_multipliers,
-    constraints_of,
-    directions_for,
-    in_rows,
-    objective_for,
-    origin_of,
-    target_for,
-)
+from purtree.growth.preparation import Problem
 from purtree.growth.recipe import Recipe, check_recipe_type
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
 from purtree.prediction.losses import Losses, RowFigures, node_losses
 from purtree.prediction.table import node_table
 from purtree.prune.sizing import Plan, Sizing, plan_of
-from purtree.split.objective import Objective
 from purtree.support.options import check_count
 from purtree.support.progress import Progress, ProgressRange
 from purtree.support.trampoline import run
@@ -109,22 +100,14 @@ def fit(
     profile = over_partitions(X, count, TableProfile.merged)
     if profile is None:
         raise DataError("The table has no rows of positive weight. Give at least one.")
-    schema, few, recipe = profile.schema, profile.stand_ins(), in_rows(recipe, profile.n_rows)
-    targets, target_weights = few.target, few.weights
-    multipliers = class_multipliers(recipe.class_weight, schema.target, targets, target_weights)
-    if multipliers is not None and target_weights is not None:
-        target_weights = target_weights * multipliers
-    origin = origin_of(recipe, schema, multipliers, profile.absent)
-    is_weighted = profile.weighted or multipliers is not None
-    target = evolve(target_for(recipe, few, origin), weighted=is_weighted)
-    reading = Reading(y, weights, schema, target, multipliers, plan)
-    context = _context(
-        X, reading, recipe, profile, objective_for(recipe, target, targets, target_weights)
-    )
+    problem = profile.problem(recipe)
+    reading = Reading(y, weights, profile.schema, problem.target, plan)
+    context = _context(X, reading, problem, profile)
     root = RemoteFrontier(context, (), np.array([0]), np.array([profile.mean_target]))
-    growth = growth_by(recipe, root, Position.at(recipe), progress and ProgressRange(progress))
-    (node,) = nodes_of(run(growth), schema, target, context.objective.measure)
-    grown: Tree[S] = target.tree(node, schema, constraints_of(recipe))
+    growth = growth_by(
+        problem.recipe, root, Position.at(recipe), progress and ProgressRange(progress)
+    )
+    grown: Tree[S] = problem.tree(subtrees(run(growth), problem)[0])
     if validation is not None:
         grown = pre_pruned(grown, _validation_losses(grown, validation, reading))
     if plan:
@@ -170,33 +153,20 @@ def _check_possible(recipe: Recipe[Stats], plan: Plan | None) -> None:
 
 
 def _context(
-    frame: DataFrame,
-    reading: Reading,
-    recipe: Recipe[Stats],
-    profile: TableProfile,
-    objective: Objective,
+    frame: DataFrame, reading: Reading, problem: Problem, profile: TableProfile
 ) -> RemoteContext:
-    columns = list(enumerate(zip(profile.schema.features, profile.sketches, strict=True)))
-    cuts = {
-        f: sketch.cuts(c.name, recipe.split_numeric)
-        for f, (c, sketch) in columns
-        if not c.is_categorical
-    }
-    # A column that may be cut anywhere has so few values that each is a bin.
-    edges = [
-        None
-        if f not in cuts
-        else sketch.values
-        if cuts[f].thresholds is None
-        else cuts[f].thresholds
-        for f, (_, sketch) in columns
-    ]
-    searched = SearchColumns(
-        profile.schema, cuts, profile.n_rows, directions_for(recipe, profile.schema, reading.target)
-    )
-    bins = Bins.of(edges, searched.n_levels)
-    summing = summing_for(objective.measure, profile.mean_target)
-    return RemoteContext(frame, reading, recipe, reading.target, objective, searched, bins, summing)
+    cuts, edges = {}, {}
+    for f, (column, sketch) in enumerate(
+        zip(profile.schema.features, profile.sketches, strict=True)
+    ):
+        if not column.is_categorical:
+            cuts[f] = own = sketch.cuts(column.name, problem.recipe.split_numeric)
+            # A column that may be cut anywhere has so few values that each is a bin.
+            edges[f] = sketch.values if own.thresholds is None else own.thresholds
+    columns = SearchColumns(profile.schema, cuts, profile.n_rows, problem.directions)
+    summing = summing_for(problem.objective.measure, profile.mean_target)
+    bins = Bins.of(edges, columns.n_levels)
+    return RemoteContext(frame, reading, problem.recipe, problem.objective, columns, bins, summing)
 
 
 def _losses(
@@ -212,7 +182,7 @@ def _losses(
 
 def _validation_losses(tree: Tree[Stats], validation: Validation, reading: Reading) -> Losses:
     if not isinstance(validation[0], DataFrame):
-        return validation_losses(tree, validation, reading.multipliers)
+        return validation_losses(tree, validation)
     X, y, weights = (*validation, None)[:3]
     _check_table(X, y, weights)
     losses = _losses(

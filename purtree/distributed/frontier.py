@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import Any, final
+from typing import final
 
 import numpy as np
 from attrs import frozen
@@ -37,7 +37,6 @@ from purtree.support.arrays import (
     sum_by,
 )
 from purtree.support.trampoline import drained
-from purtree.targets.target import Target
 from purtree.tree.stats import Stats
 
 _SUMS_AT_ONCE = 1 << 21  # in one report: 16 MB
@@ -51,7 +50,6 @@ class RemoteContext:
     frame: DataFrame
     reading: Reading
     recipe: Recipe[Stats]
-    target: Target[Any]
     objective: Objective
     columns: SearchColumns
     bins: Bins
@@ -59,7 +57,7 @@ class RemoteContext:
 
     @property
     def is_whole(self) -> bool:
-        is_weighted = self.reading.weights is not None or self.reading.multipliers is not None
+        is_weighted = self.reading.weights is not None or self.reading.target.class_weights
         return not is_weighted and self.recipe.missing != "fractional"
 
     def parts(self, n_nodes: int, depth: int) -> list[Ints]:
@@ -221,7 +219,7 @@ class RemoteBatch:
 
     def _values(self, feature: int, code: Ints) -> Floats:
         """A value that stands for each bin: its upper edge, or its level."""
-        edges = self.frontier.context.bins.edges[feature]
+        edges = self.frontier.context.bins.edges.get(feature)
         return (
             code.astype(np.float64) if edges is None else np.append(edges, [np.inf, np.nan])[code]
         )

@@ -24,22 +24,19 @@ ENTRIES, ROWS, OWN = 0, 1, 2
 class Bins:
     """Each feature's bins, as a run of all the bins. Its last is for missing values.
 
-    A number's bin is the count of its `edges` below it; a category has None, and a bin a level.
+    A number's bin is the count of its `edges` below it. A category has a bin for each level.
     """
 
-    edges: list[Floats | None]
+    edges: dict[int, Floats]
     starts: Ints
 
     @staticmethod
-    def of(edges: list[Floats | None], n_levels: Ints) -> "Bins":
-        sizes = [
-            n if upper is None else len(upper) + 1
-            for upper, n in zip(edges, n_levels.tolist(), strict=True)
-        ]
+    def of(edges: dict[int, Floats], n_levels: Ints) -> "Bins":
+        sizes = [len(edges[f]) + 1 if f in edges else n for f, n in enumerate(n_levels.tolist())]
         return Bins(edges, starts_of(np.array(sizes) + 1))
 
     def codes(self, feature: int, values: Floats) -> Ints:
-        edges, last = self.edges[feature], self.starts[feature + 1] - self.starts[feature] - 1
+        edges, last = self.edges.get(feature), self.starts[feature + 1] - self.starts[feature] - 1
         if edges is None:
             return np.asarray(np.fmin(values, last), dtype=np.intp)
         codes = _count_below(edges, values)

@@ -13,7 +13,6 @@ from dask.delayed import delayed
 from purtree.data.rows import Rows, scoring_rows
 from purtree.growth.preparation import reweighted
 from purtree.prune.sizing import Plan
-from purtree.support.arrays import Floats
 from purtree.support.hashing import Keys, mixed
 from purtree.targets.target import Target
 from purtree.tree.schema import Schema
@@ -52,7 +51,6 @@ class Reading:
     weights: str | None
     schema: Schema
     target: Target[Any]
-    multipliers: Floats | None
     plan: Plan | None
     held_out: bool = False
 
@@ -87,12 +85,10 @@ class Reading:
         rows = scoring_rows(
             partition, self.y, self.weights, self.schema, needed, self.target.read_new
         )
-        if (
-            self.multipliers is not None
-            and not np.append(self.multipliers, 1).take(rows.classes, mode="clip").any()
-        ):
+        factors = self.target.class_weights
+        if factors and not np.append(factors, 1).take(rows.classes, mode="clip").any():
             return None
-        return reweighted(rows, self.multipliers)
+        return reweighted(rows, self.target)
 
 
 def has_weight(partition: Any, weights: str | None) -> bool:

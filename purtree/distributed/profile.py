@@ -10,6 +10,7 @@ from purtree.data.features import Matrix
 from purtree.data.rows import Declared, Rows, Targets, training_rows
 from purtree.data.scalars import family_of_column, level_key
 from purtree.data.tables import Table
+from purtree.growth.preparation import Problem, in_rows, problem_of
 from purtree.growth.recipe import Recipe
 from purtree.split.numbers import (
     Cuts,
@@ -107,8 +108,8 @@ class TableProfile:
             rows.absent_values(),
         )
 
-    def stand_ins(self) -> Rows:
-        """A few rows, without features, that stand for all: each class, or the least number."""
+    def _stand_ins(self) -> Rows:
+        """A row for each class, with that class's weight, or one row with the least target."""
         targets: Targets = np.array([self.least_target])
         weights = None
         if classes := self.schema.target.levels:
@@ -116,12 +117,20 @@ class TableProfile:
             weights = np.array([self.class_weight[k] for k in classes])
         return Rows(
             self.schema,
-            Matrix.of([], len(targets)),
+            Matrix.of([], len(targets), np.zeros(len(self.schema.features), dtype=np.intp)),
             targets,
             weights,
             np.arange(len(targets)),
             len(targets),
         )
+
+    def problem(self, recipe: Recipe[Stats]) -> Problem:
+        """The problem of the whole table, but with a few rows standing in for the table's."""
+        problem = problem_of(self._stand_ins(), in_rows(recipe, self.n_rows))
+        target = problem.target
+        origin = target.origin and evolve(target.origin, absent=self.absent)
+        weighted = self.weighted or bool(target.class_weights)
+        return evolve(problem, target=evolve(target, origin=origin, weighted=weighted))
 
     def merged(self, other: "TableProfile") -> "TableProfile":
         features = zip(

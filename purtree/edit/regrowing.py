@@ -12,6 +12,7 @@ from purtree.edit.asking import Site, check_feature
 from purtree.edit.places import NodePlace, replaced
 from purtree.growth.choosing import decide
 from purtree.growth.grower import growth_by
+from purtree.growth.grown import subtrees
 from purtree.growth.position import Position
 from purtree.growth.refit import with_levels_met
 from purtree.growth.training import Training
@@ -43,9 +44,9 @@ def impose(tree: Tree[S], path: NodePlace, split: Split, training: Training[S]) 
         branch, children, parts, frontiers = site.divided(named)
     below = list[Node[Stats]]()
     for part in Position.at(grower.recipe, site.path).below(np.array([0]), children, parts):
-        below += grower.nodes(run(growth_by(grower.recipe, next(frontiers), part)))
-    subtrees = tuple(map(below.__getitem__, children.places.tolist()))
-    return replaced(tree, path, cast("Node[S]", evolve(branch, children=subtrees)))
+        below += subtrees(run(growth_by(grower.recipe, next(frontiers), part)), grower.problem)
+    listed = tuple(map(below.__getitem__, children.places.tolist()))
+    return replaced(tree, path, cast("Node[S]", evolve(branch, children=listed)))
 
 
 def regrow(
@@ -76,7 +77,7 @@ def regrow(
         check_count("depth", depth, 0)
         recipe = evolve(recipe, max_depth=len(site.path) + depth)
     growth = growth_by(recipe, site.frontier(), Position.at(recipe, site.path))
-    return replaced(tree, path, cast("Node[S]", site.grower.nodes(run(growth))[0]))
+    return replaced(tree, path, cast("Node[S]", subtrees(run(growth), site.grower.problem)[0]))
 
 
 def candidates(tree: Tree[S], path: NodePlace, training: Training[S]) -> list[Gain]:

@@ -206,7 +206,7 @@ def numbered(tree: Tree[Stats], index: int, wanted: bool) -> str:
 
 def class_weight_notes(tree: Tree[Stats]) -> list[str]:
     """A sentence if class weights moved the tree's rates, and else none."""
-    weights = tree.origin.class_weights if tree.origin else ()
+    weights = node_table(tree).target.class_weights
     if len(set(weights)) < 2:
         return []
     words = [f"{shown(k)} ×{brief(w, 3)}" for k, w in zip(tree.classes, weights, strict=True)]

@@ -11,17 +11,16 @@ from purtree.engine.context import GrowthContext, SearchColumns
 from purtree.engine.index import level_codes, sort_columns
 from purtree.growth.choosing import choose
 from purtree.growth.frontier import Batch, Choices, Frontier
-from purtree.growth.grown import Layer, flattened, nodes_of
+from purtree.growth.grown import Layer, subtrees
 from purtree.growth.in_memory import MemoryFrontier
 from purtree.growth.limits import check_classes
 from purtree.growth.position import Position
-from purtree.growth.preparation import Problem, constraints_of
+from purtree.growth.preparation import Problem
 from purtree.growth.recipe import Recipe
 from purtree.growth.recursion import Choose, grow_frontier
 from purtree.growth.summary import must_stop
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
-from purtree.prediction.forest import Forest
-from purtree.support.arrays import Floats, Ints
+from purtree.support.arrays import Ints
 from purtree.support.progress import Progress, ProgressRange
 from purtree.support.threads import Workers
 from purtree.support.trampoline import Recursion, run
@@ -35,10 +34,9 @@ _GROWTH_SHARE = 0.2  # of a fit, as far as progress is concerned
 @final
 @frozen(eq=False)
 class Grower(Generic[S_co]):
-    recipe: Recipe[S_co]
+    problem: Problem
     context: GrowthContext
     order: Ints  # [numeric column, position]: the rows by rising value
-    multipliers: Floats | None
     validation: Validation | None
     progress: ProgressRange | None  # the part of a fit's progress that is still to be reported
 
@@ -70,7 +68,11 @@ class Grower(Generic[S_co]):
             workers,
         )
         reporting = ProgressRange(progress) if progress else None
-        return Grower(recipe, context, order, problem.multipliers, validation, reporting)
+        return Grower(problem, context, order, validation, reporting)
+
+    @property
+    def recipe(self) -> Recipe[Any]:
+        return self.problem.recipe
 
     def root(self) -> MemoryFrontier:
         return self.roots([np.arange(len(self.context.rows))])
@@ -88,23 +90,13 @@ class Grower(Generic[S_co]):
     def grow(self, rows: Ints | None = None, progress: ProgressRange | None = None) -> Tree[S_co]:
         """The unpruned tree on some rows: by default, on all."""
         rows = np.arange(len(self.context.rows)) if rows is None else rows
-        return self.tree(self.nodes(run(self.growth([rows], progress)))[0])
-
-    def nodes(self, layer: Layer, n: int | None = None) -> list[Node[Stats]]:
-        """The subtrees of a layer's first n nodes, or else of all. This uses the layer up."""
-        context = self.context
-        return nodes_of(layer, context.rows.schema, context.target, context.objective.measure, n)
-
-    def flattened(self, layer: Layer) -> Forest:
-        return flattened(layer, self.context.rows.schema, self.context.target)
+        return self.tree(subtrees(run(self.growth([rows], progress)), self.problem)[0])
 
     def tree(self, root: Node[Stats]) -> Tree[S_co]:
-        tree: Tree[S_co] = self.context.target.tree(
-            root, self.context.rows.schema, constraints_of(self.recipe)
-        )
+        tree: Tree[S_co] = self.problem.tree(root)
         if self.validation is None:
             return tree
-        return pre_pruned(tree, validation_losses(tree, self.validation, self.multipliers))
+        return pre_pruned(tree, validation_losses(tree, self.validation))
 
     def on_threads(self, threads: int) -> "Grower[S_co]":
         return evolve(self, context=evolve(self.context, workers=Workers(threads)))

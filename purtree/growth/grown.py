@@ -13,11 +13,12 @@ import numpy as np
 from attrs import field, frozen
 
 from purtree.growth.frontier import Children
+from purtree.growth.preparation import Problem
 from purtree.prediction.forest import Forest
 from purtree.prediction.questions import MissingRoutes, Questions
 from purtree.support.arrays import Bools, Floats, Ints, inverse_of, ranges, sizes_of, starts_of
 from purtree.support.trampoline import Recursion, run
-from purtree.targets.measure import Measure, Totals
+from purtree.targets.measure import Totals
 from purtree.targets.target import Target
 from purtree.tree.node import Answer, Branch, Leaf, Node
 from purtree.tree.schema import Schema
@@ -43,18 +44,22 @@ class Layer:
     below: list["Layer"] = field(factory=list)
 
 
-def subtrees(
-    layer: Layer, wanted: Bools, schema: Schema, target: Target[Any], *, by_score: bool
-) -> Recursion[list[Node[Stats]]]:
-    """The subtrees of the `wanted` nodes of a layer.
+def subtrees(layer: Layer, problem: Problem, n: float = np.inf) -> list[Node[Stats]]:
+    """The subtrees of a layer's nodes, or of its first n nodes.
 
     This empties the layer as it goes, so that a tree of many classes is never in memory twice.
     """
-    totals, branches = layer.totals, layer.branches
+    return run(_subtrees(layer, np.arange(len(layer.totals.weight)) < n, problem))
+
+
+def _subtrees(layer: Layer, wanted: Bools, problem: Problem) -> Recursion[list[Node[Stats]]]:
+    totals, branches, target = layer.totals, layer.branches, problem.target
     if branches is None or not len(own := wanted[branches.nodes].nonzero()[0]):
         return list(leaves_of(totals, wanted.nonzero()[0], target))
     children, gain = branches.children, branches.gain
-    if by_score:  # a branch stores its fall in impurity, whatever chose its split
+    if (
+        problem.objective.measure.is_score
+    ):  # a branch stores its fall in impurity, whatever chose its split
         gain = falls_in_impurity(totals, branches.nodes, children, [p.totals for p in layer.below])
 
     sizes = sizes_of(children.starts)[own]
@@ -62,12 +67,12 @@ def subtrees(
     reached, below = np.bincount(places, minlength=len(children.places)) > 0, list[Node[Stats]]()
     while layer.below:
         here, reached = np.split(reached, [len(layer.below[0].totals.weight)])
-        below += yield subtrees(layer.below.pop(0), here, schema, target, by_score=by_score)
+        below += yield _subtrees(layer.below.pop(0), here, problem)
     below = list(map(below.__getitem__, inverse_of(places.argsort()).tolist()))
     families = [tuple(below[first:stop]) for first, stop in pairwise(starts_of(sizes).tolist())]
 
     stats, impurity, held = _node_fields(totals, branches.nodes[own], target)
-    splits, routes = branches.questions.take(own).splits(schema), children.routes(own)
+    splits, routes = branches.questions.take(own).splits(problem.rows.schema), children.routes(own)
     inner = map(Branch, stats, impurity, splits, families, routes, gain[own].tolist(), held)
     is_leaf = wanted.copy()
     is_leaf[branches.nodes] = False
@@ -98,9 +103,9 @@ def falls_in_impurity(
     return np.maximum(totals.impurity[nodes] - remaining / totals.adjusted_weight[nodes], 0)
 
 
-def flattened(top: Layer, schema: Schema, target: Target[Any]) -> Forest:
+def flattened(top: Layer, problem: Problem) -> Forest:
     """The trees of a layer's nodes, as flat arrays."""
-    layers = [top]
+    layers, schema, target = [top], problem.rows.schema, problem.target
     for layer in layers:  # the list grows as it is read
         layers += layer.below
     firsts = starts_of(np.array([len(layer.totals.weight) for layer in layers]))
@@ -140,10 +145,3 @@ def _asked(every: list[Branches], order: Ints, schema: Schema) -> tuple[Question
     surrogates = [s for each in every for s in each.children.surrogates or [()] * len(each.nodes)]
     routes = MissingRoutes.of(fallback[order], [surrogates[n] for n in order.tolist()], schema)
     return Questions.joined([each.questions for each in every]).take(order), routes
-
-
-def nodes_of(
-    layer: Layer, schema: Schema, target: Target[Any], measure: Measure, n: int | None = None
-) -> list[Node[Stats]]:
-    wanted = np.arange(len(layer.totals.weight)) < (n or np.inf)
-    return run(subtrees(layer, wanted, schema, target, by_score=measure.is_score))

@@ -53,7 +53,7 @@ def _counts_alike(tree: Tree[S], grower: Grower[S]) -> bool:
         return True
     top = cut(tree, node_table(tree).depth >= _CHECKED_DEPTH)
     (root,) = sent_through(context, [top.root], grower.root().entries, Recount())
-    stored, counted = node_table(top), node_table(context.target.tree(root, tree.schema, ()))
+    stored, counted = node_table(top), node_table(grower.problem.tree(root))
     if stored.figures.shape != counted.figures.shape:
         return False
     # A mean near 0 is only as exact as the targets are large.

@@ -10,9 +10,9 @@ from purtree.criteria.names import name_of
 from purtree.criteria.scores import SplitScore, node_criterion
 from purtree.data.errors import DataError, warn
 from purtree.data.features import Matrix, encode_value
-from purtree.data.rows import Declared, Rows, Targets, is_several, training_rows
+from purtree.data.rows import Declared, Rows, is_several, training_rows
 from purtree.data.tables import Table, Values
-from purtree.growth.recipe import ClassWeight, Costs, Recipe, check_recipe_type
+from purtree.growth.recipe import Costs, Recipe, check_recipe_type
 from purtree.prediction.monotone import check_constraints
 from purtree.split.objective import Objective
 from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, sum_by
@@ -21,10 +21,11 @@ from purtree.targets import kind_for
 from purtree.targets.scored import scored
 from purtree.targets.target import Target
 from purtree.traits import Trait, has
+from purtree.tree.node import Node
 from purtree.tree.origin import FeatureValues, Origin
 from purtree.tree.schema import Column, Label, Schema, codes_of, positions_of, step_of
 from purtree.tree.stats import S, Stats
-from purtree.tree.whole import CostMatrix
+from purtree.tree.whole import CostMatrix, Tree
 
 # The least fraction of a row: far below rounding, yet safe from underflow in a deep tree.
 LEAST_SHARE = 1e-25
@@ -40,8 +41,10 @@ class Problem:
     searched: Matrix  # the features, with the fills in place of missing values under "impute"
     target: Target[Any]
     objective: Objective
-    multipliers: Floats | None  # of each class's weights
     directions: Ints  # [feature], of `Measure.trend`: +1 or -1 under a monotone constraint
+
+    def tree(self, root: Node[Stats]) -> Tree[Any]:
+        return self.target.tree(root, self.rows.schema, constraints_of(self.recipe))
 
 
 def read_problem(
@@ -60,23 +63,24 @@ def read_problem(
 
 
 def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:
+    """Apply a recipe to some rows. Every way of growing or recounting a tree begins here."""
     absent = rows.absent_values()
     if recipe.missing == "drop":
-        rows = complete_rows(rows)
-    multipliers = class_multipliers(
-        recipe.class_weight, rows.schema.target, rows.target, rows.weights
-    )
-    origin = origin_of(recipe, rows.schema, multipliers, absent)
-    target = target_for(recipe, rows, origin)
-    rows = target.prepared(reweighted(rows, multipliers))
+        rows = _complete_rows(rows)
+    target = _target_for(recipe, rows, absent)
+    rows = target.prepared(reweighted(rows, target))
     target = evolve(target, weighted=rows.weights is not None)
     if recipe.missing == "impute":
-        rows = with_fills(rows)
-    searched = filled(rows) if recipe.missing == "impute" else rows.features
-    recipe = in_rows(recipe, len(rows))
-    objective = objective_for(recipe, target, rows.target, rows.weights)
-    directions = directions_for(recipe, rows.schema, target)
-    return Problem(recipe, rows, searched, target, objective, multipliers, directions)
+        rows = _with_fills(rows)
+    searched = _filled(rows) if recipe.missing == "impute" else rows.features
+    recipe, measure = in_rows(recipe, len(rows)), target.measure(rows.target, rows.weights)
+    if isinstance(recipe.criterion, SplitScore):
+        measure = scored(measure, recipe.criterion.score)
+    limits = int(recipe.min_leaf), recipe.min_leaf_weight
+    objective = Objective(measure, *limits, places_missing=recipe.missing == "learned")
+    return Problem(
+        recipe, rows, searched, target, objective, _directions(recipe, rows.schema, target)
+    )
 
 
 def in_rows(recipe: Recipe[S], n_rows: int) -> Recipe[S]:
@@ -86,37 +90,21 @@ def in_rows(recipe: Recipe[S], n_rows: int) -> Recipe[S]:
     return evolve(recipe, min_leaf=max(math.ceil(recipe.min_leaf * n_rows * (1 - TIE)), 1))
 
 
-def origin_of(
-    recipe: Recipe[Stats], schema: Schema, multipliers: Floats | None, absent: FeatureValues
-) -> Origin:
-    criterion = name_of(recipe.criterion, len(schema.target.levels))
-    class_weights = () if multipliers is None else tuple(multipliers.tolist())
-    return Origin(
-        criterion, recipe.missing, class_weights, recipe.class_weight == "balanced", absent
-    )
-
-
-def target_for(recipe: Recipe[Stats], rows: Rows, origin: Origin | None = None) -> Target[Any]:
+def _target_for(recipe: Recipe[Stats], rows: Rows, absent: FeatureValues) -> Target[Any]:
     column, event = rows.schema.target, recipe.event
+    criterion, is_balanced = (
+        name_of(recipe.criterion, len(column.levels)),
+        recipe.class_weight == "balanced",
+    )
+    origin = Origin(criterion, recipe.missing, _class_weights(recipe, rows), is_balanced, absent)
     if callable(event):
         code = event(sum_by(rows.classes.astype(np.intp), rows.weights, len(column.levels)))
         event = None if code is None else column.levels[code]
     elif event is not None:
         event = column.levels[_class_code(event, column, "event")]
     kind = kind_for(recipe.task, recipe.criterion, is_several=len(rows.target_names) > 1)
-    target = kind(column, cost_matrix(recipe.costs, column), event, origin=origin)
+    target = kind(column, _cost_matrix(recipe.costs, column), event, origin=origin)
     return target.trained(node_criterion(recipe.criterion, recipe.task), rows)
-
-
-def objective_for(
-    recipe: Recipe[Stats], target: Target[Any], y: Targets, weights: Floats | None
-) -> Objective:
-    measure = target.measure(y, weights)
-    if isinstance(recipe.criterion, SplitScore):
-        measure = scored(measure, recipe.criterion.score)
-    return Objective(
-        measure, int(recipe.min_leaf), recipe.min_leaf_weight, recipe.missing == "learned"
-    )
 
 
 def constraints_of(recipe: Recipe[Stats]) -> tuple[tuple[str, int], ...]:
@@ -125,7 +113,7 @@ def constraints_of(recipe: Recipe[Stats]) -> tuple[tuple[str, int], ...]:
     )
 
 
-def directions_for(recipe: Recipe[Stats], schema: Schema, target: Target[Any]) -> Ints:
+def _directions(recipe: Recipe[Stats], schema: Schema, target: Target[Any]) -> Ints:
     directions, constraints = np.zeros(len(schema.features), dtype=np.intp), constraints_of(recipe)
     try:
         check_constraints(constraints, schema, target)
@@ -151,26 +139,23 @@ def directions_for(recipe: Recipe[Stats], schema: Schema, target: Target[Any]) -
     return directions * (0 if n_classes == 1 else -1 if n_classes and target.followed == 0 else 1)
 
 
-def class_multipliers(
-    class_weight: ClassWeight, target: Column, y: Targets, weights: Floats | None
-) -> Floats | None:
-    """What each class's rows are multiplied by. "balanced" makes the classes equally heavy."""
-    if not class_weight:
-        return None
-    if class_weight == "balanced":
-        counts = sum_by(y.astype(np.intp), weights, len(target.levels))
-        return np.where(counts, quotient(counts.sum() / np.count_nonzero(counts), counts), 1.0)
-    multipliers = np.ones(len(target.levels))
-    for label, multiplier in class_weight:
-        multipliers[_class_code(label, target, "class_weight")] = multiplier
-    return multipliers
+def _class_weights(recipe: Recipe[Stats], rows: Rows) -> tuple[float, ...]:
+    """The factor for each class's rows, if any. "balanced" makes the classes equally heavy."""
+    target, factors = rows.schema.target, np.ones(len(rows.schema.target.levels))
+    if recipe.class_weight == "balanced":
+        counts = sum_by(rows.classes.astype(np.intp), rows.weights, len(factors))
+        factors = np.where(counts, quotient(counts.sum() / np.count_nonzero(counts), counts), 1.0)
+    else:
+        for label, factor in recipe.class_weight or ():
+            factors[_class_code(label, target, "class_weight")] = factor
+    return tuple(factors.tolist()) if recipe.class_weight else ()
 
 
-def reweighted(rows: Rows, multipliers: Floats | None) -> Rows:
-    """Rows of a class beyond the multipliers, which only validation can have, keep their weight."""
-    if multipliers is None:
+def reweighted(rows: Rows, target: Target[Any]) -> Rows:
+    """The rows under the class weights. A class that only validation rows have keeps its weight."""
+    if not target.class_weights:
         return rows
-    factor = np.append(multipliers, 1.0).take(rows.classes, mode="clip")
+    factor = np.append(target.class_weights, 1.0).take(rows.classes, mode="clip")
     weights = rows.weights_or_ones() * factor
     if not weights.any():
         raise DataError("class_weight is zero for every row. Give some class a positive weight.")
@@ -178,7 +163,7 @@ def reweighted(rows: Rows, multipliers: Floats | None) -> Rows:
     return weighted if weights.all() else weighted.take(weights.nonzero()[0])
 
 
-def cost_matrix(costs: Costs, target: Column) -> CostMatrix | None:
+def _cost_matrix(costs: Costs, target: Column) -> CostMatrix | None:
     """A mistake that is not listed costs 1, and a right answer 0."""
     if not costs:
         return None
@@ -196,7 +181,7 @@ def cost_matrix(costs: Costs, target: Column) -> CostMatrix | None:
     return tuple(map(tuple, matrix.tolist()))
 
 
-def complete_rows(rows: Rows) -> Rows:
+def _complete_rows(rows: Rows) -> Rows:
     """The rows without a missing value, ignoring any column that has nothing else."""
     gaps = {c.name: np.isnan(rows.features.column(f)) for f, c in enumerate(rows.schema.features)}
     gaps = {name: gap for name, gap in gaps.items() if gap.any() and not gap.all()}
@@ -212,7 +197,7 @@ def complete_rows(rows: Rows) -> Rows:
     return rows.take(complete)
 
 
-def with_fills(rows: Rows) -> Rows:
+def _with_fills(rows: Rows) -> Rows:
     """The rows under a schema in which a column without a fill has its weighted mean or mode."""
     columns = tuple(
         evolve(column, fill=_fill(column, rows.features.column(f), rows.weights_or_ones()))
@@ -227,7 +212,7 @@ def fill_row(schema: Schema) -> Matrix:
     return Matrix.of([np.array([encode_value(c.fill, c)], dtype=float) for c in schema.features], 1)
 
 
-def filled(rows: Rows) -> Matrix:
+def _filled(rows: Rows) -> Matrix:
     columns = map(rows.features.column, range(len(rows.schema.features)))
     fills = zip(columns, fill_row(rows.schema).cells, strict=True)
     return Matrix.of(

@@ -6,7 +6,7 @@ from purtree.data.tables import Table, Values
 from purtree.growth.preparation import reweighted
 from purtree.prediction.losses import Losses, node_losses, rows_for
 from purtree.prediction.table import cut, node_table
-from purtree.support.arrays import TIE, Floats
+from purtree.support.arrays import TIE
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
@@ -18,14 +18,10 @@ def check_validation(validation: object) -> None:
         raise ValueError("validation= must be a tuple (X, y) or (X, y, weights).")
 
 
-def validation_losses(
-    tree: Tree[Stats], validation: Validation, multipliers: Floats | None
-) -> Losses:
-    weights = validation[2] if len(validation) == 3 else None
-    return node_losses(
-        node_table(tree),
-        reweighted(rows_for(tree, validation[0], validation[1], weights), multipliers),
-    )
+def validation_losses(tree: Tree[Stats], validation: Validation) -> Losses:
+    table, weights = node_table(tree), validation[2] if len(validation) == 3 else None
+    rows = rows_for(tree, validation[0], validation[1], weights)
+    return node_losses(table, reweighted(rows, table.target))
 
 
 def pre_pruned(tree: Tree[S], losses: Losses) -> Tree[S]:

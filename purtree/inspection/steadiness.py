@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from attrs import evolve
 
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
-from purtree.fitting import fit
+from purtree.fitting import fitted
 from purtree.growth.grower import Grower
+from purtree.growth.grown import flattened
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe
 from purtree.growth.resampling import over_samples
@@ -51,23 +51,17 @@ def stability(
     """
     check_count("samples", samples, 1)
     check_count("seed", seed, 0)
-    grower = Grower.of(read_problem(X, y, recipe, weights, categorical), None, threads)
-    whole, rows = progress and ProgressRange(progress), grower.context.rows
-    n_leaves = fit(
-        X,
-        y,
-        recipe,
-        weights=weights,
-        categorical=categorical,
-        threads=threads,
-        progress=whole and whole.part(0, 0.1).advance,
-    ).n_leaves
+    problem = read_problem(X, y, recipe, weights, categorical)
+    whole, rows = progress and ProgressRange(progress), problem.rows
+    n_leaves = fitted(problem, None, threads, whole and whole.part(0, 0.1).advance).n_leaves
     draws, size = np.random.default_rng(seed), math.ceil(_SAMPLE_SHARE * len(rows))
     drawn = [np.sort(draws.choice(len(rows), size, replace=False)) for _ in range(samples)]
-    grower = evolve(grower, progress=whole and whole.part(0.1, 1))
+    grower = Grower.of(problem, None, threads, whole and whole.part(0.1, 1).advance)
     feature, is_root, threshold = np.hstack(
         over_samples(
-            grower, drawn, lambda layer, _: _first_splits(grower.flattened(layer), n_leaves)
+            grower,
+            drawn,
+            lambda layer, _: _first_splits(flattened(layer, grower.problem), n_leaves),
         )
     )
     n_features = len(rows.schema.features)

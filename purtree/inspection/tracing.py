@@ -12,6 +12,7 @@ from purtree.export.wording import answer, evidence, printed_nodes
 from purtree.growth.choosing import decide
 from purtree.growth.frontier import Batch, Choices, Summary
 from purtree.growth.grower import Grower
+from purtree.growth.grown import subtrees
 from purtree.growth.in_memory import MemoryBatch
 from purtree.growth.position import Position
 from purtree.growth.preparation import Problem, read_problem
@@ -145,7 +146,7 @@ def trace(
         return choices
 
     growth = grow_frontier(grower.root(), Position.at(recipe), stop_and_note, choose_and_note)
-    tree = grower.tree(grower.nodes(run(growth))[0])
+    tree = grower.tree(subtrees(run(growth), grower.problem)[0])
     return Trace(tuple(sorted(tables, key=lambda table: table.path)), tree)
 
 

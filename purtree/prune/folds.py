@@ -10,7 +10,7 @@ from attrs import asdict
 from purtree.data.folds import Fold, Folds, folds_of
 from purtree.data.rows import Rows
 from purtree.growth.grower import Grower, grown_before_pruning
-from purtree.growth.grown import Layer
+from purtree.growth.grown import Layer, flattened, subtrees
 from purtree.growth.recipe import Recipe
 from purtree.growth.resampling import over_samples, together
 from purtree.growth.training import Training, grower_of
@@ -144,7 +144,10 @@ def grown_and_pruned(plan: Plan, grower: Grower[S]) -> tuple[Tree[S], Tree[S]]:
         tree, rest = grown_before_pruning(grower)
         return tree, Sizing.pruned(*_scored(plan, tree, rest))
     layer = run(grower.growth(samples, progress))
-    forest, tree = grower.flattened(layer), grower.tree(grower.nodes(layer, 1)[0])
+    forest, tree = (
+        flattened(layer, grower.problem),
+        grower.tree(subtrees(layer, grower.problem, 1)[0]),
+    )
     sizing = Sizing.of(plan, tree, grower.context.target, len(rows))
     sums = _held_out_sums(sizing, rows, forest, folds)
     return tree, sizing.pruned(sizing.table(sums, _tested_weight(rows, folds)))
@@ -160,8 +163,8 @@ def _scored(plan: Plan, tree: Tree[Stats], grower: Grower[Stats]) -> tuple[Sizin
 
     def score(layer: Layer, which: slice) -> Floats:
         if grower.validation is None:
-            return _held_out_sums(sizing, rows, grower.flattened(layer), folds[which])
-        pairs = zip(map(grower.tree, grower.nodes(layer)), folds[which], strict=True)
+            return _held_out_sums(sizing, rows, flattened(layer, grower.problem), folds[which])
+        pairs = zip(map(grower.tree, subtrees(layer, grower.problem)), folds[which], strict=True)
         return reduce(np.add, (_held_out_sums(sizing, rows, node_table(t), [f]) for t, f in pairs))
 
     sums = np.sum(over_samples(grower, [fold.train for fold in folds], score), axis=0)

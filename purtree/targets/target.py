@@ -50,6 +50,11 @@ class Target(ABC, Generic[S]):
     spreads: tuple[float, ...] = ()  # each output's range over the nodes, to choose its digits
     criterion: Any = None  # known only while the tree is trained
 
+    @property
+    def class_weights(self) -> tuple[float, ...]:
+        """The factor by which each class's training rows were weighted, if any were."""
+        return self.origin.class_weights if self.origin else ()
+
     @classmethod
     def serves(cls, criterion: object, is_several: bool) -> bool:
         """Whether this is the kind for a recipe of its task, and a target of one column or more."""

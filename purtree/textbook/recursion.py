@@ -6,7 +6,7 @@ from toolz import pipe
 
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
-from purtree.growth.preparation import constraints_of, read_problem
+from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe, check_recipe_type, least_gain
 from purtree.support.arrays import TIE
 from purtree.textbook.candidates import candidates_on, fall_in_impurity
@@ -80,4 +80,4 @@ def grow(
         raise ValueError(
             "This tree is too deep for a plain recursion. Set max_depth, or use purtree.grow."
         ) from None
-    return problem.target.tree(root, problem.rows.schema, constraints_of(recipe))
+    return problem.tree(root)
