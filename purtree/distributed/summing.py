@@ -10,7 +10,8 @@ from purtree.engine.fixed_point import unit_for
 from purtree.support.arrays import Floats, Ints, quotient, sum_by
 from purtree.targets.class_measure import ClassMeasure
 from purtree.targets.measure import Measure, Totals
-from purtree.targets.numbers import NumberMeasure
+from purtree.targets.number_measure import NumberMeasure
+from purtree.targets.scored import ScoreMeasure
 
 Array = TypeVar("Array", Floats, Ints)
 
@@ -116,6 +117,7 @@ Summing: TypeAlias = ClassSumming | NumberSumming
 
 
 def summing_for(measure: Measure, typical_target: float) -> Summing:
+    measure = measure.nodes if isinstance(measure, ScoreMeasure) else measure
     if isinstance(measure, ClassMeasure):
         return ClassSumming(measure)
     assert isinstance(measure, NumberMeasure)

@@ -92,8 +92,7 @@ class GrowthContext:
     def statistics(self, entries: "Entries", centre: Floats) -> RowStatistics:
         """What the search adds up, given each node's centre."""
         y, weights = self.rows.target.take(entries.row, axis=0), entries.weights(self.rows)
-        if self.objective.measure.one_hot:
-            n_classes = len(self.rows.schema.target.levels)
+        if n_classes := len(self.rows.schema.target.levels):
             return OneHotStatistics.of(cast("Ints", y), n_classes, weights, entries.starts)
         centre = centre.repeat(entries.sizes, axis=0)
         if isinstance(self.objective.measure, QuantileMeasure):

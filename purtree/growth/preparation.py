@@ -1,7 +1,7 @@
 """What a recipe does to the training rows before growth: weighting, dropping and filling."""
 
 import math
-from typing import Any, final
+from typing import Any, cast, final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -18,7 +18,9 @@ from purtree.split.objective import Objective
 from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, sum_by
 from purtree.support.options import suggestion
 from purtree.targets import kind_for
-from purtree.targets.scored import scored
+from purtree.targets.class_measure import ClassMeasure
+from purtree.targets.number_measure import NumberMeasure
+from purtree.targets.scored import ScoreMeasure
 from purtree.targets.target import Target
 from purtree.traits import Trait, has
 from purtree.tree.node import Node
@@ -75,7 +77,13 @@ def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:
     searched = _filled(rows) if recipe.missing == "impute" else rows.features
     recipe, measure = in_rows(recipe, len(rows)), target.measure(rows.target, rows.weights)
     if isinstance(recipe.criterion, SplitScore):
-        measure = scored(measure, recipe.criterion.score)
+        if target.reads_table:
+            raise ValueError(
+                "A SplitScore takes a target of one column. Use a criteria.CustomTarget."
+            )
+        measure = ScoreMeasure(
+            cast("ClassMeasure | NumberMeasure", measure), recipe.criterion.score
+        )
     limits = int(recipe.min_leaf), recipe.min_leaf_weight
     objective = Objective(measure, *limits, places_missing=recipe.missing == "learned")
     return Problem(

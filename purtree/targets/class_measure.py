@@ -19,8 +19,6 @@ from purtree.traits import Trait, has
 class ClassMeasure(Measure):
     """The sums are class weights. Under costs, each class's is multiplied by its factor."""
 
-    one_hot = True
-
     criterion: ClassCriterion
     n_classes: int
     factors: Floats | None = None

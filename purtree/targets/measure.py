@@ -34,8 +34,6 @@ class Totals:
 class Measure(ABC):
     """Arrays of sums are `[statistic, ...]`. By default, the first statistic is the weight."""
 
-    # The targets are class numbers, and a row's statistics are its weight under its own class.
-    one_hot: ClassVar[bool] = False
     # The gain is a score of the whole split, and no fall in impurity. It needs sums in true units.
     is_score: ClassVar[bool] = False
 

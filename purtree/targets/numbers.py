@@ -2,22 +2,22 @@
 
 import math
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 from attrs import frozen
 
-from purtree.criteria.calling import checked_impurity, checked_statistics
 from purtree.criteria.regression import ABOVE_ZERO, RegressionCriterion, deviance
 from purtree.criteria.scores import SplitScore, node_criterion
 from purtree.data.cells import Cells
 from purtree.data.errors import DataError
 from purtree.data.rows import Targets, check_complete
 from purtree.data.scalars import family
-from purtree.support.arrays import Bools, Floats, Ints, sizes_of
+from purtree.support.arrays import Floats
 from purtree.support.faults import require, require_figure
 from purtree.support.layout import brief, digits_for
-from purtree.targets.measure import Measure, Totals
+from purtree.targets.measure import Measure
+from purtree.targets.number_measure import NumberMeasure
 from purtree.targets.target import Loss, Show, Target
 from purtree.traits import Trait, has
 from purtree.tree.schema import Column
@@ -122,48 +122,6 @@ class NumberTarget(Target[RegressionStats]):
         return f"{size}{', ' if size else ''}sd {brief(_deviation(stats), 3)}"
 
 
-@frozen(eq=False)
-class NumberMeasure(Measure):
-    """The sums are the weight, then the weighted sum of each of the criterion's statistics."""
-
-    criterion: RegressionCriterion
-
-    def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
-        y = y.astype(np.float64, copy=False)
-        weight, mean, centre, squares, is_pure = moments_of(y, weights, starts)
-        own = run_sums(self._own_statistics(y, centre), weights, starts)
-        return self.of_moments(weight, mean, squares, np.concatenate([weight[None], own]), is_pure)
-
-    def of_moments(
-        self, weight: Floats, mean: Floats, squares: Floats, sums: Floats, is_pure: Bools
-    ) -> Totals:
-        impurity = np.where(is_pure, 0.0, np.maximum(self.impurity(sums), 0.0))
-        return Totals(
-            np.array([weight, mean, squares]).T, impurity, weight, weight, mean, is_pure, sums
-        )
-
-    def statistics(self, y: Targets, centre: Floats) -> Floats:
-        own = self._own_statistics(y.astype(np.float64, copy=False), centre)
-        return np.concatenate([np.ones((1, len(y))), own])
-
-    def impurity(self, sums: Floats) -> Floats:
-        return checked_impurity(self.criterion.impurity, sums[1:] / sums[0])
-
-    def orders_levels(self, n_statistics: int) -> bool:
-        # Concavity is enough for one statistic. The built-in criteria have more, but the others
-        # enter linearly or are constant, so they cannot sway the choice.
-        is_simple = n_statistics == 2 and self.has(Trait.CONCAVE)
-        return is_simple or self.has(Trait.ORDERS_LEVELS)
-
-    def has(self, trait: Trait) -> bool:
-        if trait is Trait.VARIANCE and not has(self.criterion.statistics, trait):
-            return False
-        return has(self.criterion.impurity, trait)
-
-    def _own_statistics(self, y: Floats, centre: Floats) -> Floats:
-        return checked_statistics(self.criterion.statistics, y, centre)
-
-
 def _deviation(stats: RegressionStats) -> float:
     return math.sqrt(stats.squared_deviation / stats.weight)
 
@@ -183,34 +141,6 @@ def _finite_numbers(cells: Cells) -> Floats:
             f"Rescale it to finite values within ±{_LARGEST_TARGET:g}."
         )
     return numbers
-
-
-class RunMoments(NamedTuple):
-    """Of runs of targets. All but `weight` keep any leading axis of columns."""
-
-    weight: Floats
-    mean: Floats
-    centre: Floats  # each row's run's mean
-    squares: Floats
-    is_pure: Bools
-
-
-def moments_of(y: Floats, weights: Floats | None, starts: Ints) -> RunMoments:
-    firsts, sizes = starts[:-1], sizes_of(starts)
-    least, most = (f.reduceat(y, firsts, axis=-1) for f in (np.minimum, np.maximum))
-    weight = sizes.astype(np.float64) if weights is None else np.add.reduceat(weights, firsts)
-    # Measuring from a value of the node keeps the digits, and a pure node's mean exact.
-    origin = np.minimum(np.maximum(least, 0.0), most)
-    mean = origin + run_sums(y - origin.repeat(sizes, axis=-1), weights, starts) / weight
-    mean = np.minimum(np.maximum(least, mean), most)
-    centre = mean.repeat(sizes, axis=-1)
-    return RunMoments(
-        weight, mean, centre, run_sums(np.square(y - centre), weights, starts), least == most
-    )
-
-
-def run_sums(values: Floats, weights: Floats | None, starts: Ints) -> Floats:
-    return np.add.reduceat(values if weights is None else values * weights, starts[:-1], axis=-1)
 
 
 def check_least(name: str, least: float, allowed: float) -> None:

@@ -1,38 +1,55 @@
-"""Measures under a `SplitScore`. The nodes keep their impurity, and splits go by the score."""
+"""The measure of a `SplitScore`: splits are judged by the score, and nodes keep an impurity."""
 
-from abc import abstractmethod
-from typing import final
+from typing import cast
 
 import numpy as np
-from attrs import field, frozen
+from attrs import frozen
 
 from purtree.criteria.calling import called, checked_score
+from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import Score
-from purtree.support.arrays import Bools, Floats, quotient
+from purtree.data.rows import Targets
+from purtree.support.arrays import Bools, Floats, Ints, quotient
 from purtree.targets.class_measure import ClassMeasure
 from purtree.targets.measure import Measure, Totals
-from purtree.targets.numbers import NumberMeasure
-from purtree.traits import Trait
+from purtree.targets.number_measure import NumberMeasure
 
 _HIGHEST = 1e150  # stands in for a score of +∞
 
 
-class _Scored(Measure):
-    """The "risk after" is minus the score times the weight, so the gain comes out as the score.
+@frozen(eq=False)
+class ScoreMeasure(Measure):
+    """The measure of the `nodes`, except that a split's gain is its `score`.
 
-    Where rows without a value sit out, that is multiplied by the others' share, as any gain is.
+    To get that, the risk before a split is 0, and the risk after it is minus the score times the
+    weight. Where rows without a value are left out of the split, the score is multiplied by the
+    share of the other rows, as any gain is.
     """
 
     is_score = True
+    nodes: ClassMeasure | NumberMeasure
     score: Score
 
-    def table(self, sums: Floats) -> Floats:
-        """What the score is shown."""
-        return sums
+    def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
+        return self.nodes.totals(y, weights, starts)
 
-    @abstractmethod
-    def extremes(self, totals: Totals) -> Floats:
-        """Each node as two very different parts, `[statistic, part, node]`."""
+    def statistics(self, y: Targets, centre: Floats) -> Floats:
+        return self.nodes.statistics(y, centre)
+
+    def impurity(self, sums: Floats) -> Floats:
+        return self.nodes.impurity(sums)
+
+    def weight(self, sums: Floats) -> Floats:
+        return self.nodes.weight(sums)
+
+    def adjusted_weight(self, sums: Floats) -> Floats:
+        return self.nodes.adjusted_weight(sums)
+
+    def order_keys(self, sums: Floats) -> Floats:
+        return self.nodes.order_keys(sums)
+
+    def key_scale(self, sizes: Floats, weight: Floats) -> Floats:
+        return self.nodes.key_scale(sizes, weight)
 
     def before(self, whole: Floats) -> Floats:
         return np.zeros(whole.shape[1:])
@@ -61,61 +78,31 @@ class _Scored(Measure):
 
     def gain_scale(self, totals: Totals, factor: Floats | float = 1.0) -> Floats:
         """A score has no known unit, so it is tried on a good split of each node."""
-        parts = self.extremes(totals) * factor
-        scores = called(self.score, self.table(0.75 * parts + 0.25 * parts[:, ::-1]))
+        parts = self._extremes(totals) * factor
+        scores = called(self.score, self._table(0.75 * parts + 0.25 * parts[:, ::-1]))
         if scores.shape != totals.weight.shape:  # the search will say so
             return np.abs(totals.impurity)
         return np.abs(np.where(np.isfinite(scores) & (scores != 0), scores, totals.impurity))
 
-    def orders_levels(self, n_statistics: int) -> bool:
-        return False
-
-    def has(self, trait: Trait) -> bool:
-        return False
-
-    def rises_with_rows(self) -> bool:
-        return False
-
-    def in_bits(self) -> float:
-        return 0.0
-
     def _scores(self, branches: Floats) -> Floats:
         if not branches.size:
             return np.zeros(branches.shape[2:])
-        table = self.table(branches).view()
+        table = self._table(branches).view()
         table.flags.writeable = False
         return np.minimum(checked_score(self.score, table), _HIGHEST)
 
+    def _table(self, sums: Floats) -> Floats:
+        """What the score is shown: under costs, the class weights are adjusted."""
+        return self.nodes.adjusted(sums) if isinstance(self.nodes, ClassMeasure) else sums
 
-@final
-@frozen(eq=False)
-class ScoredClasses(_Scored, ClassMeasure):
-    score: Score = field(kw_only=True)
-
-    def table(self, sums: Floats) -> Floats:
-        return self.adjusted(sums)
-
-    def extremes(self, totals: Totals) -> Floats:
-        is_heaviest = np.arange(self.n_classes)[:, None] == totals.sums.argmax(axis=0)
-        return np.stack([totals.sums * is_heaviest, totals.sums * ~is_heaviest], axis=1)
-
-
-@final
-@frozen(eq=False)
-class ScoredNumbers(_Scored, NumberMeasure):
-    score: Score = field(kw_only=True)
-
-    def extremes(self, totals: Totals) -> Floats:
+    def _extremes(self, totals: Totals) -> Floats:
+        """Each node as two very different parts, `[statistic, part, node]`."""
+        if isinstance(self.nodes, ClassMeasure):
+            is_heaviest = np.arange(len(totals.sums))[:, None] == totals.sums.argmax(axis=0)
+            return np.stack([totals.sums * is_heaviest, totals.sums * ~is_heaviest], axis=1)
         weight, mean, squares = totals.figures.T
-        spread = np.minimum(np.sqrt(squares / weight), (mean - self.criterion.least_target) / 2)
+        least = cast("RegressionCriterion", self.nodes.criterion).least_target
+        spread = np.minimum(np.sqrt(squares / weight), (mean - least) / 2)
         parts = [self.statistics(mean + sign * spread, mean) for sign in (-1, 1)]
         halves: Floats = np.stack(parts, axis=1) * weight / 2
         return halves
-
-
-def scored(measure: Measure, score: Score) -> Measure:
-    if isinstance(measure, ClassMeasure):
-        return ScoredClasses(measure.criterion, measure.n_classes, measure.factors, score=score)
-    if isinstance(measure, NumberMeasure):
-        return ScoredNumbers(measure.criterion, score=score)
-    raise ValueError("A SplitScore takes a target of one column. Use a criteria.CustomTarget.")

@@ -12,7 +12,8 @@ from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import TIE, Floats
 from purtree.support.layout import brief, counted
 from purtree.targets.measure import Measure
-from purtree.targets.tables import TableMeasure, TableTarget
+from purtree.targets.number_measure import NumberMeasure
+from purtree.targets.tables import TableTarget
 from purtree.targets.target import Show
 from purtree.tree.meaning import Meaning
 from purtree.tree.stats import RegressionStats, Stats, TableStats
@@ -50,7 +51,7 @@ class SurvivalTarget(TableTarget):
 
     def measure(self, y: Targets, weights: Floats | None) -> Measure:
         """The prior is one row of average weight, so the unit of the weights does not matter."""
-        return TableMeasure(self.criterion, 1.0 if weights is None else float(weights.mean()))
+        return NumberMeasure(self.criterion, 1.0 if weights is None else float(weights.mean()))
 
     def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
         expected, events = np.nan_to_num(figures[:, 3:].T) * figures[:, 0]

@@ -5,23 +5,23 @@ A node holds the columns' means, and its own answer if that is something else.
 
 from collections.abc import Sequence
 from itertools import chain, repeat
-from typing import Any, Self, cast, final
+from typing import Any, Self, cast
 
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.criteria.calling import called, checked_impurity, checked_statistics
+from purtree.criteria.calling import called
 from purtree.criteria.custom import CustomTarget, several
 from purtree.criteria.regression import RegressionCriterion, deviance, power_of
 from purtree.data.errors import DataError
 from purtree.data.rows import Rows, Targets
-from purtree.support.arrays import Floats, Ints
+from purtree.support.arrays import Floats
 from purtree.support.faults import require, require_figure
 from purtree.support.layout import brief, digits_for
-from purtree.targets.measure import Measure, Totals
-from purtree.targets.numbers import NumberTarget, check_least, moments_of, run_sums
+from purtree.targets.measure import Measure
+from purtree.targets.number_measure import NumberMeasure
+from purtree.targets.numbers import NumberTarget, check_least
 from purtree.targets.target import Loss, Show, Target
-from purtree.traits import Trait, has
 from purtree.tree.meaning import Meaning
 from purtree.tree.schema import Column
 from purtree.tree.stats import RegressionStats, TableStats
@@ -86,7 +86,7 @@ class TableTarget(NumberTarget):
         return np.asarray(self.criterion.prepare(y, weights))
 
     def measure(self, y: Targets, weights: Floats | None) -> Measure:
-        return TableMeasure(self.criterion)
+        return NumberMeasure(self.criterion)
 
     def stats(self, figures: Floats) -> list[RegressionStats]:
         means = list(map(tuple, figures[:, 3:].tolist()))
@@ -174,58 +174,3 @@ class TableTarget(NumberTarget):
     def certainty_text(self, stats: RegressionStats, answer: Floats, size: str = "") -> str:
         means = np.array(cast("TableStats", stats).means)
         return size or f"means {self.answer_text(means, stats, str)}"
-
-
-@final
-@frozen(eq=False)
-class TableMeasure(Measure):
-    """The sums are the weight, then the weighted sum of each of the target's statistics."""
-
-    criterion: CustomTarget
-    weight_unit: float = 1.0  # in which the criterion's `answer` is given a node's weight
-
-    def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
-        columns = np.ascontiguousarray(y.T, dtype=np.float64)
-        weight, means, centre, squares, is_level = moments_of(columns, weights, starts)
-        own = checked_statistics(self.criterion.statistics, columns, centre)
-        sums, is_pure = np.vstack([weight, run_sums(own, weights, starts)]), is_level.all(axis=0)
-        figures = np.vstack([weight, means.mean(axis=0), squares.mean(axis=0), means]).T
-        impurity, answers = self.impurity(sums), self._answers(sums)
-        return Totals(
-            figures, impurity, weight, weight, means.T, np.asarray(is_pure), sums, answers
-        )
-
-    def statistics(self, y: Targets, centre: Floats) -> Floats:
-        own = checked_statistics(self.criterion.statistics, y.T.astype(np.float64), centre.T)
-        return np.vstack([np.ones(len(y)), own])
-
-    def impurity(self, sums: Floats) -> Floats:
-        return checked_impurity(self.criterion.impurity, sums[1:] / sums[0])
-
-    def order_keys(self, sums: Floats) -> Floats:
-        order = self.criterion.order
-        return (
-            super().order_keys(sums) if order is None else called(order, sums[1:] / sums[0])[None]
-        )
-
-    def key_scale(self, sizes: Floats, weight: Floats) -> Floats:
-        return np.ones_like(weight) if self.criterion.order else super().key_scale(sizes, weight)
-
-    def orders_levels(self, n_statistics: int) -> bool:
-        return self.has(Trait.ORDERS_LEVELS)
-
-    def has(self, trait: Trait) -> bool:
-        return has(self.criterion.impurity, trait)
-
-    def _answers(self, sums: Floats) -> Floats | None:
-        if self.criterion.answer is None:
-            return None
-        means, weight = sums[1:] / sums[0], sums[0] / self.weight_unit
-        answers = np.atleast_2d(called(self.criterion.answer, means, weight))
-        if answers.shape[1:] != sums.shape[1:] or not np.isfinite(answers).all():
-            raise ValueError(
-                f"The target's answer gave the shape {answers.shape} or a value "
-                "that is not finite, "
-                f"for {sums.shape[1]} node(s). Return finite numbers, [node] or [output, node]."
-            )
-        return answers.T
