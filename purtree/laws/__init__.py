@@ -8,7 +8,7 @@
 """
 
 from purtree.laws.checking import law
-from purtree.laws.of_targets import check_target
+from purtree.laws.of_regression import check_target
 from purtree.support.extras import needs_extra
 
 with needs_extra("laws"):

@@ -1,31 +1,50 @@
-"""Laws of regression criteria."""
+"""Laws of regression criteria and of custom targets, which are both built on row statistics."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from hypothesis import strategies as st
+from numpy.typing import ArrayLike
 
 from purtree.criteria import RegressionCriterion
+from purtree.criteria.custom import CustomTarget
+from purtree.criteria.quantiles import QuantileCriterion
 from purtree.criteria.regression import ABOVE_ZERO
-from purtree.laws.checking import Law, expect, given, law_of
+from purtree.laws.checking import EXAMPLES, Law, applicable, check_all, expect, given, law_of
 from purtree.laws.comparing import at_most, close
-from purtree.laws.outcomes import Example
+from purtree.laws.outcomes import Example, Report
 from purtree.support.arrays import Floats
+
+
+class TargetTrial(NamedTuple):
+    target: CustomTarget
+    y: Floats  # [column, row]
+
+
+# The targets `y` of an example are `[row]` for the first, and `[column, row]` for the second.
+_Part: TypeAlias = RegressionCriterion | TargetTrial
 
 
 def _least(f: RegressionCriterion) -> float:
     return 0.25 if f.least_target == ABOVE_ZERO else f.least_target
 
 
-def _has_statistics(f: object) -> bool:
-    return isinstance(f, RegressionCriterion)
+def _has_statistics(part: object) -> bool:
+    return not isinstance(part, QuantileCriterion)
 
 
-def _targets(f: RegressionCriterion) -> st.SearchStrategy[Example]:
-    """Quarters up to 250 on either side of 0, with those that are too low moved above the least."""
+def _functions(part: _Part) -> RegressionCriterion | CustomTarget:
+    return part.target if isinstance(part, TargetTrial) else part
+
+
+def _targets(f: _Part) -> st.SearchStrategy[Example]:
+    """Draws from the user's examples, or else quarters up to ±250, kept above the least target."""
+    if isinstance(f, TargetTrial):
+        rows = st.lists(st.integers(0, f.y.shape[1] - 1), min_size=2, max_size=12)
+        return given(y=rows.map(lambda rows: f.y[:, rows]))(f)
     number = (st.integers(-3, 3) | st.integers(-1000, 1000)).map(lambda quarters: quarters / 4)
     value = number.map(lambda y: y if y >= _least(f) else _least(f) + abs(y))
     if _least(f) > -250:
@@ -41,19 +60,25 @@ def _with_pairs(f: RegressionCriterion, y: Floats) -> Iterator[Example]:
             yield {"y": np.array([first, other])}
 
 
-def _statistics(f: RegressionCriterion, y: Floats, centre: float) -> Floats:
-    return np.asarray(f.statistics(y.copy(), np.full(len(y), centre)))
+def _centre(y: Floats, node: Floats) -> Floats:
+    return np.repeat(node.mean(axis=-1, keepdims=True), y.shape[-1], axis=-1)
 
 
-def _impurity(f: RegressionCriterion, y: Floats, centre: float) -> float:
-    if not _has_statistics(f):  # a quantile
+def _statistics(f: _Part, y: Floats, node: Floats) -> Floats:
+    """The statistics of the targets `y`, measured from the mean of the targets `node`."""
+    return np.asarray(_functions(f).statistics(y.copy(), _centre(y, node)), dtype=np.float64)
+
+
+def _impurity(f: _Part, y: Floats, node: Floats) -> float:
+    if isinstance(f, QuantileCriterion):
         return float(f(y))
-    return float(f.impurity(_statistics(f, y, centre).mean(axis=1)))
+    return float(_functions(f).impurity(_statistics(f, y, node).mean(axis=1)))
 
 
-def _scale(f: RegressionCriterion, y: Floats) -> float:
-    """The impurity of targets of this size that are well apart."""
-    return abs(float(f([y.min(), y.max() + 1 + np.abs(y).max()])))
+def _scale(f: _Part, y: Floats) -> float:
+    """A large impurity for targets like these, against which rounding is judged."""
+    apart = f.y if isinstance(f, TargetTrial) else np.array([y.min(), y.max() + 1 + abs(y).max()])
+    return abs(_impurity(f, apart, apart))
 
 
 @law_of(_targets, cases=_with_pairs)
@@ -64,20 +89,20 @@ def finite_and_non_negative(f: RegressionCriterion, y: Floats) -> None:
 
 
 @law_of(_targets, applies=_has_statistics)
-def statistics_are_by_row(f: RegressionCriterion, y: Floats) -> None:
+def statistics_are_by_row(f: _Part, y: Floats) -> None:
     """A row's statistics do not depend on the other rows, so that they add up."""
-    alone = np.hstack([_statistics(f, y[row : row + 1], y.mean()) for row in range(len(y))])
-    together = _statistics(f, y, y.mean())
+    alone = np.hstack([_statistics(f, y[..., [row]], y) for row in range(y.shape[-1])])
+    together = _statistics(f, y, y)
     expect(close(together, alone), f"Together {together.tolist()}, alone {alone.tolist()}.")
 
 
 @law_of(_targets, applies=_has_statistics)
-def same_on_a_batch(f: RegressionCriterion, y: Floats) -> None:
+def same_on_a_batch(f: _Part, y: Floats) -> None:
     """A batch means[statistic, ...] gives what its members give one at a time."""
-    means = _statistics(f, y, y.mean()).cumsum(axis=1) / np.arange(1, len(y) + 1)
-    alone = np.array([f.impurity(member.copy()) for member in means.T])
+    means = _statistics(f, y, y).cumsum(axis=1) / np.arange(1, y.shape[-1] + 1)
+    alone = np.array([_functions(f).impurity(member.copy()) for member in means.T])
     for batch, expected in (means, alone), (means[:, None], alone[None]):
-        together = f.impurity(batch.copy())
+        together = _functions(f).impurity(batch.copy())
         expect(
             close(together, expected, _scale(f, y)),
             f"For the first 1, 2, ... rows: together {together}, alone {expected}.",
@@ -85,13 +110,13 @@ def same_on_a_batch(f: RegressionCriterion, y: Floats) -> None:
 
 
 @law_of(_targets, applies=_has_statistics)
-def input_unchanged(f: RegressionCriterion, y: Floats) -> None:
+def input_unchanged(f: _Part, y: Floats) -> None:
     """Neither function modifies its arguments."""
-    means = _statistics(f, y, y.mean()).mean(axis=1)
-    originals = [y, np.full(len(y), y.mean()), means]
+    means = _statistics(f, y, y).mean(axis=1)
+    originals = [y, _centre(y, y), means]
     handed = [array.copy() for array in originals]
-    f.statistics(handed[0], handed[1])
-    f.impurity(handed[2])
+    _functions(f).statistics(handed[0], handed[1])
+    _functions(f).impurity(handed[2])
     for name, before, after in zip(["y", "centre", "means"], originals, handed, strict=True):
         expect(np.array_equal(before, after), f"Its {name} became {after.tolist()}.")
 
@@ -104,23 +129,21 @@ def zero_exactly_when_pure(f: RegressionCriterion, y: Floats) -> None:
 
 
 @law_of(_targets, applies=_has_statistics)
-def independent_of_the_centre(f: RegressionCriterion, y: Floats) -> None:
+def independent_of_the_centre(f: _Part, y: Floats) -> None:
     """Some rows have the same impurity whichever node's mean they are measured from."""
-    values = float(f(y[1:])), _impurity(f, y[1:], y.mean())
-    expect(close(*values, _scale(f, y)), f"Without the first row it gave both {values}.")
+    rows, node = (y, f.y) if isinstance(f, TargetTrial) else (y[1:], y)
+    values = _impurity(f, rows, rows), _impurity(f, rows, node)
+    expect(close(*values, _scale(f, y)), f"For the targets {rows.tolist()} it gave both {values}.")
 
 
 @law_of(_targets)
-def gain_is_non_negative(f: RegressionCriterion, y: Floats) -> None:
+def gain_is_non_negative(f: _Part, y: Floats) -> None:
     """No split raises the impurity: it is concave in the means."""
-    for cut in range(1, len(y)):
-        after = sum(len(part) * _impurity(f, part, y.mean()) for part in (y[:cut], y[cut:])) / len(
-            y
-        )
-        expect(
-            at_most(after, float(f(y)), _scale(f, y)),
-            f"A cut after {cut} rows raises it to {after}.",
-        )
+    for cut in range(1, y.shape[-1]):
+        parts = np.split(y, [cut], axis=-1)
+        after = sum(part.shape[-1] * _impurity(f, part, y) for part in parts) / y.shape[-1]
+        holds = at_most(after, _impurity(f, y, y), _scale(f, y))
+        expect(holds, f"A cut after {cut} rows raises it to {after}.")
 
 
 LAWS: tuple[Law[Any], ...] = (
@@ -132,3 +155,72 @@ LAWS: tuple[Law[Any], ...] = (
     independent_of_the_centre,
     gain_is_non_negative,
 )
+
+
+def _answer(trial: TargetTrial, y: Floats) -> Floats:
+    """`[output, 1]`"""
+    if trial.target.answer is None:
+        return _centre(y[:, :1], y)
+    means = _statistics(trial, y, y).mean(axis=1, keepdims=True)
+    return np.atleast_2d(trial.target.answer(means, np.array([float(y.shape[1])])))
+
+
+@law_of(_targets)
+def finite(trial: TargetTrial, y: Floats) -> None:
+    """The impurity and the answer are finite, for a single row too."""
+    for rows in y, y[:, :1]:
+        figures = [_impurity(trial, rows, rows), *_answer(trial, rows).ravel().tolist()]
+        expect(np.isfinite(figures).all(), f"On {rows.shape[1]} row(s) they are {figures}.")
+
+
+@law_of(_targets, applies=lambda trial: getattr(_functions(trial), "loss", None))
+def answer_has_the_least_loss(trial: TargetTrial, y: Floats) -> None:
+    """A node's own answer loses no more on its rows than another node's answer does.
+
+    Targets with a loss. Waive this for an answer that is pulled toward a prior.
+    """
+    assert trial.target.loss is not None
+    own, other = (
+        float(np.sum(trial.target.loss(y.copy(), _answer(trial, node).repeat(y.shape[1], axis=1))))
+        for node in (y, y[:, 1:])
+    )
+    expect(
+        at_most(own, other, _scale(trial, y)),
+        f"It loses {own}, and that without the first row {other}.",
+    )
+
+
+TARGET_LAWS: tuple[Law[Any], ...] = (
+    finite,
+    statistics_are_by_row,
+    same_on_a_batch,
+    input_unchanged,
+    independent_of_the_centre,
+    gain_is_non_negative,
+    answer_has_the_least_loss,
+)
+
+
+def trial_of(target: CustomTarget, y: ArrayLike) -> TargetTrial:
+    if not isinstance(target, CustomTarget):
+        raise TypeError(f"target={target!r:.60} is no CustomTarget. Use check_criterion.")
+    rows = np.asarray(y, dtype=np.float64)
+    if rows.ndim not in (1, 2) or len(rows) < 2 or not np.isfinite(rows).all():
+        raise ValueError("y must hold two or more finite example targets, [row] or [row, column].")
+    columns = np.atleast_2d(rows.T).copy()
+    return TargetTrial(
+        target, target.prepare(columns, np.ones(len(rows))) if target.prepare else columns
+    )
+
+
+def check_target(
+    target: CustomTarget,
+    y: ArrayLike,
+    *,
+    waive: Iterable[str] = (),
+    examples: int = EXAMPLES,
+    seed: int = 0,
+) -> Report:
+    """Check a `CustomTarget` on draws from the example targets `y`. Raises `LawViolation`."""
+    trial = trial_of(target, y)
+    return check_all(applicable(TARGET_LAWS, trial), trial, waive, examples, seed)

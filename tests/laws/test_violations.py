@@ -11,15 +11,7 @@ from purtree import laws
 from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
 from purtree.engine import scan
 from purtree.growth import choosing, in_memory, preparation
-from purtree.laws import (
-    of_criteria,
-    of_growth,
-    of_pruners,
-    of_regression,
-    of_scores,
-    of_splitters,
-    of_targets,
-)
+from purtree.laws import of_criteria, of_growth, of_pruners, of_regression, of_scores, of_splitters
 from purtree.prediction import questions as prediction_questions
 from purtree.prediction import table as prediction_table
 from purtree.targets.classes import ClassTarget
@@ -271,7 +263,7 @@ MEAN = pt.criteria.CustomTarget(
     lambda y, answers: (y[0] - answers[0]) ** 2,
 )
 TARGETS = {
-    name: (of_targets.trial_of(evolve(MEAN, **change), np.arange(9)), None)
+    name: (of_regression.trial_of(evolve(MEAN, **change), np.arange(9)), None)
     for name, change in {
         "finite": {"answer": lambda m, weight: m[0] / (weight - 1)},
         "statistics_are_by_row": {"statistics": lambda y, c: np.vstack([y - y.mean(), y**2])},
@@ -284,23 +276,19 @@ TARGETS = {
 }
 
 BROKEN = [
-    (of_scores, SCORES),
-    (of_targets, TARGETS),
-    (of_criteria, CLASS_CRITERIA),
-    (of_regression, REGRESSION_CRITERIA),
-    (of_splitters, SPLITTERS),
-    (of_growth, RECIPES),
-    (of_pruners, PRUNERS),
+    (of_scores.LAWS, SCORES),
+    (of_regression.TARGET_LAWS, TARGETS),
+    (of_criteria.LAWS, CLASS_CRITERIA),
+    (of_regression.LAWS, REGRESSION_CRITERIA),
+    (of_splitters.LAWS, SPLITTERS),
+    (of_growth.LAWS, RECIPES),
+    (of_pruners.LAWS, PRUNERS),
 ]
 
 
 @pytest.mark.parametrize(
     ("law", "broken"),
-    [
-        pytest.param(law, parts[law.name], id=law.name)
-        for module, parts in BROKEN
-        for law in module.LAWS
-    ],
+    [pytest.param(law, parts[law.name], id=law.name) for listed, parts in BROKEN for law in listed],
 )
 def test_each_law_catches_its_broken_part(monkeypatch, law, broken):
     part, fault = broken if isinstance(broken, tuple) else (broken, None)
