@@ -9,7 +9,6 @@ from purtree.data.features import Matrix
 from purtree.data.rows import scoring_rows
 from purtree.data.tables import Table, Values
 from purtree.export.svg.canvas import class_colour
-from purtree.export.wording import class_weight_notes, verbatim
 from purtree.inspection import usage
 from purtree.inspection.ranking import Curve
 from purtree.prediction.batch import answers_for, predictions
@@ -23,6 +22,8 @@ from purtree.targets.classes import wilson
 from purtree.tree.schema import Column, Label, positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import class_weight_notes
+from purtree.wording.values import verbatim
 
 with needs_extra("plot"):
     from matplotlib import pyplot

@@ -83,6 +83,6 @@ def test_the_reference_lists_exactly_the_public_names(module):
 
 def test_the_manual_states_every_law():
     page = (ROOT / "docs/laws.md").read_text(encoding="utf-8").replace("\\|", "|")
-    for module, _ in BROKEN:
-        for law in module.LAWS:
+    for listed, _ in BROKEN:
+        for law in listed:
             assert f"| `{law.name}` | {law.statement} | {law.scope} |" in page

@@ -17,7 +17,6 @@ from purtree.cli.options import recipe_of, unsaved_options
 from purtree.cli.tables import training_table
 from purtree.data.folds import dealt_folds
 from purtree.data.tables import Table, read_table
-from purtree.export.wording import class_weight_notes
 from purtree.prediction.batch import answers_for, features_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Bools, Floats
@@ -25,6 +24,7 @@ from purtree.support.extras import needs_extra
 from purtree.support.files import write_atomically
 from purtree.support.progress import ProgressRange
 from purtree.support.spreadsheets import csv_lines
+from purtree.wording.answers import class_weight_notes
 
 _Method: TypeAlias = Callable[..., pt.Tree[pt.Stats]]
 _LEAST_ROWS_TO_SCORE = 8

@@ -15,9 +15,9 @@ from purtree.cli.parsing import Reader, Values
 from purtree.cli.sheet import Text, find, read_sheet
 from purtree.data.categorical import Categorical
 from purtree.data.errors import DataError
-from purtree.export.wording import shown
 from purtree.support import layout
 from purtree.support.arrays import Floats, Ints
+from purtree.wording.values import shown
 
 _MOST_NUMERIC_CLASSES = 20
 

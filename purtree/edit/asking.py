@@ -18,8 +18,8 @@ from purtree.growth.in_memory import MemoryFrontier
 from purtree.growth.preparation import constraints_of
 from purtree.growth.refit import gains_of, redivide
 from purtree.growth.training import Training, grower_of
-from purtree.inspection.validity import check_in_order
 from purtree.prediction.questions import STOP, Questions
+from purtree.saving.validity import check_in_order
 from purtree.support.arrays import TIE, Ints, first_best
 from purtree.support.options import suggestion
 from purtree.tree.node import Branch

@@ -1,20 +1,12 @@
 """A tree in Graphviz's DOT language."""
 
-from purtree.export.wording import (
-    ROOM,
-    answer,
-    evidence,
-    footnotes,
-    numbered,
-    own_rate,
-    printed_nodes,
-    surrogate_note,
-    verbatim,
-)
 from purtree.prediction.table import node_table
 from purtree.tree.node import Branch
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
+from purtree.wording.answers import answer, evidence, footnotes, own_rate
+from purtree.wording.conditions import ROOM, numbered, printed_nodes, surrogate_note
+from purtree.wording.values import verbatim
 
 # Graphviz reads backslashes and HTML entities in labels.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "&#13;", "&": "&amp;"})

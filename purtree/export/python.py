@@ -5,7 +5,6 @@ from datetime import date, datetime
 from itertools import chain
 
 from purtree.data.scalars import spellings
-from purtree.export.wording import code_notes
 from purtree.prediction.questions import MISSING, STOP, unseen_outcome
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
@@ -14,6 +13,7 @@ from purtree.tree.schema import Label, Schema
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import code_notes
 
 _HEAD = '''"""A decision tree, exported by purtree. Call predict(row) with a dict of values."""
 

@@ -1,20 +1,14 @@
-"""A tree as indented text."""
+"""A tree as plain text: indented, or as a list of rules."""
 
-from purtree.export.wording import (
-    PrintedNode,
-    answer,
-    evidence,
-    footnotes,
-    numbered,
-    own_rate,
-    printed_nodes,
-    shown,
-    size,
-    surrogate_note,
-)
+from purtree.prediction.table import node_table
+from purtree.support.layout import percent
 from purtree.tree.node import Leaf
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
+from purtree.wording.answers import answer, certainty, evidence, footnotes, own_rate, size
+from purtree.wording.conditions import PrintedNode, numbered, printed_nodes, surrogate_note
+from purtree.wording.rules import conditions, missing_notes
+from purtree.wording.values import shown
 
 _DEEPEST_INDENT = 40
 
@@ -60,3 +54,32 @@ def _outcome(tree: Tree[Stats], printed: PrintedNode) -> str:
         return f" → {answer(tree, printed.index)}  [{evidence(tree, stats)}]"
     lead = f": {rate}" if (rate := own_rate(tree, printed.index)) else ""
     return f"{lead}  [{size(tree, stats) if printed.depth else evidence(tree, stats)}]"
+
+
+def to_rules(tree: Tree[Stats], *, numbers: bool = False) -> str:
+    """One rule for each leaf, with the conditions on each feature merged into one.
+
+    Support is the leaf's training weight, and confidence the share of it that the rule gets right.
+    With `numbers`, each rule begins with its node's number.
+
+    >>> import purtree as pt
+    >>> print(to_rules(pt.grow({"x": [1, 2, 3, 3]}, ["a", "b", "a", "a"], pt.cart())))
+    IF x <= 1.5 THEN y = a  [support 1 row, 25%; confidence 100%]
+    IF 1.5 < x <= 2.5 THEN y = b  [support 1 row, 25%; confidence 100%]
+    IF x > 2.5 THEN y = a  [support 2 rows, 50%; confidence 100%]
+    """
+    table, lines = node_table(tree), []
+    for index, tests in conditions(tree, table.is_leaf.nonzero()[0].tolist()).items():
+        outcome = (
+            f"{shown(tree.schema.target.name)}{' =' if tree.event is None else ':'} "
+            f"{answer(tree, index)}  [{_evidence(tree, index)}]"
+        )
+        rule = f"IF {tests} THEN {outcome}" if tests else f"ALWAYS {outcome}"
+        lines.append(numbered(tree, index, numbers) + rule)
+    return "\n".join([*lines, *missing_notes(tree), *footnotes(tree)])
+
+
+def _evidence(tree: Tree[Stats], index: int) -> str:
+    stats = node_table(tree).nodes[index].stats
+    support = f"support {size(tree, stats)}, {percent(stats.weight / tree.root.stats.weight)}"
+    return f"{support}; {certainty(tree, index)}"

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from attrs import evolve
 
-from purtree.export.wording import condition, shown
 from purtree.growth.recipe import Recipe
 from purtree.inspection.working import Candidate, Gain, Gains
 from purtree.split.selection import without_noise
@@ -15,9 +14,13 @@ from purtree.textbook.candidates import Trial, candidates_on, conditional_impuri
 from purtree.textbook.choice import best_of
 from purtree.textbook.examples import Examples
 from purtree.textbook.missing import SITS_OUT
+from purtree.tree.node import Leaf
 from purtree.tree.schema import Column, codes_of
 from purtree.tree.splits import Groups, Presence, n_outcomes
 from purtree.tree.stats import Stats
+from purtree.wording.answers import evidence
+from purtree.wording.conditions import condition
+from purtree.wording.values import shown
 
 
 def with_working(table: Gains, examples: Examples, recipe: Recipe[Stats]) -> Gains:
@@ -60,7 +63,8 @@ def _worked(examples: Examples, trial: Trial) -> Candidate:
 
 def _section(row: Gain, column: Column, examples: Examples) -> str:
     """A line for each branch of each candidate."""
-    target, lines = examples.problem.target, list[list[str | float]]()
+    node = examples.problem.tree(Leaf(examples.stats, examples.impurity))
+    lines: list[list[str | float]] = []
     for candidate in row.candidates:
         is_best = candidate == row.best and len(row.candidates) > 1
         totals: list[str | float] = [candidate.conditional, candidate.gain, "← best" * is_best]
@@ -69,9 +73,7 @@ def _section(row: Gain, column: Column, examples: Examples) -> str:
         ):
             joined = number == candidate.missing_to and not isinstance(candidate.split, Presence)
             test = condition(candidate.split, number, column) + " or missing" * joined
-            rows = target.size_text(stats) + target.evidence_text(
-                stats, examples.stats, shown, with_mean=True
-            )
+            rows = evidence(node, stats, with_mean=True)
             lines.append([test, rows, impurity, *(totals if number == 0 else ["", "", ""])])
     text = layout.table([shown(column.name), "Dᵢ", "H(Dᵢ)", "H(D|A)", "gain", ""], lines)
     if (share := row.candidates[0].known) < 1:

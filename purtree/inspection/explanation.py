@@ -8,15 +8,6 @@ from attrs import field, frozen
 
 from purtree.data.features import Matrix, encode_value
 from purtree.data.scalars import as_label
-from purtree.export.wording import (
-    ROOM,
-    answer,
-    class_weight_notes,
-    condition,
-    evidence,
-    own_rate,
-    shown,
-)
 from purtree.inspection.shapley import for_output, shapley_values
 from purtree.prediction.single import Row, answer_for, ask, check_row, predict_one, walk
 from purtree.prediction.table import node_table
@@ -27,6 +18,9 @@ from purtree.tree.schema import Column, Label, Schema, positions_of
 from purtree.tree.splits import Presence, Surrogate, Way
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath, Tree
+from purtree.wording.answers import answer, class_weight_notes, conclusion, evidence, own_rate
+from purtree.wording.conditions import ROOM, condition
+from purtree.wording.values import shown
 
 Reason: TypeAlias = Literal["test", "surrogate", "missing", "unseen", "leaf"]
 
@@ -80,13 +74,12 @@ def explain(tree: Tree[Stats], row: Row, *, ranked: bool = False) -> Explanation
     check_row(table, row)
     steps = tuple(_step(tree, row, *visit) for visit in walk(table, row))
     blended = answer_for(table, row)
-    outcome = table.target.conclusion_text(blended, tree.root.stats, shown)
     chances = tuple(blended[: len(tree.classes)].tolist())
     by_output = [_ranked(tree, row, k) for k in _explained(tree, blended)] if ranked else [((), [])]
     reasons = by_output[0][0]
     lines = [line for _, own in by_output for line in own] + class_weight_notes(tree)
-    conclusion = "\n".join([f"So {shown(tree.schema.target.name)} {outcome}", *lines])
-    return Explanation(steps, predict_one(tree, row), chances, conclusion, reasons)
+    ending = "\n".join([conclusion(tree, blended), *lines])
+    return Explanation(steps, predict_one(tree, row), chances, ending, reasons)
 
 
 def _explained(tree: Tree[Stats], answer: Floats) -> Sequence[int]:

@@ -10,7 +10,6 @@ from attrs import evolve, field, frozen
 from purtree.criteria.losses import brier, log_loss
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
-from purtree.export.wording import class_weight_notes, shown
 from purtree.inspection.ranking import Curve, concordance
 from purtree.prediction.batch import answers_for, undivided_endings
 from purtree.prediction.losses import labelled_rows
@@ -21,6 +20,8 @@ from purtree.targets.target import Target
 from purtree.tree.schema import Label
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import class_weight_notes
+from purtree.wording.values import shown
 
 _MOST_CLASSES_PRINTED = 20
 

@@ -6,8 +6,6 @@ import numpy as np
 from attrs import frozen
 
 from purtree.data.tables import Table, Values
-from purtree.export.rules import conditions, missing_notes
-from purtree.export.wording import footnotes, shown
 from purtree.prediction.losses import both, node_losses, rows_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats, Ints
@@ -16,6 +14,9 @@ from purtree.support.results import ResultTable
 from purtree.tree.schema import Label, positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import footnotes
+from purtree.wording.rules import conditions, missing_notes
+from purtree.wording.values import shown
 
 Cell: TypeAlias = Label | list[float] | None
 _PERCENTAGES = ("share", "confidence", "rate", "low", "high")

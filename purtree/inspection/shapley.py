@@ -18,7 +18,6 @@ from attrs import frozen
 
 from purtree.data.features import Matrix
 from purtree.data.tables import Table
-from purtree.export.wording import class_weight_notes, shown
 from purtree.prediction.batch import features_for
 from purtree.prediction.routing import Visits, step
 from purtree.prediction.table import NodeTable, node_table
@@ -30,6 +29,8 @@ from purtree.support.trampoline import Recursion, run
 from purtree.tree.schema import Label
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import class_weight_notes
+from purtree.wording.values import shown
 
 _CELLS_AT_ONCE = 1 << 22
 

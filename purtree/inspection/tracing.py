@@ -8,7 +8,6 @@ from attrs import evolve, field, frozen
 
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
-from purtree.export.wording import answer, evidence, printed_nodes
 from purtree.growth.choosing import decide
 from purtree.growth.frontier import Batch, Choices, Summary
 from purtree.growth.grower import Grower
@@ -27,6 +26,8 @@ from purtree.support.trampoline import run
 from purtree.textbook.examples import Examples
 from purtree.tree.stats import S, S_co, Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import answer, evidence
+from purtree.wording.conditions import printed_nodes
 
 _WHY = {
     "pure": "all its rows have the same target",

@@ -7,7 +7,6 @@ import numpy as np
 from attrs import field, frozen
 
 from purtree.engine.results import questions_of
-from purtree.export.wording import describe_split, shown
 from purtree.growth.choosing import Decision
 from purtree.support import layout
 from purtree.support.arrays import quotient
@@ -16,6 +15,8 @@ from purtree.tree.schema import Schema, positions_of
 from purtree.tree.splits import Split
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath
+from purtree.wording.conditions import describe_split
+from purtree.wording.values import shown
 
 
 @final

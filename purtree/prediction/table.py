@@ -48,7 +48,7 @@ class NodeTable(Forest):
             np.array([len(node.children) if type(node) is Branch else 0 for node in listed]),
             starts_of(np.array(widths)),
             tree.schema,
-            evolve(target, spreads=tuple(np.ptp(answers, axis=0).tolist())),
+            target,
             figures,
             np.array([node.impurity for node in listed], dtype=np.float64),
             answers,

@@ -22,16 +22,13 @@ from purtree.data.rows import Targets, check_complete
 from purtree.data.scalars import check_fits
 from purtree.support.arrays import TIE, Floats, Ints, first_best, sum_by
 from purtree.support.faults import require, require_figure
-from purtree.support.layout import brief, counted, percent, rate
 from purtree.targets.class_measure import ClassMeasure
 from purtree.targets.measure import Measure
-from purtree.targets.target import Loss, Show, Target
+from purtree.targets.target import Loss, Target
 from purtree.traits import check_part
 from purtree.tree.schema import Column, Label, codes_of
 from purtree.tree.stats import ClassStats
 from purtree.tree.whole import CostMatrix
-
-_MOST_CLASSES_LISTED = 5
 
 
 @final
@@ -125,11 +122,6 @@ class ClassTarget(Target[ClassStats]):
     def output_names(self, n_outputs: int) -> list[str]:
         return [f"p({label})" for label in self.column.levels]
 
-    def gist(self, stats: ClassStats, answer: Floats, root: ClassStats, show: Show) -> str:
-        code = int(self.decide(answer)) if self.event is None else self.followed
-        share = percent if self.event is None else rate
-        return f"{show(self.column.levels[code])} {share(stats.shares[code])}"
-
     def answers(self, figures: Floats) -> Floats:
         return figures / self.weights(figures)[:, None]
 
@@ -157,56 +149,6 @@ class ClassTarget(Target[ClassStats]):
         # Adding the others keeps a small minority that subtracting the majority would lose.
         is_minority = np.arange(figures.shape[1]) != figures.argmax(axis=1)[:, None]
         return np.asarray((figures * is_minority).sum(axis=1))
-
-    def answer_text(self, answer: Floats, root: ClassStats, show: Show, digits: int = 6) -> str:
-        return show(self.column.levels[int(self.decide(answer))])
-
-    def evidence_text(
-        self, stats: ClassStats, root: ClassStats, show: Show, *, with_mean: bool
-    ) -> str:
-        present = [k for k, count in enumerate(stats.counts) if count]
-        listed = sorted(sorted(present, key=lambda k: -stats.counts[k])[:_MOST_CLASSES_LISTED])
-        words = [f"{show(self.column.levels[k])} ×{brief(stats.counts[k])}" for k in listed]
-        if len(present) > len(listed):
-            words.append(f"and {counted(len(present) - len(listed), 'more class', 'more classes')}")
-        return f": {', '.join(words)}"
-
-    def certainty_text(self, stats: ClassStats, answer: Floats, size: str = "") -> str:
-        if self.event is not None:
-            count = brief(stats.counts[self.followed])
-            return f"{count} of {size or self.size_text(stats)}"
-        share = percent(stats.shares[int(self.decide(answer))])
-        return f"{share} of {size}" if size else f"confidence {share}"
-
-    def headline(
-        self, stats: ClassStats, answer: Floats, root: ClassStats, show: Show, changed: str
-    ) -> list[str]:
-        label = self.answer_text(answer, root, show)
-        if self.event is None:
-            estimate = f"{self.meaning.name} {percent(answer[int(self.decide(answer))])}"
-            return [label, estimate] if self.meaning.name else [label]
-        seen, said = rate(stats.shares[self.followed]), rate(answer[self.followed])
-        words = [f"{show(self.event)} {seen}"]
-        if self.meaning.name or said != seen:
-            words.append(f"{self.meaning.name or f'{changed} to'} {said}")
-        return [*words, f"so {label}"] if self.costs else words
-
-    def conclusion_text(self, answer: Floats, root: ClassStats, show: Show) -> str:
-        label = self.answer_text(answer, root, show)
-        chance = "an estimated probability of" if self.meaning.name else "probability"
-        basis = " by weight" * self.weighted
-        sentence = f"is {label}, with {chance} {percent(answer[int(self.decide(answer))])}{basis}."
-        if self.event is not None:
-            sentence = (
-                f"is {show(self.event)} with {chance} "
-                f"{rate(answer[self.followed])}{basis}, against "
-                f"{rate(root.shares[self.followed])} overall. The answer is {label}."
-            )
-        if self.costs is None:
-            return sentence
-        expected = zip(self.column.levels, (answer @ np.array(self.costs)).tolist(), strict=True)
-        listed = ", ".join(f"{show(label)} {brief(cost, 3)}" for label, cost in expected)
-        return f"{sentence} That answer has the least expected cost: {listed}."
 
     @property
     def followed(self) -> int:

@@ -1,6 +1,5 @@
 """A numeric target. A node holds its weight, mean and squared deviation, and answers the mean."""
 
-import math
 from functools import partial
 from typing import ClassVar
 
@@ -15,10 +14,9 @@ from purtree.data.rows import Targets, check_complete
 from purtree.data.scalars import family
 from purtree.support.arrays import Floats
 from purtree.support.faults import require, require_figure
-from purtree.support.layout import brief, digits_for
 from purtree.targets.measure import Measure
 from purtree.targets.number_measure import NumberMeasure
-from purtree.targets.target import Loss, Show, Target
+from purtree.targets.target import Loss, Target
 from purtree.traits import Trait, has
 from purtree.tree.schema import Column
 from purtree.tree.stats import RegressionStats
@@ -82,13 +80,6 @@ class NumberTarget(Target[RegressionStats]):
     def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
         return {"mean": figures[:, 1], "sd": np.sqrt(figures[:, 2] / figures[:, 0])}
 
-    def gist(
-        self, stats: RegressionStats, answer: Floats, root: RegressionStats, show: Show
-    ) -> str:
-        if self.meaning.name:
-            return super().gist(stats, answer, root, show)
-        return f"mean {self.answer_text(self.answers(self.figures([stats]))[0], root, show, 4)}"
-
     def answers(self, figures: Floats) -> Floats:
         return figures[:, 1:2]
 
@@ -106,24 +97,6 @@ class NumberTarget(Target[RegressionStats]):
         if self.power:
             named["deviance"] = partial(by_power, self.power)
         return super().answer_losses() | named
-
-    def answer_text(
-        self, answer: Floats, root: RegressionStats, show: Show, digits: int = 6
-    ) -> str:
-        return brief(float(answer[0]), digits_for(answer[0], _deviation(root), digits))
-
-    def evidence_text(
-        self, stats: RegressionStats, root: RegressionStats, show: Show, *, with_mean: bool
-    ) -> str:
-        mean = f", mean {self.answer_text(np.array([stats.mean]), root, show)}" if with_mean else ""
-        return f"{mean}, sd {brief(_deviation(stats), 3)}"
-
-    def certainty_text(self, stats: RegressionStats, answer: Floats, size: str = "") -> str:
-        return f"{size}{', ' if size else ''}sd {brief(_deviation(stats), 3)}"
-
-
-def _deviation(stats: RegressionStats) -> float:
-    return math.sqrt(stats.squared_deviation / stats.weight)
 
 
 def _finite_numbers(cells: Cells) -> Floats:

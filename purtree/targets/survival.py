@@ -1,6 +1,6 @@
 """A time and an event. A node answers its rate of events, relative to the baseline hazard."""
 
-from typing import Self, cast, final
+from typing import Self, final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -10,13 +10,11 @@ from purtree.criteria.survival import baseline_of, relative_rate, with_exposures
 from purtree.data.errors import warn
 from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import TIE, Floats
-from purtree.support.layout import brief, counted
 from purtree.targets.measure import Measure
 from purtree.targets.number_measure import NumberMeasure
 from purtree.targets.tables import TableTarget
-from purtree.targets.target import Show
 from purtree.tree.meaning import Meaning
-from purtree.tree.stats import RegressionStats, Stats, TableStats
+from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
 
@@ -55,20 +53,10 @@ class SurvivalTarget(TableTarget):
 
     def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
         expected, events = np.nan_to_num(figures[:, 3:].T) * figures[:, 0]
-        events = np.array(list(map(_without_noise, events, figures[:, 0])))
+        events = np.array(list(map(event_count, events, figures[:, 0])))
         return {"events": events, "expected": expected, "ratio": events / expected}
 
-    def answer_text(
-        self, answer: Floats, root: RegressionStats, show: Show, digits: int = 6
-    ) -> str:
-        return brief(float(answer[0]), min(digits, 4))
 
-    def certainty_text(self, stats: RegressionStats, answer: Floats, size: str = "") -> str:
-        expected, events = (mean * stats.weight for mean in cast("TableStats", stats).means)
-        seen = counted(_without_noise(events, stats.weight), "event")
-        return size or f"{seen} where {brief(expected, 3)} were expected"
-
-
-def _without_noise(events: float, weight: float) -> float:
+def event_count(events: float, weight: float) -> float:
     """A mean times a weight, as the plain sum of events that it stands for."""
     return float(f"{events:.10g}") if events > TIE * weight else 0.0

@@ -4,7 +4,6 @@ A node holds the columns' means, and its own answer if that is something else.
 """
 
 from collections.abc import Sequence
-from itertools import chain, repeat
 from typing import Any, Self, cast
 
 import numpy as np
@@ -17,11 +16,10 @@ from purtree.data.errors import DataError
 from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import Floats
 from purtree.support.faults import require, require_figure
-from purtree.support.layout import brief, digits_for
 from purtree.targets.measure import Measure
 from purtree.targets.number_measure import NumberMeasure
 from purtree.targets.numbers import NumberTarget, check_least
-from purtree.targets.target import Loss, Show, Target
+from purtree.targets.target import Loss, Target
 from purtree.tree.meaning import Meaning
 from purtree.tree.schema import Column
 from purtree.tree.stats import RegressionStats, TableStats
@@ -158,19 +156,3 @@ class TableTarget(NumberTarget):
             return np.asarray(deviance(truth.astype(np.float64), answers, self.power).mean(axis=1))
 
         return Target.answer_losses(self) | ({"deviance": by_power} if self.power else {})
-
-    def answer_text(
-        self, answer: Floats, root: RegressionStats, show: Show, digits: int = 6
-    ) -> str:
-        pairs = zip(answer.tolist(), chain(self.spreads, repeat(0.0)), strict=False)
-        numbers = [brief(number, digits_for(number, spread, digits)) for number, spread in pairs]
-        return numbers[0] if len(numbers) == 1 else f"({', '.join(numbers)})"
-
-    def evidence_text(
-        self, stats: RegressionStats, root: RegressionStats, show: Show, *, with_mean: bool
-    ) -> str:
-        return f", {self.certainty_text(stats, np.zeros(0))}" if with_mean else ""
-
-    def certainty_text(self, stats: RegressionStats, answer: Floats, size: str = "") -> str:
-        means = np.array(cast("TableStats", stats).means)
-        return size or f"means {self.answer_text(means, stats, str)}"

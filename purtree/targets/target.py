@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from purtree.criteria.regression import power_of
 from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import Floats
-from purtree.support.layout import brief, counted
 from purtree.targets.measure import Measure
 from purtree.tree.meaning import PLAIN, Meaning
 from purtree.tree.node import Node
@@ -21,8 +20,6 @@ from purtree.tree.schema import Column, Label, Schema
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import CostMatrix, Tree
 
-# How a name or a value is to be written.
-Show: TypeAlias = Callable[[Label | None], str]
 # Maps the rows' targets, and their answers `[row, output]`, to what each row loses.
 Loss: TypeAlias = Callable[[Targets, Floats], Floats]
 
@@ -47,7 +44,6 @@ class Target(ABC, Generic[S]):
     weighted: bool = False
     power: float = 0.0
     origin: Origin | None = None
-    spreads: tuple[float, ...] = ()  # each output's range over the nodes, to choose its digits
     criterion: Any = None  # known only while the tree is trained
 
     @property
@@ -169,35 +165,6 @@ class Target(ABC, Generic[S]):
             return self.losses(truth, self.decide(answers))
 
         return {"error": error, "deviance": error}
-
-    # Words
-
-    def size_text(self, stats: S) -> str:
-        return f"weight {brief(stats.weight)}" if self.weighted else counted(stats.weight, "row")
-
-    @abstractmethod
-    def answer_text(self, answer: Floats, root: S, show: Show, digits: int = 6) -> str: ...
-
-    def headline(self, stats: S, answer: Floats, root: S, show: Show, changed: str) -> list[str]:
-        """What a node says, and any remark on that. `changed` names how its answer was moved."""
-        return [f"{self.meaning.name} {self.answer_text(answer, root, show)}".lstrip()]
-
-    @abstractmethod
-    def evidence_text(self, stats: S, root: S, show: Show, *, with_mean: bool) -> str:
-        """What follows a node's size, with its punctuation: ": yes ×3, no ×1"."""
-
-    @abstractmethod
-    def certainty_text(self, stats: S, answer: Floats, size: str = "") -> str:
-        """In a few words, how well a node's rows bear out its answer; with `size`, how many."""
-
-    def gist(self, stats: S, answer: Floats, root: S, show: Show) -> str:
-        """The fewest words for a node that is not a leaf."""
-        return f"{self.meaning.name} {self.answer_text(answer, root, show, 4)}".lstrip()
-
-    def conclusion_text(self, answer: Floats, root: S, show: Show) -> str:
-        """What follows "So the target" in an explanation."""
-        verb = f"has the {self.meaning.name}" if self.meaning.name else "is"
-        return f"{verb} {self.answer_text(answer, root, show)}."
 
     @property
     def followed(self) -> int:

@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 from purtree.export.svg.captions import fitting_depth, heading, inner_line, leaf_lines, missing_note
 from purtree.export.svg.colouring import Colouring
-from purtree.export.wording import ROOM, PrintedNode, evidence, printed_nodes, verbatim
 from purtree.inspection.segmenting import Cell
 from purtree.prediction.questions import BLEND, MISSING, STOP, unseen_outcome
 from purtree.prediction.table import NodeTable, node_table
@@ -17,6 +16,9 @@ from purtree.tree.schema import Column, codes_of
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import evidence
+from purtree.wording.conditions import ROOM, PrintedNode, printed_nodes
+from purtree.wording.values import verbatim
 
 Json: TypeAlias = dict[str, object]
 _WAYS = {MISSING: "missing", STOP: "stop", BLEND: "blend"}

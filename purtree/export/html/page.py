@@ -11,7 +11,6 @@ from purtree.data.tables import Table, Values
 from purtree.export.html.data import page_data
 from purtree.export.svg.captions import inner_line
 from purtree.export.svg.picture import to_svg
-from purtree.export.wording import verbatim
 from purtree.inspection.scores import evaluate, size_of
 from purtree.inspection.segmenting import Cell, Counts
 from purtree.prediction.table import node_table
@@ -20,6 +19,7 @@ from purtree.support.results import ResultTable
 from purtree.support.spreadsheets import csv_lines
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.values import verbatim
 
 _MOST_NODES = 20_000
 _SCRIPTS = ("routing.js", "picture.js", "controls.js")

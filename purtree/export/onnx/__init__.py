@@ -1,10 +1,10 @@
 """A tree as an ONNX model."""
 
-from purtree.export.wording import code_notes
 from purtree.prediction.table import node_table
 from purtree.support.extras import needs_extra
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import code_notes
 
 
 def to_onnx(tree: Tree[Stats]) -> bytes:

@@ -12,11 +12,11 @@ from toolz import partition_all
 from purtree.data.errors import DataError
 from purtree.export.sql.terms import Terms, case, joined
 from purtree.export.sql.ways import first_matches, shares_of_endings
-from purtree.export.wording import code_notes
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import code_notes
 
 _MOST_ARGUMENTS, _INDENT = 100, "  "
 _Columns: TypeAlias = list[tuple[str, str]]  # names and expressions

@@ -6,7 +6,6 @@ from itertools import chain
 import numpy as np
 from toolz import groupby
 
-from purtree.export.reach import Reach, at_the_end, reaches_of
 from purtree.export.sql.terms import Terms, any_of, case, joined
 from purtree.prediction.questions import BLEND, MISSING, STOP, fallback_of, unseen_outcome
 from purtree.prediction.table import NodeTable, node_table
@@ -14,6 +13,7 @@ from purtree.tree.node import Branch
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.rules import Reach, at_the_end, reaches_of
 
 
 def first_matches(table: NodeTable, terms: Terms) -> list[tuple[str, int]]:

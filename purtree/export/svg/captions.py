@@ -6,23 +6,15 @@ from typing import final
 from attrs import frozen
 
 from purtree.export.svg.canvas import wrapped
-from purtree.export.wording import (
-    ROOM,
-    PrintedNode,
-    answer,
-    evidence,
-    headline,
-    numbered,
-    printed_nodes,
-    size,
-    verbatim,
-)
 from purtree.prediction.table import node_table
 from purtree.support.layout import counted, with_separators
 from purtree.tree.schema import Column
 from purtree.tree.splits import Presence, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import answer, certainty, evidence, gist, headline, size
+from purtree.wording.conditions import ROOM, PrintedNode, numbered, printed_nodes
+from purtree.wording.values import verbatim
 
 _ROOM = 210
 _MOST_ENDS, _MOST_FIRST_BRANCHES, _DEEPEST, _DEEPEST_HIGHLIGHT = 32, 200, 6, 30
@@ -106,22 +98,14 @@ def captions(
 
 def leaf_lines(tree: Tree[Stats], index: int) -> list[str]:
     """A node's answer, and then what bears it out."""
-    table = node_table(tree)
-    stats, (lead, *remarks) = table.nodes[index].stats, headline(tree, index, verbatim)
-    certainty = table.target.certainty_text(stats, table.answers[index], size(tree, stats))
-    return [
-        lead if tree.classes else with_separators(lead, 5),
-        with_separators(certainty),
-        *remarks,
-    ]
+    lead, *remarks = headline(tree, index, verbatim)
+    support = with_separators(certainty(tree, index, with_size=True))
+    return [lead if tree.classes else with_separators(lead, 5), support, *remarks]
 
 
 def inner_line(tree: Tree[Stats], index: int) -> str:
-    table = node_table(tree)
-    stats = table.nodes[index].stats
-    gist = table.target.gist(stats, table.answers[index], tree.root.stats, verbatim)
-    gist = gist if tree.classes else with_separators(gist, 5)
-    return f"{with_separators(size(tree, stats))} · {gist}"
+    rows, words = size(tree, node_table(tree).nodes[index].stats), gist(tree, index, verbatim)
+    return f"{with_separators(rows)} · {words if tree.classes else with_separators(words, 5)}"
 
 
 def heading(tree: Tree[Stats], printed: PrintedNode) -> str:

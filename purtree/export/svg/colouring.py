@@ -7,12 +7,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from purtree.export.svg import canvas
-from purtree.export.wording import verbatim
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import sum_by
 from purtree.support.layout import counted, rate, with_separators
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import answer_text
+from purtree.wording.values import verbatim
 
 _MOST_CLASSES_IN_KEY, _DISTINCT_HUES = 21, 7
 # Colours, each with its share of a length.
@@ -29,8 +30,9 @@ class Colouring(NamedTuple):
     @staticmethod
     def of(tree: Tree[Stats], ends: list[int]) -> "Colouring":
         """For a picture whose branches end at these nodes."""
-        scheme = _by_rate if tree.event is not None else _by_class if tree.classes else _by_number
-        return scheme(node_table(tree), ends)
+        if not tree.classes:
+            return _by_number(tree, ends)
+        return (_by_class if tree.event is None else _by_rate)(node_table(tree), ends)
 
 
 def _by_rate(table: NodeTable, ends: list[int]) -> Colouring:
@@ -86,18 +88,13 @@ def _by_class(table: NodeTable, ends: list[int]) -> Colouring:
     return Colouring(stripes, stripes, key)
 
 
-def _by_number(table: NodeTable, ends: list[int]) -> Colouring:
+def _by_number(tree: Tree[Stats], ends: list[int]) -> Colouring:
     """By the first output."""
-    numbers = table.answers[:, 0]
+    numbers = node_table(tree).answers[:, 0]
     low, spread = float(numbers[ends].min()), float(np.ptp(numbers[ends]))
 
     def words(step: float) -> str:
-        return with_separators(
-            table.target.answer_text(
-                np.array([low + step * spread]), table.nodes[0].stats, verbatim, 3
-            ),
-            5,
-        )
+        return with_separators(answer_text(tree, np.array([low + step * spread]), digits=3), 5)
 
     def ribbon(index: int) -> Stripes:
         return [(canvas.ramp_colour((numbers[index] - low) / (spread or 1)), 1.0)]

@@ -17,12 +17,13 @@ from purtree.export.svg.canvas import (
 from purtree.export.svg.captions import Caption, captions, fitting_depth
 from purtree.export.svg.colouring import Colouring, Stripes
 from purtree.export.svg.placing import BADGE, BAR, GUTTER, MIX_WIDTH, PAD, Place, end_height, places
-from purtree.export.wording import footnotes, verbatim
 from purtree.prediction.single import Row, check_row, walk
 from purtree.prediction.table import node_table
 from purtree.support.options import check_count
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.answers import footnotes
+from purtree.wording.values import verbatim
 
 _MARGIN, _LEAST_WIDTH, _HAIRLINE = 16, 440, 4
 

@@ -8,8 +8,8 @@ from datetime import date, datetime
 import numpy as np
 from attrs import asdict
 
-from purtree.inspection.validity import validate
 from purtree.prediction.table import node_table
+from purtree.saving.validity import validate
 from purtree.support.files import write_atomically
 from purtree.tree.meaning import PLAIN
 from purtree.tree.node import Branch, Node

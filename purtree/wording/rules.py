@@ -1,11 +1,11 @@
-"""The conditions on the way to each answer, merged feature by feature.
+"""The conditions on the way to each node, merged feature by feature into one rule.
 
-Without surrogates, the share of a row that reaches a node is a product over features, each factor
-depending on that feature's value alone. Rules print those factors, and SQL multiplies them.
+Without surrogates, the share of a row that reaches a node is a product over features, in which each
+factor depends on one feature's value alone. Rules print those factors, and SQL multiplies them.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import final
 
@@ -14,10 +14,12 @@ from attrs import evolve, field, frozen
 from purtree.prediction.questions import BLEND, MISSING, STOP, fallback_of, unseen_outcome
 from purtree.prediction.table import node_table
 from purtree.tree.node import Branch, Node
-from purtree.tree.schema import Label
+from purtree.tree.schema import Column, Label, codes_of
 from purtree.tree.splits import Groups, Presence, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.conditions import among
+from purtree.wording.values import shown
 
 
 @final
@@ -107,3 +109,57 @@ def _missing_share(branch: Branch[Stats], child: int) -> float:
     if to == BLEND:
         return 0.0 if child == STOP else branch.children[child].stats.weight / branch.stats.weight
     return float(child == to)
+
+
+def conditions(
+    tree: Tree[Stats],
+    wanted: Iterable[int],
+    *,
+    stopped: bool = False,
+    incomplete: Collection[str] = (),
+) -> dict[int, str]:
+    """The merged conditions to reach some nodes, in preorder; if `stopped`, to end at them.
+
+    Missing values are mentioned where training had some, and in the `incomplete` columns.
+    """
+    nodes, is_wanted, found = node_table(tree).nodes, set(wanted), {}
+    for index, reaches in reaches_of(tree, unseen=False):
+        if index in is_wanted:
+            tests = ((stopped and at_the_end(nodes[index], reaches)) or reaches).items()
+            found[index] = " AND ".join(
+                _test(tree.schema[name], reach, name in incomplete) for name, reach in tests
+            )
+    return found
+
+
+def missing_notes(tree: Tree[Stats], incomplete: Collection[str] = ()) -> list[str]:
+    """What the rules cannot say."""
+    routes = [
+        b.missing
+        for b in node_table(tree).branches
+        if b.missing.weight or b.split.feature in incomplete
+    ]
+    notes = []
+    if any(route.surrogates for route in routes):
+        notes.append("A missing value is judged by surrogate splits, which the tree's text lists.")
+    if any(route.to == "blend" for route in routes):
+        notes.append("A row with a missing value is shared among all the rules that it could meet.")
+    return notes
+
+
+def _test(column: Column, reach: Reach, is_incomplete: bool) -> str:
+    name = shown(column.name)
+    low, high = (
+        None if bound is None else shown(column.decode(bound)) for bound in (reach.low, reach.high)
+    )
+    if reach.by_level:
+        levels = sorted(reach.by_level, key=codes_of(column).__getitem__)
+        known = f"{name} {among(levels, negated=reach.other > 0)}"
+    elif not reach.other:
+        return f"{name} is missing"
+    elif low and high:
+        known = f"{low} < {name} <= {high}"
+    else:
+        known = f"{name} > {low}" if low else f"{name} <= {high}" if high else f"{name} is present"
+    takes_missing = (reach.saw_missing or is_incomplete) and reach.missing == 1
+    return f"({known} or missing)" if takes_missing else known

@@ -1,9 +1,7 @@
-"""The words for a tree's values, conditions and answers, shared by every form that people read."""
+"""The condition on each branch of a tree, in words."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
 from itertools import accumulate
 from typing import final
 
@@ -11,42 +9,15 @@ from attrs import frozen
 
 from purtree.prediction.questions import unseen_outcome
 from purtree.prediction.table import node_table
-from purtree.support.layout import brief, counted, exact, percent
-from purtree.targets.target import Show
+from purtree.support.layout import percent
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label
 from purtree.tree.splits import Groups, Presence, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-
-_MISLEADING = re.compile(r"[,{}]|(^| or )missing$")
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
+from purtree.wording.values import Show, shown
 
 ROOM = 60  # characters for a list of levels, where it may be shortened
-
-
-def verbatim(value: Label | None) -> str:
-    """A name or a value as it is, but for characters that no XML file can hold."""
-    if isinstance(value, str):
-        return _NOT_XML.sub(lambda found: repr(found[0])[1:-1], value) or "''"
-    if isinstance(value, datetime):
-        return value.isoformat(sep=" ")
-    return exact(value) if isinstance(value, float) else str(value)
-
-
-def shown(value: Label | None) -> str:
-    """A name or a value on one line, in quotes where bare text would be unclear.
-
-    >>> print(shown("men's"), shown("a, b"), shown(""), shown("a\\nb"))
-    men's 'a, b' '' 'a\\nb'
-    """
-    if not isinstance(value, str):
-        return verbatim(value)
-    if not value.isprintable():
-        return repr(value)
-    is_plain = value and value == value.strip() and not _MISLEADING.search(value)
-    return value if is_plain else f"'{value}'"
 
 
 @final
@@ -184,81 +155,5 @@ def surrogate_note(
     return f"(if missing: {', else '.join(ways)})" if ways else ""
 
 
-def headline(tree: Tree[Stats], index: int, show: Show = shown) -> list[str]:
-    """What a node of the table says, and any remarks on that."""
-    table = node_table(tree)
-    stats, changed = table.nodes[index].stats, "pooled" if table.is_pooled[index] else "shrunk"
-    return table.target.headline(stats, table.answers[index], tree.root.stats, show, changed)
-
-
-def answer(tree: Tree[Stats], index: int, show: Show = shown) -> str:
-    return ", ".join(headline(tree, index, show))
-
-
-def own_rate(tree: Tree[Stats], index: int, show: Show = shown) -> str:
-    """The event's rate at any node, if the tree has an event."""
-    return "" if tree.event is None else headline(tree, index, show)[0]
-
-
 def numbered(tree: Tree[Stats], index: int, wanted: bool) -> str:
     return f"#{node_table(tree).number[index]} " if wanted else ""
-
-
-def class_weight_notes(tree: Tree[Stats]) -> list[str]:
-    """A sentence if class weights moved the tree's rates, and else none."""
-    weights = node_table(tree).target.class_weights
-    if len(set(weights)) < 2:
-        return []
-    words = [f"{shown(k)} ×{brief(w, 3)}" for k, w in zip(tree.classes, weights, strict=True)]
-    listed = ", ".join(words[:5]) + ", ..." * (len(words) > 5)
-    return [
-        f"Class weights ({listed}) moved the probabilities and the training counts, so those are "
-        "not the real rates."
-    ]
-
-
-def code_notes(tree: Tree[Stats]) -> list[str]:
-    """For comments in exported code, which hold none of the user's text."""
-    notes = {
-        "The answers are estimates by a stronger model.": tree.meaning.kind == "estimate",
-        "Class weights moved the probabilities from the real rates.": class_weight_notes(tree),
-    }
-    return [note for note, applies in notes.items() if applies]
-
-
-def footnotes(tree: Tree[Stats]) -> list[str]:
-    """How the answers differ from what the nodes' own rows show."""
-    table, notes = node_table(tree), class_weight_notes(tree)
-    if tree.meaning.kind == "estimate":
-        notes.append("Answers are estimates by a stronger model. Counts are of the real rows.")
-    if tree.shrinkage:
-        toward = "shares" if tree.classes else "answers" if tree.meaning.name else "means"
-        notes.append(
-            f"Answers are shrunk toward their ancestors' {toward} (strength "
-            f"{brief(tree.shrinkage)})."
-        )
-    if tree.monotone:
-        ways = [
-            f"{'fall' if sign > 0 else 'rise'} as {shown(name)} rises"
-            for name, sign in tree.monotone
-        ]
-        subject = (
-            "answer"
-            if not tree.classes
-            else f"probability of {shown(tree.classes[table.target.followed])}"
-        )
-        pooled = int(table.is_pooled[table.is_leaf].sum())
-        how = f"; {counted(pooled, 'leaf is', 'leaves are')} pooled for that" * bool(pooled)
-        notes.append(f"The {subject} does not {', or '.join(ways)}{how}.")
-    return notes
-
-
-def size(tree: Tree[Stats], stats: Stats) -> str:
-    return node_table(tree).target.size_text(stats)
-
-
-def evidence(tree: Tree[Stats], stats: Stats, show: Show = shown) -> str:
-    """A node's size, and its class mix or standard deviation."""
-    with_mean = bool(tree.shrinkage or tree.monotone or tree.meaning.name)
-    more = node_table(tree).target.evidence_text(stats, tree.root.stats, show, with_mean=with_mean)
-    return size(tree, stats) + more

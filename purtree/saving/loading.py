@@ -12,22 +12,15 @@ from attrs import evolve, fields
 from purtree.data.cells import as_levels
 from purtree.data.errors import DataError
 from purtree.data.scalars import as_label
-from purtree.export.saving import VERSION
-from purtree.inspection.validity import check_consistent
+from purtree.saving.validity import check_consistent
+from purtree.saving.writing import VERSION
 from purtree.support.faults import require
 from purtree.targets import kind_with_fields
 from purtree.tree.meaning import Meaning
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.origin import Origin
 from purtree.tree.schema import Column, Label, Schema, positions_of
-from purtree.tree.splits import (
-    Groups,
-    MissingRoute,
-    Presence,
-    Split,
-    Surrogate,
-    Threshold,
-)
+from purtree.tree.splits import Groups, MissingRoute, Presence, Split, Surrogate, Threshold
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import LoadedTree, Tree
 

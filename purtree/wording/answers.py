@@ -1,0 +1,202 @@
+"""What a node answers, and the evidence for that answer, in words."""
+
+import math
+from itertools import chain, repeat
+from typing import cast
+
+import numpy as np
+
+from purtree.prediction.table import node_table
+from purtree.support.arrays import Floats
+from purtree.support.layout import brief, counted, digits_for, percent, rate
+from purtree.targets.survival import event_count
+from purtree.tree.stats import ClassStats, RegressionStats, Stats, TableStats
+from purtree.tree.whole import Tree, derived
+from purtree.wording.values import Show, shown
+
+_MOST_CLASSES_LISTED = 5
+
+
+def size(tree: Tree[Stats], stats: Stats) -> str:
+    is_weighted = node_table(tree).target.weighted
+    return f"weight {brief(stats.weight)}" if is_weighted else counted(stats.weight, "row")
+
+
+def answer_text(tree: Tree[Stats], answer: Floats, show: Show = shown, digits: int = 6) -> str:
+    """The class that an answer comes to, or its numbers with enough digits to tell nodes apart."""
+    if tree.classes:
+        return show(tree.classes[int(node_table(tree).target.decide(answer))])
+    if tree.meaning.kind == "survival":
+        return brief(float(answer[0]), min(digits, 4))
+    pairs = zip(answer.tolist(), chain(derived(tree, _spreads), repeat(0.0)), strict=False)
+    numbers = [brief(number, digits_for(number, spread, digits)) for number, spread in pairs]
+    return numbers[0] if len(numbers) == 1 else f"({', '.join(numbers)})"
+
+
+def headline(tree: Tree[Stats], index: int, show: Show = shown) -> list[str]:
+    """What a node of the node table says, and any remarks on that."""
+    table, name = node_table(tree), tree.meaning.name
+    stats, answer = table.nodes[index].stats, table.answers[index]
+    label, event = answer_text(tree, answer, show), table.target.followed
+    if not isinstance(stats, ClassStats):
+        return [f"{name} {label}".lstrip()]
+    if tree.event is None:
+        return [label, f"{name} {percent(answer[table.predictions[index]])}"] if name else [label]
+    seen, said = rate(stats.shares[event]), rate(answer[event])
+    words = [f"{show(tree.event)} {seen}"]
+    if name or said != seen:
+        words.append(f"{name or ('pooled to' if table.is_pooled[index] else 'shrunk to')} {said}")
+    return [*words, f"so {label}"] if tree.costs else words
+
+
+def own_rate(tree: Tree[Stats], index: int, show: Show = shown) -> str:
+    """The event's rate at any node, if the tree has an event."""
+    return "" if tree.event is None else headline(tree, index, show)[0]
+
+
+def answer(tree: Tree[Stats], index: int, show: Show = shown) -> str:
+    return ", ".join(headline(tree, index, show))
+
+
+def gist(tree: Tree[Stats], index: int, show: Show = shown) -> str:
+    """The fewest words for a node that is not a leaf."""
+    table = node_table(tree)
+    stats = table.nodes[index].stats
+    if not isinstance(stats, ClassStats):
+        name, plain = tree.meaning.name, table.target.answers(table.figures[[index]])[0]
+        number = answer_text(tree, table.answers[index] if name else plain, show, 4)
+        return f"{name or 'mean'} {number}"
+    if tree.event is not None:
+        return headline(tree, index, show)[0]
+    code = int(table.predictions[index])
+    return f"{show(tree.classes[code])} {percent(stats.shares[code])}"
+
+
+def evidence(
+    tree: Tree[Stats], stats: Stats, show: Show = shown, *, with_mean: bool = False
+) -> str:
+    """A node's size, and its class counts or standard deviation.
+
+    The mean is given on request, and wherever the tree's answer may differ from it.
+    """
+    with_mean = with_mean or bool(tree.shrinkage or tree.monotone or tree.meaning.name)
+    words = size(tree, stats)
+    if isinstance(stats, ClassStats):
+        present = [k for k, count in enumerate(stats.counts) if count]
+        listed = sorted(sorted(present, key=lambda k: -stats.counts[k])[:_MOST_CLASSES_LISTED])
+        counts = [f"{show(tree.classes[k])} ×{brief(stats.counts[k])}" for k in listed]
+        if len(present) > len(listed):
+            counts.append(
+                f"and {counted(len(present) - len(listed), 'more class', 'more classes')}"
+            )
+        return f"{words}: {', '.join(counts)}"
+    if isinstance(stats, TableStats):
+        return f"{words}, {_means(tree, stats)}" if with_mean else words
+    mean = f", mean {answer_text(tree, np.array([stats.mean]))}" if with_mean else ""
+    return f"{words}{mean}, sd {brief(_deviation(stats), 3)}"
+
+
+def certainty(tree: Tree[Stats], index: int, *, with_size: bool = False) -> str:
+    """In a few words, how well a node's rows bear out its answer."""
+    table = node_table(tree)
+    stats = table.nodes[index].stats
+    rows = size(tree, stats)
+    if isinstance(stats, TableStats):
+        return rows if with_size else _means(tree, stats)
+    if not isinstance(stats, ClassStats):
+        spread = f"sd {brief(_deviation(stats), 3)}"
+        return f"{rows}, {spread}" if with_size else spread
+    if tree.event is not None:
+        return f"{brief(stats.counts[table.target.followed])} of {rows}"
+    share = percent(stats.shares[int(table.predictions[index])])
+    return f"{share} of {rows}" if with_size else f"confidence {share}"
+
+
+def conclusion(tree: Tree[Stats], answer: Floats) -> str:
+    """The sentence that ends the explanation of a row with this answer."""
+    target, root, name = node_table(tree).target, tree.root.stats, tree.meaning.name
+    subject, label = f"So {shown(tree.schema.target.name)}", answer_text(tree, answer)
+    if not isinstance(root, ClassStats):
+        return f"{subject} has the {name} {label}." if name else f"{subject} is {label}."
+    chance = "an estimated probability of" if name else "probability"
+    basis = " by weight" if target.weighted else ""
+    share = percent(answer[int(target.decide(answer))])
+    sentence = f"{subject} is {label}, with {chance} {share}{basis}."
+    if tree.event is not None:
+        sentence = (
+            f"{subject} is {shown(tree.event)} with {chance} {rate(answer[target.followed])}{basis}"
+            f", against {rate(root.shares[target.followed])} overall. The answer is {label}."
+        )
+    if tree.costs is None:
+        return sentence
+    expected = zip(tree.classes, (answer @ np.array(tree.costs)).tolist(), strict=True)
+    listed = ", ".join(f"{shown(label)} {brief(cost, 3)}" for label, cost in expected)
+    return f"{sentence} That answer has the least expected cost: {listed}."
+
+
+def _means(tree: Tree[Stats], stats: TableStats) -> str:
+    if tree.meaning.kind != "survival":
+        return f"means {answer_text(tree, np.array(stats.means))}"
+    expected, events = (mean * stats.weight for mean in stats.means)
+    seen = counted(event_count(events, stats.weight), "event")
+    return f"{seen} where {brief(expected, 3)} were expected"
+
+
+def _spreads(tree: Tree[Stats]) -> list[float]:
+    """How much each output varies, which decides the digits that it needs."""
+    if isinstance(tree.root.stats, TableStats):
+        return list(np.ptp(node_table(tree).own_answers, axis=0))
+    return [_deviation(cast("RegressionStats", tree.root.stats))]
+
+
+def _deviation(stats: RegressionStats) -> float:
+    return math.sqrt(stats.squared_deviation / stats.weight)
+
+
+def class_weight_notes(tree: Tree[Stats]) -> list[str]:
+    """A sentence if class weights moved the tree's rates, and else none."""
+    weights = node_table(tree).target.class_weights
+    if len(set(weights)) < 2:
+        return []
+    words = [f"{shown(k)} ×{brief(w, 3)}" for k, w in zip(tree.classes, weights, strict=True)]
+    listed = ", ".join(words[:5]) + ", ..." * (len(words) > 5)
+    return [
+        f"Class weights ({listed}) moved the probabilities and the training counts, so those are "
+        "not the real rates."
+    ]
+
+
+def code_notes(tree: Tree[Stats]) -> list[str]:
+    """For comments in exported code, which hold none of the user's text."""
+    notes = {
+        "The answers are estimates by a stronger model.": tree.meaning.kind == "estimate",
+        "Class weights moved the probabilities from the real rates.": class_weight_notes(tree),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def footnotes(tree: Tree[Stats]) -> list[str]:
+    """How the answers differ from what the nodes' own rows show."""
+    table, notes = node_table(tree), class_weight_notes(tree)
+    if tree.meaning.kind == "estimate":
+        notes.append("Answers are estimates by a stronger model. Counts are of the real rows.")
+    if tree.shrinkage:
+        toward = "shares" if tree.classes else "answers" if tree.meaning.name else "means"
+        notes.append(
+            f"Answers are shrunk toward their ancestors' {toward} (strength "
+            f"{brief(tree.shrinkage)})."
+        )
+    if tree.monotone:
+        ways = [
+            f"{'fall' if sign > 0 else 'rise'} as {shown(name)} rises"
+            for name, sign in tree.monotone
+        ]
+        subject = (
+            "answer"
+            if not tree.classes
+            else f"probability of {shown(tree.classes[table.target.followed])}"
+        )
+        pooled = int(table.is_pooled[table.is_leaf].sum())
+        how = f"; {counted(pooled, 'leaf is', 'leaves are')} pooled for that" * bool(pooled)
+        notes.append(f"The {subject} does not {', or '.join(ways)}{how}.")
+    return notes
