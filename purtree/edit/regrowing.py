@@ -43,7 +43,8 @@ def impose(tree: Tree[S], path: NodePlace, split: Split, training: Training[S]) 
     if (named := with_levels_met(grower.context, branch, site.entries)) != branch.split:
         branch, children, parts, frontiers = site.divided(named)
     below = list[Node[Stats]]()
-    for part in Position.at(grower.recipe, site.path).below(np.array([0]), children, parts):
+    position = Position.at(grower.recipe, site.path)
+    for part in position.below(*children.descent_from(np.array([0])), parts):
         below += subtrees(run(growth_by(grower.recipe, next(frontiers), part)), grower.problem)
     listed = tuple(map(below.__getitem__, children.places.tolist()))
     return replaced(tree, path, cast("Node[S]", evolve(branch, children=listed)))

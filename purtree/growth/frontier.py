@@ -8,7 +8,7 @@ from attrs import frozen
 from purtree.engine.context import SearchColumns
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch
 from purtree.prediction.questions import BLEND, STOP, Questions, Surrogates
-from purtree.support.arrays import Bools, Floats, Ints
+from purtree.support.arrays import Bools, Floats, Ints, inverse_of, ranges, sizes_of
 from purtree.targets.measure import Totals
 from purtree.tree.splits import MissingRoute, Way
 
@@ -47,6 +47,11 @@ class Children:
     fallback: Ints  # a child, BLEND or STOP
     missing_weight: Floats
     surrogates: Surrogates | None = None
+
+    def descent_from(self, parents: Ints) -> tuple[Ints, Ints]:
+        """For each place in the next depth: the child's parent, and which child of it that is."""
+        sizes, child = sizes_of(self.starts), inverse_of(self.places)
+        return parents.repeat(sizes)[child], ranges(sizes * 0, sizes)[child]
 
     def routes(self, which: Ints) -> list[MissingRoute]:
         """The routes of some of the splits, as a tree holds them."""

@@ -11,9 +11,8 @@ from numbers import Integral
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.growth.frontier import Children
 from purtree.growth.recipe import MaxFeatures, Recipe
-from purtree.support.arrays import Bools, Ints, inverse_of, ranges, sizes_of
+from purtree.support.arrays import Bools, Ints
 from purtree.support.hashing import Keys, mixed
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath
@@ -43,10 +42,8 @@ class Position:
         keys = None if self.keys is None else self.keys[nodes]
         return evolve(self, keys=keys, parent=self.parent[nodes], branch=self.branch[nodes])
 
-    def below(self, parents: Ints, children: Children, parts: list[Ints]) -> list["Position"]:
-        """The positions of these nodes' children, one for each part of the next frontier."""
-        sizes, listed = sizes_of(children.starts), inverse_of(children.places)
-        parent, branch = parents.repeat(sizes)[listed], ranges(sizes * 0, sizes)[listed]
+    def below(self, parent: Ints, branch: Ints, parts: list[Ints]) -> list["Position"]:
+        """The positions of some of these nodes' children, one for each part of the next depth."""
         keys = None if self.keys is None else mixed(self.keys[parent] + branch.astype(np.uint64))
         whole = Position(self.depth + 1, keys, parent, branch, self, self.share / len(parts))
         return list(map(whole.take, parts))

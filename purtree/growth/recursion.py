@@ -34,7 +34,7 @@ def grow_frontier(
     children, parts, frontiers = batch.divide(choices)
     del batch  # or a deep tree would hold the sorted rows of every depth at once
     below = []
-    for part in position.below(parents, children, parts):  # one part, unless memory is short
+    for part in position.below(*children.descent_from(parents), parts):  # usually one part
         below.append((yield grow_frontier(next(frontiers), part, must_stop, choose)))
     return Layer(
         summary.totals, Branches(parents, choices.questions, choices.gain, children), below

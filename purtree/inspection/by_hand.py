@@ -18,7 +18,7 @@ from purtree.tree.node import Leaf
 from purtree.tree.schema import Column, codes_of
 from purtree.tree.splits import Groups, Presence, n_outcomes
 from purtree.tree.stats import Stats
-from purtree.wording.answers import evidence
+from purtree.wording.answers import details, size_text
 from purtree.wording.conditions import condition
 from purtree.wording.values import shown
 
@@ -73,7 +73,9 @@ def _section(row: Gain, column: Column, examples: Examples) -> str:
         ):
             joined = number == candidate.missing_to and not isinstance(candidate.split, Presence)
             test = condition(candidate.split, number, column) + " or missing" * joined
-            rows = evidence(node, stats, with_mean=True)
+            rows = size_text(stats, is_weighted=node.weighted) + details(
+                node, stats, with_mean=True
+            )
             lines.append([test, rows, impurity, *(totals if number == 0 else ["", "", ""])])
     text = layout.table([shown(column.name), "Dᵢ", "H(Dᵢ)", "H(D|A)", "gain", ""], lines)
     if (share := row.candidates[0].known) < 1:

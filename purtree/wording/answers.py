@@ -18,7 +18,10 @@ _MOST_CLASSES_LISTED = 5
 
 
 def size(tree: Tree[Stats], stats: Stats) -> str:
-    is_weighted = node_table(tree).target.weighted
+    return size_text(stats, is_weighted=node_table(tree).target.weighted)
+
+
+def size_text(stats: Stats, *, is_weighted: bool) -> str:
     return f"weight {brief(stats.weight)}" if is_weighted else counted(stats.weight, "row")
 
 
@@ -72,15 +75,14 @@ def gist(tree: Tree[Stats], index: int, show: Show = shown) -> str:
     return f"{show(tree.classes[code])} {percent(stats.shares[code])}"
 
 
-def evidence(
-    tree: Tree[Stats], stats: Stats, show: Show = shown, *, with_mean: bool = False
-) -> str:
-    """A node's size, and its class counts or standard deviation.
+def evidence(tree: Tree[Stats], stats: Stats, show: Show = shown) -> str:
+    """A node's size and its details, with the mean wherever the answer may differ from it."""
+    with_mean = bool(tree.shrinkage or tree.monotone or tree.meaning.name)
+    return size(tree, stats) + details(tree, stats, show, with_mean=with_mean)
 
-    The mean is given on request, and wherever the tree's answer may differ from it.
-    """
-    with_mean = with_mean or bool(tree.shrinkage or tree.monotone or tree.meaning.name)
-    words = size(tree, stats)
+
+def details(tree: Tree[Stats], stats: Stats, show: Show = shown, *, with_mean: bool) -> str:
+    """What follows a node's size, with its punctuation: the class counts, or the spread."""
     if isinstance(stats, ClassStats):
         present = [k for k, count in enumerate(stats.counts) if count]
         listed = sorted(sorted(present, key=lambda k: -stats.counts[k])[:_MOST_CLASSES_LISTED])
@@ -89,11 +91,11 @@ def evidence(
             counts.append(
                 f"and {counted(len(present) - len(listed), 'more class', 'more classes')}"
             )
-        return f"{words}: {', '.join(counts)}"
+        return f": {', '.join(counts)}"
     if isinstance(stats, TableStats):
-        return f"{words}, {_means(tree, stats)}" if with_mean else words
+        return f", {_means(tree, stats)}" if with_mean else ""
     mean = f", mean {answer_text(tree, np.array([stats.mean]))}" if with_mean else ""
-    return f"{words}{mean}, sd {brief(_deviation(stats), 3)}"
+    return f"{mean}, sd {brief(_deviation(stats), 3)}"
 
 
 def certainty(tree: Tree[Stats], index: int, *, with_size: bool = False) -> str:
