@@ -29,8 +29,6 @@ class Trait(Flag):
     # Splitters
     FOR_NUMBERS = auto()
     FOR_LEVELS = auto()
-    BY_RANK = auto()  # only the order of a column's values matters
-    SEPARATES_ALL = auto()  # it offers a split wherever two rows differ
     TAKES_PADDING = auto()  # it ignores empty levels, so nodes of different sizes can share a call
     MULTIWAY = auto()  # it gives each level a branch
     BEST_LEVEL = auto()  # it gives the best of the splits `== a`
@@ -39,9 +37,6 @@ class Trait(Flag):
     FAVOURS_GAIN = auto()  # it reads only gains, and never drops the highest for a lower one
     HIGHEST_GAIN = auto()  # it drops all but the highest
     FAIR_GAIN = auto()  # it keeps the highest gain less `strictness` charges for chance
-    # Splitters, selection rules and survival's answer
-    COUNTS_ROWS = auto()  # a row of weight 2 is not two rows to it
-    COUNTS_WEIGHT = auto()  # the unit of the weights matters to it
     # Split scores, splitters and pruners
     NEEDS_CLASSES = auto()
     # Pruners
@@ -82,10 +77,6 @@ def has(part: object, trait: Trait) -> bool:
 
 def any_step(part: object, trait: Trait) -> bool:
     return any(has(step, trait) for step in steps_of(part))
-
-
-def every_step(part: object, trait: Trait) -> bool:
-    return all(has(step, trait) for step in steps_of(part))
 
 
 def signature_of(part: object) -> inspect.Signature:

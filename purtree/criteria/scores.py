@@ -67,7 +67,7 @@ def _hellinger(counts: Floats) -> Floats:
     return distance
 
 
-@declares(Trait.NEEDS_CLASSES | Trait.COUNTS_WEIGHT)
+@declares(Trait.NEEDS_CLASSES)
 def _chi_square(counts: Floats) -> Floats:
     total = counts.sum(axis=(0, 1))
     shares = counts / total

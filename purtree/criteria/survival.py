@@ -82,7 +82,6 @@ def _half_deviance(means: Floats) -> Floats:
     return half
 
 
-@declares(Trait.COUNTS_ROWS)
 def _steadied_rate(means: Floats, weight: Floats) -> Floats:
     """One more event and one more unit of exposure pull a small node toward the root's rate.
 

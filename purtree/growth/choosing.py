@@ -11,7 +11,7 @@ from purtree.growth.position import Position, drawn, n_drawn
 from purtree.growth.recipe import Recipe, least_gain
 from purtree.prediction.questions import Questions
 from purtree.split.selection import Candidates, Selection, ask_for_selection, without_noise
-from purtree.traits import Trait, any_step, every_step, has, options_of
+from purtree.traits import Trait, any_step, has, options_of, steps_of
 from purtree.tree.stats import Stats
 
 
@@ -30,7 +30,8 @@ def needs_only_winners(select: Selection) -> bool:
     """Whether a rule is sure to choose the highest gain or fair gain, or nothing."""
     if has(select, Trait.FAIR_GAIN):
         return True
-    return every_step(select, Trait.FAVOURS_GAIN) and any_step(select, Trait.HIGHEST_GAIN)
+    favours_gain = all(has(step, Trait.FAVOURS_GAIN) for step in steps_of(select))
+    return favours_gain and any_step(select, Trait.HIGHEST_GAIN)
 
 
 def strictness_of(select: Selection) -> float:

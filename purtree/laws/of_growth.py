@@ -1,26 +1,20 @@
 """Laws of growth and prediction."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import product
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 from attrs import evolve
 
-from purtree import criteria, prune, textbook
+from purtree import criteria, prune, split, textbook
 from purtree.criteria.custom import CustomTarget
 from purtree.criteria.scores import SplitScore
+from purtree.criteria.survival import relative_rate
 from purtree.fitting import grow
 from purtree.growth.preparation import constraints_of
 from purtree.growth.recipe import Recipe, check_recipe_type
-from purtree.laws.checking import (
-    EXAMPLES,
-    Law,
-    applicable,
-    check_all,
-    expect,
-    law_of,
-)
+from purtree.laws.checking import EXAMPLES, Law, applicable, check_all, expect, law_of
 from purtree.laws.comparing import at_most, close, questions, same_tree
 from purtree.laws.outcomes import Report
 from purtree.laws.samples import samples_for, strange_rows, with_values_mapped
@@ -28,7 +22,7 @@ from purtree.laws.strategies import CLASSES, Sample
 from purtree.prediction.batch import predict, predict_proba
 from purtree.prediction.single import predict_one
 from purtree.prediction.table import node_table
-from purtree.traits import Trait, any_step, every_step, has
+from purtree.traits import Trait, has, steps_of, unwrapped
 from purtree.tree.node import Branch
 from purtree.tree.stats import ClassStats, RegressionStats, Stats, TableStats
 from purtree.tree.whole import Tree, nodes
@@ -36,9 +30,22 @@ from purtree.tree.whole import Tree, nodes
 _Recipe: TypeAlias = Recipe[Stats]
 
 
-def _uses(recipe: _Recipe, trait: Trait) -> bool:
+# The built-in parts that the scopes of the laws single out.
+_BY_RANK = split.midpoint, split.observed, split.binned, split.least_side
+_EXACT = split.midpoint, split.observed, split.multiway, split.one_vs_rest, split.subsets
+_COUNTING_ROWS = split.least_side, split.many_level_exception, split.fair_gain, relative_rate.answer
+_COUNTING_WEIGHT = (
+    split.least_side,
+    split.many_level_exception,
+    split.two_branches,
+    split.mdl_charge,
+    split.slack,
+)
+
+
+def _uses(recipe: _Recipe, functions: Collection[object]) -> bool:
     parts = recipe.split_numeric, recipe.select, getattr(recipe.criterion, "answer", None)
-    return any(any_step(part, trait) for part in parts)
+    return any(unwrapped(step) in functions for part in parts for step in steps_of(part))
 
 
 def _weights(tree: Tree[Stats]) -> list[float]:
@@ -115,7 +122,8 @@ def row_order_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
 @law_of(
     samples_for(),
     applies=lambda r: (
-        r.missing not in ("surrogate", "impute") and every_step(r.split_numeric, Trait.BY_RANK)
+        r.missing not in ("surrogate", "impute")
+        and all(unwrapped(step) in _BY_RANK for step in steps_of(r.split_numeric))
     ),
 )
 def only_a_features_order_matters(recipe: _Recipe, sample: Sample) -> None:
@@ -196,7 +204,7 @@ def threads_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
 
 def _counts_no_rows(recipe: _Recipe) -> bool:
     by_rows = recipe.min_split > 2 or recipe.min_leaf != 1 or recipe.missing == "surrogate"
-    return not by_rows and not _uses(recipe, Trait.COUNTS_ROWS)
+    return not by_rows and not _uses(recipe, _COUNTING_ROWS)
 
 
 @law_of(
@@ -221,7 +229,7 @@ def weights_are_frequencies(recipe: _Recipe, sample: Sample) -> None:
 
 @law_of(
     samples_for(),
-    applies=lambda recipe: not recipe.min_leaf_weight and not _uses(recipe, Trait.COUNTS_WEIGHT),
+    applies=lambda recipe: not recipe.min_leaf_weight and not _uses(recipe, _COUNTING_WEIGHT),
 )
 def the_scale_of_the_weights_does_not_matter(recipe: _Recipe, sample: Sample) -> None:
     """A common factor in the weights changes no split.
@@ -252,9 +260,7 @@ def _is_full_cart(recipe: _Recipe) -> bool:
         and recipe.min_leaf == 1
         and not any(limits)
     )
-    is_exact = has(recipe.split_numeric, Trait.SEPARATES_ALL) and has(
-        recipe.split_categorical, Trait.SEPARATES_ALL
-    )
+    is_exact = all(unwrapped(s) in _EXACT for s in (recipe.split_numeric, recipe.split_categorical))
     return is_unlimited and is_exact and has(recipe.select, Trait.HIGHEST_GAIN)
 
 

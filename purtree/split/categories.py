@@ -11,7 +11,7 @@ from purtree.support.arrays import Bools, Ints
 from purtree.support.options import check_choice
 from purtree.traits import Trait, declares
 
-_BUILT_IN = Trait.FOR_LEVELS | Trait.SEPARATES_ALL | Trait.TAKES_PADDING
+_BUILT_IN = Trait.FOR_LEVELS | Trait.TAKES_PADDING
 
 
 @final

@@ -73,7 +73,7 @@ class NumberSplitter(Protocol):
     def __call__(self, column: ValueTable, /) -> Cuts: ...
 
 
-@declares(Trait.FOR_NUMBERS | Trait.BY_RANK | Trait.SEPARATES_ALL)
+@declares(Trait.FOR_NUMBERS)
 def midpoint(column: ValueTable) -> Cuts:
     """Cut halfway between two neighbouring values of the node (CART).
 
@@ -84,7 +84,7 @@ def midpoint(column: ValueTable) -> Cuts:
     return Cuts()
 
 
-@declares(Trait.FOR_NUMBERS | Trait.BY_RANK | Trait.SEPARATES_ALL)
+@declares(Trait.FOR_NUMBERS)
 def observed(column: ValueTable) -> Cuts:
     """Cut at the largest training value that is not above that midpoint (C4.5).
 
@@ -95,7 +95,7 @@ def observed(column: ValueTable) -> Cuts:
     return Cuts(column.values)
 
 
-@declares(Trait.FOR_NUMBERS | Trait.BY_RANK)
+@declares(Trait.FOR_NUMBERS)
 def binned(column: ValueTable, *, bins: int = 256) -> Cuts:
     """Cut only between quantile bins. With no more values than bins, this is `midpoint`.
 

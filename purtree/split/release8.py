@@ -12,7 +12,7 @@ from purtree.traits import Trait, declares
 _FORGIVEN = 1e-6  # in every comparison of gains, ratios and weights
 
 
-@declares(Trait.BY_RANK | Trait.COUNTS_ROWS | Trait.COUNTS_WEIGHT | Trait.NEEDS_CLASSES)
+@declares(Trait.NEEDS_CLASSES)
 def least_side(cuts: Cuts, *, min_cases: float = 2) -> Cuts:
     """Each side of a cut needs a tenth of the known weight per class, from `min_cases` to 25.
 
@@ -26,13 +26,11 @@ def _side_weight(weight: Floats, n_classes: int, *, min_cases: float) -> Floats:
     return np.where(tenth <= min_cases, min_cases, np.minimum(tenth, 25)) - _FORGIVEN
 
 
-@declares(Trait.COUNTS_WEIGHT)
 def two_branches(candidates: Candidates, *, min_cases: float = 2) -> Candidates:
     """A split needs two branches with a known weight of at least `min_cases`."""
     return candidates.keep(candidates.second_branch >= min_cases - _FORGIVEN)
 
 
-@declares(Trait.COUNTS_WEIGHT)
 def mdl_charge(candidates: Candidates) -> Candidates:
     """Charge a threshold the log₂(cuts) bits that it takes to name it (Quinlan, 1996).
 
@@ -52,14 +50,12 @@ def mdl_charge(candidates: Candidates) -> Candidates:
     return charged.keep(~is_number | (charged.gain > candidates.tolerance))
 
 
-@declares(Trait.COUNTS_ROWS | Trait.COUNTS_WEIGHT)
 def many_level_exception(candidates: Candidates) -> Candidates:
     """Leave out of the average gain any feature with at least 0.3 levels a row, unless all have."""
     has_many = candidates.n_levels >= 0.3 * candidates.table_rows - _FORGIVEN
     return candidates if has_many.all() else evolve(candidates, averaged=~has_many)
 
 
-@declares(Trait.COUNTS_WEIGHT)
 def slack(candidates: Candidates) -> Candidates:
     """Let gains and ratios tie within 1e-6, and pass a gain 0.001 short of the average."""
     bit = 1 / (candidates.in_bits or 1)

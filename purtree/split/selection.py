@@ -84,7 +84,7 @@ def highest_gain(candidates: Candidates) -> Candidates:
     return candidates.keep_highest(candidates.gain, tolerance=candidates.tolerance)
 
 
-@declares(Trait.COUNTS_ROWS | Trait.FAIR_GAIN)
+@declares(Trait.FAIR_GAIN)
 def fair_gain(candidates: Candidates, *, strictness: float = 2) -> Candidates:
     """The greatest gain, less what chance alone would give that feature.
 
