@@ -60,9 +60,8 @@ class Questions:
         listed: list[tuple[int, int]] = []
         for question in np.isinf(threshold).nonzero()[0].tolist():
             if isinstance(split := splits[question], Groups):
-                code = codes_of(schema[split.feature])
-                own = [(code[level], n) for n, group in enumerate(split.groups) for level in group]
-                listed += sorted(own)
+                own = outcome_by_code(split, schema[split.feature])
+                listed += sorted(own.items())
                 n_outcomes[question], n_listed[question] = len(split.groups), len(own)
                 unseen[question] = unseen_outcome(split)
         level, outcome = np.array(listed, dtype=np.intp).reshape(-1, 2).T
@@ -223,3 +222,9 @@ def grouped(
         branch, n_levels = branch.take(between.searchsorted(every)), n_declared
         level = every - first.repeat(n_declared)
     return Questions.on_levels(feature, n_levels, level, branch, unseen)
+
+
+def outcome_by_code(split: Groups, column: Column) -> dict[int, int]:
+    """The child for each level that the split lists, by the level's position in its column."""
+    code = codes_of(column)
+    return {code[level]: child for child, group in enumerate(split.groups) for level in group}

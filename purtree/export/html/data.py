@@ -7,12 +7,12 @@ from typing import TypeAlias
 from purtree.export.svg.captions import fitting_depth, heading, inner_line, leaf_lines, missing_note
 from purtree.export.svg.colouring import Colouring
 from purtree.inspection.segmenting import Cell
-from purtree.prediction.questions import BLEND, MISSING, STOP, unseen_outcome
+from purtree.prediction.questions import BLEND, MISSING, STOP, outcome_by_code, unseen_outcome
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import TIE
 from purtree.support.results import ResultTable
 from purtree.tree.node import Branch, Leaf
-from purtree.tree.schema import Column, codes_of
+from purtree.tree.schema import Column
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
@@ -101,8 +101,10 @@ def _routes(table: NodeTable, index: int) -> Json:
 def _question(table: NodeTable, split: Split) -> Json:
     asked: Json = {"column": table.tested.index(split.feature)}
     if isinstance(split, Groups):
-        codes, unseen = codes_of(table.schema[split.feature]), unseen_outcome(split)
-        outcomes = {codes[level]: n for n, group in enumerate(split.groups) for level in group}
+        outcomes, unseen = (
+            outcome_by_code(split, table.schema[split.feature]),
+            unseen_outcome(split),
+        )
         return asked | {"outcomes": outcomes, "unseen": _WAYS.get(unseen, unseen)}
     # As text, since JSON has no infinity. Every value that is present is at most that.
     return asked | {

@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from purtree.prediction.questions import MISSING, STOP, unseen_outcome
+from purtree.data.features import Matrix
+from purtree.prediction.routing import Visits, step
 from purtree.prediction.table import NodeTable
 from purtree.support.arrays import Ints
-from purtree.tree.node import Branch
-from purtree.tree.schema import Column
-from purtree.tree.splits import Groups, Threshold
-from purtree.tree.stats import Stats
+from purtree.tree.schema import Column, positions_of
+from purtree.tree.splits import Threshold
 
 
 class Test(NamedTuple):
@@ -34,13 +33,23 @@ def lookups(table: NodeTable, column: Column) -> tuple[Ints, dict[int, int]]:
     After the levels' codes come one for a new level and one for missing. To stop is the last
     outcome.
     """
-    outcomes = {}
-    for index, node in enumerate(table.nodes):
-        if isinstance(node, Branch) and node.split.feature == column.name:
-            outcomes[index] = _outcomes(node, column)
+    values, outcomes = np.append(np.arange(len(column.levels) + 1), np.nan), {}
+    code = np.arange(len(values))
+    rows = Matrix.of([values], len(code), np.zeros(len(table.schema.features), dtype=np.intp))
+    for index in branches_on(table, column):
+        stops, onward = step(table.routes, Visits(code, code * 0 + index), rows, divide=False)
+        outcome = stops * table.n_children[index]
+        outcome[onward.row] = onward.node - table.first_child[index]
+        outcomes[index] = tuple(outcome.tolist())
     places = {own: place for place, own in enumerate(dict.fromkeys(outcomes.values()))}
-    listed = np.array(list(places) or [(0,) * (len(column.levels) + 2)])
+    listed = np.array(list(places) or [(0,) * len(code)])
     return listed.T, {index: places[own] for index, own in outcomes.items()}
+
+
+def branches_on(table: NodeTable, column: Column) -> list[int]:
+    is_asked = table.routes.questions.feature == positions_of(table.schema)[column.name]
+    indices: list[int] = (~table.is_leaf).nonzero()[0][is_asked].tolist()
+    return indices
 
 
 def tests_of(table: NodeTable, feature_of: dict[int, int]) -> list[Test]:
@@ -71,14 +80,3 @@ def tests_of(table: NodeTable, feature_of: dict[int, int]) -> list[Test]:
                 threshold, ways = math.inf, [len(tests) - 1, ~index]
             tests[place[index]] = Test(feature_of[index], threshold, node.missing.to == 0, *ways)
     return tests
-
-
-def _outcomes(branch: Branch[Stats], column: Column) -> tuple[int, ...]:
-    split, to = branch.split, branch.missing.to
-    if_missing = len(branch.children) if to == "stop" else int(to)
-    if not isinstance(split, Groups):
-        return (0,) * (len(column.levels) + 1) + (if_missing,)
-    unseen = unseen_outcome(split)
-    otherwise = {MISSING: if_missing, STOP: len(split.groups)}.get(unseen, unseen)
-    listed = {level: n for n, group in enumerate(split.groups) for level in group}
-    return (*(listed.get(level, otherwise) for level in column.levels), otherwise, if_missing)

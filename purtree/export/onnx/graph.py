@@ -12,9 +12,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from purtree.data.errors import DataError
 from purtree.data.scalars import as_number, family_of_column, spellings
-from purtree.export.onnx.ensemble import Test, lookups, tests_of
+from purtree.export.onnx.ensemble import Test, branches_on, lookups, tests_of
 from purtree.prediction.table import NodeTable
-from purtree.tree.node import Branch
 from purtree.tree.schema import Column, codes_of
 
 _ML = "ai.onnx.ml"
@@ -84,11 +83,7 @@ def _features(graph: _Graph, table: NodeTable, columns: list[Column]) -> tuple[s
                 )
             )
         else:
-            places = {
-                i: 0
-                for i, node in enumerate(table.nodes)
-                if isinstance(node, Branch) and node.split.feature == column.name
-            }
+            places = dict.fromkeys(branches_on(table, column), 0)
             blocks.append(graph.add("Unsqueeze", column.name, graph.constant([1])))
         feature_of |= {index: width + place for index, place in places.items()}
         width += max(places.values(), default=0) + 1
