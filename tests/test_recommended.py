@@ -15,6 +15,7 @@ from sklearn.model_selection import LeaveOneGroupOut, TimeSeriesSplit
 import purtree as pt
 from purtree.cli import main
 from purtree.laws.comparing import questions
+from purtree.prediction import monotone
 from purtree.sklearn import TreeClassifier
 
 RNG = np.random.default_rng(0)
@@ -337,3 +338,15 @@ def test_a_bare_root_names_a_column_of_hundreds_of_levels():
 def test_gamma_on_zeros_points_to_tweedie():
     with pytest.raises(pt.DataError, match=r"criteria\.tweedie\(1\.5\)"):
         pt.fit({"x": [1, 2]}, [0, 3], pt.regressor(criterion=pt.criteria.gamma))
+
+
+def test_a_large_monotone_tree_is_pooled_as_a_small_one_is(monkeypatch):
+    draws = np.random.default_rng(0)
+    X = draws.random((800, 3))
+    y = X.sum(axis=1) + draws.normal(0, 0.5, len(X))
+    tree = pt.grow(X, y, pt.cart_regression(monotone={"x0": 1, "x1": 1}))
+    by_adjacent_leaves = pt.predict(tree, X)
+    assert (pt.predict(tree, X + np.array([0.1, 0.03, 0])) >= by_adjacent_leaves).all()
+    monkeypatch.setattr(monotone, "_MANY_PAIRS", 10**6)
+    by_all_pairs = pt.predict(evolve(tree), X)
+    assert 0 < np.abs(by_all_pairs - by_adjacent_leaves).max() < 0.01 * y.std()

@@ -19,7 +19,8 @@ from purtree.support.options import suggestion
 from purtree.targets.target import Target
 from purtree.tree.schema import Schema, positions_of
 
-_ROUNDS, _STEPS = 6, 300
+# A saved tree works out its answers when it is loaded, so these settle its last digits.
+_ROUNDS, _STEPS, _MANY_PAIRS = 6, 300, 3000
 
 
 def check_constraints(
@@ -58,7 +59,7 @@ def monotone_answers(
     regions, own = Regions.of(forest, direction), answers[:, forest.target.followed]
     # A branch at which rows may stop gives way to the leaves, since no training row ends there.
     weights = forest.weight * np.where(forest.is_leaf, 1, 1e-3) / forest.weight[0]
-    pools = _Pools(_nearly_isotonic(own, weights, regions), weights)
+    pools = _Pools(_nearly_isotonic(own, weights, regions).clip(own.min(), own.max()), weights)
     while len((faults := regions.faults(values := pools.values()))[0]):
         pools.merge(*faults)
     moved, pooled = values != own, answers.copy()
@@ -68,24 +69,39 @@ def monotone_answers(
 
 
 def _nearly_isotonic(own: Floats, weights: Floats, regions: Regions) -> Floats:
-    """The nearest values in weighted squares that are in order, all but for tiny faults.
+    """The values nearest to `own`, in weighted squares, that are in order but for tiny faults.
 
-    Each pair that is found out of order pushes its two nodes together, with a force that is sought
-    by accelerated gradient ascent. Pooling alone would do, but it cannot undo a hasty merger.
+    Pooling alone would put the values in order, but it cannot undo a hasty merger. Each round adds
+    the pairs that are still out of order. Where those are many, it is quicker to take all the pairs
+    of adjacent leaves at once, since the order of the other pairs follows from theirs.
     """
     values, pairs = own, np.zeros((2, 0), dtype=np.intp)
     for _ in range(_ROUNDS):
-        known, pairs = pairs.shape[1], np.unique(np.hstack([pairs, regions.faults(values)]), axis=1)
+        known, pairs = (
+            pairs.shape[1],
+            np.unique(np.hstack([pairs, regions.faults(values, _MANY_PAIRS)]), axis=1),
+        )
         if pairs.shape[1] == known:
             break
-        low, high = pairs
-        give = sum_by(pairs.ravel(), None, len(own)) / weights
-        step, force, ahead = 1 / (give[low] + give[high]), np.zeros(len(low)), np.zeros(len(low))
-        for number in range(_STEPS):
-            values = own + (sum_by(high, ahead, len(own)) - sum_by(low, ahead, len(own))) / weights
-            earlier, force = force, np.maximum(ahead + step * (values[low] - values[high]), 0)
-            ahead = force + (force - earlier) * (number / (number + 3))
-    return values.clip(own.min(), own.max())
+        if pairs.shape[1] >= _MANY_PAIRS:
+            return _pushed_together(own, weights, regions.adjacent(), 2 * _STEPS)
+        values = _pushed_together(own, weights, pairs, _STEPS)
+    return values
+
+
+def _pushed_together(own: Floats, weights: Floats, pairs: Ints, n_steps: int) -> Floats:
+    """Each pair that is out of order pushes its two nodes' values toward each other.
+
+    The forces are found by accelerated gradient ascent.
+    """
+    (low, high), values = pairs, own
+    give = sum_by(pairs.ravel(), None, len(own)) / weights
+    step, force, ahead = 1 / (give[low] + give[high]), np.zeros(len(low)), np.zeros(len(low))
+    for number in range(n_steps):
+        values = own + (sum_by(high, ahead, len(own)) - sum_by(low, ahead, len(own))) / weights
+        earlier, force = force, np.maximum(ahead + step * (values[low] - values[high]), 0)
+        ahead = force + (force - earlier) * (number / (number + 3))
+    return values
 
 
 class _Pools:

@@ -1,5 +1,6 @@
 """The rows that can reach each node, and the leaves that one row can move between."""
 
+from collections.abc import Callable
 from typing import final
 
 import numpy as np
@@ -59,39 +60,56 @@ class Regions:
         sides = forest.first_child[branch[cut]] + np.array([sign[cut] < 0, sign[cut] > 0])
         return Regions(forest, low, high, sets, is_ending, sides, column[cut])
 
-    def faults(self, values: Floats) -> tuple[Ints, Ints]:
-        """Some pairs of endings whose low one answers more, if there are any: the worst first."""
-        forest = self.forest
-        most = forest.from_below(np.maximum, np.where(self.is_ending, values, -np.inf))
-        least = forest.from_below(np.minimum, np.where(self.is_ending, values, np.inf))
-        # A node stands for its subtree, and its complement, ~node, for its own answer alone.
+    def faults(self, values: Floats, enough: int = _FAULTS_AT_ONCE) -> tuple[Ints, Ints]:
+        """Pairs of endings whose low one has the greater value, the worst first.
+
+        The search stops once it has found `enough` of them.
+        """
+        most = self.forest.from_below(np.maximum, np.where(self.is_ending, values, -np.inf))
+        least = self.forest.from_below(np.minimum, np.where(self.is_ending, values, np.inf))
         most, least = np.append(most, values[::-1]), np.append(least, values[::-1])
+        low, high = self._pairs(lambda low, high, _: most[low] > least[high], enough)
+        worst_first = (values[high] - values[low]).argsort(kind="stable")
+        return low[worst_first], high[worst_first]
+
+    def adjacent(self) -> Ints:
+        """The pairs of endings, `[low or high, pair]`, that no third one lies between."""
+
+        def touch(low: Ints, high: Ints, moved: Ints) -> Bools:
+            both = np.maximum([low, high], [~low, ~high]), moved
+            return np.asarray(self.low[both].max(axis=0) <= self.high[both].min(axis=0))
+
+        return self._pairs(touch, max(_FAULTS_AT_ONCE, 64 * len(self.forest)))
+
+    def _pairs(self, may_hold: Callable[[Ints, Ints, Ints], Bools], enough: int) -> Ints:
+        """Pairs of endings that a row can move between, found from each constrained split down.
+
+        On the way, a node stands for its subtree, and its complement, ~node, for the rows that end
+        at it. `may_hold(low, high, moved feature)` says which pairs are worth following.
+        """
         waiting: list[Ints] = [np.vstack([self.sides, self.moved])]
         found: list[Ints] = [np.zeros((3, 0), dtype=np.intp)]
-        while waiting and sum(pairs.shape[1] for pairs in found) < _FAULTS_AT_ONCE:
+        while waiting and sum(pairs.shape[1] for pairs in found) < enough:
             pairs = waiting.pop()
-            pairs = self._neighbours(pairs[:, most[pairs[0]] > least[pairs[1]]])
+            pairs = self._neighbours(pairs[:, may_hold(*pairs)])
             is_final = (pairs[:2] < 0).all(axis=0)
             found.append(pairs[:, is_final])
             if not is_final.all():
                 pairs = self._opened(self._opened(pairs[:, ~is_final], 0), 1)
                 waiting += np.array_split(pairs, pairs.shape[1] // _PAIRS_AT_ONCE + 1, axis=1)
-        low, high = ~np.hstack(found)[:2]
-        worst_first = (values[high] - values[low]).argsort(kind="stable")
-        return low[worst_first], high[worst_first]
+        return ~np.hstack(found)[:2]
 
     def _neighbours(self, pairs: Ints) -> Ints:
-        """The pairs that one row can be in, but for the feature that is moved."""
-        first, second = np.where(pairs[:2] < 0, ~pairs[:2], pairs[:2])
-        shared = self.sets[first] & self.sets[second]
-        overlap = np.maximum(self.low[first], self.low[second]) < np.minimum(
-            self.high[first], self.high[second]
-        )
+        """The pairs whose two regions overlap in every feature but the one that is moved."""
+        nodes, pair = np.maximum(pairs[:2], ~pairs[:2]), np.arange(pairs.shape[1])
+        low, high = self.low.take(nodes, axis=0), self.high.take(nodes, axis=0)
+        sets = self.sets.take(nodes, axis=0)
+        shared, bottom = sets[0] & sets[1], np.maximum(*low)
         # A number may itself be −∞, and so lie in two ranges that both reach down to it.
-        overlap |= np.isneginf(self.low[first]) & np.isneginf(self.low[second])
+        overlap = (bottom < np.minimum(*high)) | (bottom == -np.inf)
         meets = ((shared & _MISSING) > 0) | (((shared & _KNOWN) > 0) & overlap)
-        meets[np.arange(len(meets)), pairs[2]] = True
-        has_value = self.sets[[first, second], pairs[2]] & _KNOWN > 0
+        meets[pair, pairs[2]] = True
+        has_value = sets[:, pair, pairs[2]] & _KNOWN > 0
         return pairs[:, meets.all(axis=1) & has_value.all(axis=0)]
 
     def _opened(self, pairs: Ints, side: int) -> Ints:
