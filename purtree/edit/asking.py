@@ -16,12 +16,13 @@ from purtree.growth.grower import Grower
 from purtree.growth.grown import leaves_of
 from purtree.growth.in_memory import MemoryFrontier
 from purtree.growth.preparation import constraints_of
-from purtree.growth.refit import gains_of, redivide
+from purtree.growth.refit import gains_of, group_sums, redivide
 from purtree.growth.training import Training, grower_of
 from purtree.prediction.questions import STOP, Questions
 from purtree.saving.validity import check_in_order
 from purtree.support.arrays import TIE, Ints, first_best
 from purtree.support.options import suggestion
+from purtree.targets.scored import ScoreMeasure
 from purtree.tree.node import Branch
 from purtree.tree.schema import Schema, codes_of, positions_of
 from purtree.tree.splits import Groups, Presence, Split, Threshold, is_well_formed, n_outcomes
@@ -134,8 +135,13 @@ def _missing_side(context: GrowthContext, summary: Summary, entries: Entries, sp
         return 1
     if not context.objective.places_missing or outcome.min() >= 0:
         return HEAVIER
-    divisions = (
-        divide(context, entries, questions, np.array([child])) for child in range(len(sizes))
+    measure, group = context.objective.measure, np.where(outcome < 0, len(sizes), outcome)
+    measure = measure.nodes if isinstance(measure, ScoreMeasure) else measure
+    every = np.arange(len(entries))
+    sums = group_sums(
+        context, entries, summary.totals.centre, every, group, np.array([len(sizes) + 1])
     )
-    gains = np.concatenate([gains_of(context, summary.totals, np.array([0]), d) for d in divisions])
-    return int(first_best(gains, TIE * summary.totals.impurity[0]))
+    risks = measure.after_joining(sums[:, :-1], sizes > 0, sums[:, -1])
+    return int(
+        first_best(-risks, TIE * summary.totals.impurity[0] * summary.totals.adjusted_weight[0])
+    )

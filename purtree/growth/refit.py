@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from purtree.engine.context import Entries, GrowthContext
-from purtree.engine.fixed_point import DenseStatistics, RowStatistics
+from purtree.engine.fixed_point import DenseStatistics
 from purtree.engine.quantiles import ValueCounts
 from purtree.growth.division import HEAVIER, Division, divide
 from purtree.growth.grown import falls_in_impurity, leaves_of
@@ -163,19 +163,13 @@ def gains_of(context: GrowthContext, totals: Totals, nodes: Ints, division: Divi
     if measure.is_score:  # as in growth, the gain is then the fall in impurity over all the rows
         below = summarise(context, division.descend().entries).totals
         return falls_in_impurity(totals, nodes, division.children, [below])
-    statistics: RowStatistics | ValueCounts = context.statistics(
-        division.parents, totals.centre[nodes]
-    )
-    if isinstance(statistics, DenseStatistics) and statistics.rank is not None:
-        statistics = ValueCounts(statistics, division.parents.node, int(statistics.rank.max()) + 1)
     entry = division.whole
     child = inverse_of(division.children.places).repeat(sizes_of(division.whole_starts))
     if context.missing in ("fractional", "surrogate"):
         is_known = division.outcome.take(entry) >= 0
         entry, child = entry[is_known], child[is_known]
-    sums, n_children = statistics.sums(entry, child, starts[-1]), sizes_of(starts)
-    if statistics.unit is not None:
-        sums *= statistics.unit.repeat(n_children, axis=1)
+    n_children = sizes_of(starts)
+    sums = group_sums(context, division.parents, totals.centre[nodes], entry, child, n_children)
     # A node whose rows all lack the value gains nothing.
     has_rows = np.add.reduceat(measure.weight(sums), starts[:-1]) > 0
     decrease = np.zeros(len(nodes))
@@ -185,6 +179,18 @@ def gains_of(context: GrowthContext, totals: Totals, nodes: Ints, division: Divi
         decrease[alike] = measure.decrease(branches, measure.weight(branches) > 0)
     gains: Floats = np.maximum(decrease, 0) / totals.adjusted_weight[nodes]
     return gains
+
+
+def group_sums(
+    context: GrowthContext, entries: Entries, centre: Floats, entry: Ints, group: Ints, sizes: Ints
+) -> Floats:
+    """The sums `[statistic, group]` of some entries. Each node has `sizes[node]` groups in turn."""
+    statistics, n_groups = context.statistics(entries, centre), int(sizes.sum())
+    if isinstance(statistics, DenseStatistics) and statistics.rank is not None:
+        by_value = ValueCounts(statistics, entries.node, int(statistics.rank.max()) + 1)
+        return by_value.sums(entry, group, n_groups)
+    sums = statistics.sums(entry, group, n_groups)
+    return sums if statistics.unit is None else sums * statistics.unit.repeat(sizes, axis=1)
 
 
 def _with_new_levels(
