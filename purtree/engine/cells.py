@@ -64,28 +64,19 @@ def tabulate(
         rows = sum_by(
             cell, None if statistics.rows is None else statistics.rows.take(entry), len(keys)
         )
-    occupied = rows.nonzero()[0]
-    sums, rows = sums.take(occupied, axis=1), rows.take(occupied)
-    run_of_cell, code = np.divmod(keys.take(occupied), n_codes)
+    run, code = np.divmod(keys, n_codes)
     if statistics.unit is not None:
-        sums *= statistics.unit.take(node.take(run_of_cell), axis=1)
-
-    is_missing = code == n_levels.take(run_of_cell)
+        sums *= statistics.unit.take(node.take(run), axis=1)
+    is_missing = code == n_levels.take(run)
     missing, missing_rows = np.zeros((len(sums), n_runs)), np.zeros(n_runs)
-    missing[:, run_of_cell[is_missing]] = sums[:, is_missing]
-    missing_rows[run_of_cell[is_missing]] = rows[is_missing]
-    known = (~is_missing).nonzero()[0]
-    starts = run_of_cell.take(known).searchsorted(np.arange(n_runs + 1))
-    return LevelCells(
-        code.take(known),
-        sums.take(known, axis=1),
-        rows.take(known),
-        starts,
-        node,
-        pair,
-        missing,
-        missing_rows,
+    missing[:, run[is_missing]], missing_rows[run[is_missing]] = (
+        sums[:, is_missing],
+        rows[is_missing],
     )
+    known = ((rows > 0) & ~is_missing).nonzero()[0]
+    starts = run.take(known).searchsorted(np.arange(n_runs + 1))
+    by_level = code.take(known), sums.take(known, axis=1), rows.take(known)
+    return LevelCells(*by_level, starts, node, pair, missing, missing_rows)
 
 
 def _places(keys: Ints, n_keys: int, n_statistics: int) -> tuple[Ints, Ints]:

@@ -110,7 +110,8 @@ class ValueCounts:
         assert self.dense.rank is not None
         values = self.dense.values[:, entry] * self.dense.unit[:, self.node.take(entry)]
         cell = self.dense.rank.take(entry) * np.intp(n_groups) + group
-        by_value = [
-            sum_by(cell, row, self.n_values * n_groups).reshape(-1, n_groups) for row in values
-        ]
-        return np.vstack([*(table.sum(axis=0) for table in by_value), *by_value])
+        sums = np.empty((self.n_statistics, n_groups))
+        for total, up_to, own in zip(sums, np.split(sums[2:], 2), values, strict=False):
+            sum_by(cell, own, up_to.size).reshape(up_to.shape).cumsum(axis=0, out=up_to)
+            total[:] = up_to[-1]
+        return sums

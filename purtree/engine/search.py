@@ -101,4 +101,5 @@ def _ways_to_sum(
         )
     room = 2 ** np.ceil(np.log2(np.maximum(n_values, 8))).astype(np.intp)
     for size in np.unique(room).tolist():
-        yield ValueCounts(statistics, entries.node, size), (room == size).nonzero()[0]
+        nodes = (room == size).nonzero()[0]
+        yield ValueCounts(statistics, entries.node, int(n_values[nodes].max())), nodes

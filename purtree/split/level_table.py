@@ -32,14 +32,18 @@ class LevelSums:
         return LevelTable(self.sums, ordered, self)
 
     def gains(self, one_side: Callable[[Floats], Floats]) -> Floats:
-        known = self.sums.sum(axis=-1, keepdims=True)
-        left, left_rows = one_side(self.sums), one_side(self.rows)
-        sides = np.empty((len(left), 2, *left.shape[1:]))
-        sides[:, 0] = left
-        np.subtract(known, left, out=sides[:, 1])
-        rows = np.array([left_rows, self.rows.sum(axis=-1, keepdims=True) - left_rows])
+        """See `LevelTable.gains`."""
+
+        def sets(statistics: Ints) -> Floats:
+            known, sides = _known_and_sides(self.sums[statistics], one_side)
+            parts = np.concatenate([known, *sides.swapaxes(0, 1)], axis=-1)
+            return np.stack([parts, parts + self.missing[statistics]], axis=1)
+
+        needed = self.objective.measure.needed_statistics(len(self.sums), sets)
+        known, sides = _known_and_sides(self.sums[needed], one_side)
+        rows, missing = _known_and_sides(self.rows[None], one_side)[1][0], self.missing[needed]
         decreases = self.objective.decreases(
-            sides, rows, known, (self.missing, self.missing_rows), self.key_scale
+            sides, rows, known, (missing, self.missing_rows), self.key_scale
         )
         best: Floats = decreases.max(axis=0)
         return best / self.node_weight
@@ -98,3 +102,12 @@ class LevelTable:
 
 def level_sums(table: LevelTable) -> LevelSums:
     return table._levels
+
+
+def _known_and_sides(sums: Floats, one_side: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+    """The sums over all levels, and over the two sides, `[statistic, side, node, candidate]`."""
+    known, left = sums.sum(axis=-1, keepdims=True), one_side(sums)
+    sides = np.empty((len(left), 2, *left.shape[1:]))
+    sides[:, 0] = left
+    np.subtract(known, left, out=sides[:, 1])
+    return known, sides

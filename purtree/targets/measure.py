@@ -6,6 +6,7 @@ engine computes every gain from the methods here, or by a shortcut that a trait 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import ClassVar, final
 
 import numpy as np
@@ -124,3 +125,10 @@ class Measure(ABC):
     def most_levels_exhaustive(self, n_statistics: int) -> int:
         """Up to so many levels, `subsets` can afford to try every two groups."""
         return 12
+
+    def needed_statistics(self, n_statistics: int, sets: Callable[[Ints], Floats]) -> Ints | slice:
+        """The statistics that the risks of some sets of rows depend on: usually all of them.
+
+        `sets(statistics)` gives the sums `[statistic, ...]` of those sets, for any statistics.
+        """
+        return slice(None)

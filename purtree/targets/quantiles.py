@@ -1,5 +1,7 @@
 """A numeric target whose nodes answer a quantile, such as the median."""
 
+import math
+from collections.abc import Callable
 from typing import Self, cast, final
 
 import numpy as np
@@ -7,13 +9,15 @@ from attrs import evolve, frozen
 
 from purtree.criteria.quantiles import QuantileCriterion, absolute_error, quantile, quantiles_of
 from purtree.data.rows import Rows, Targets
-from purtree.support.arrays import TIE, Floats, Ints, quotient, sizes_of
+from purtree.support.arrays import TIE, Floats, Ints, sizes_of
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.number_measure import moments_of, run_sums
 from purtree.targets.numbers import NumberTarget
 from purtree.tree.meaning import Meaning
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+
+_MANY_VALUES = 64
 
 
 @final
@@ -56,10 +60,12 @@ class QuantileTarget(NumberTarget):
 @final
 @frozen(eq=False)
 class QuantileMeasure(Measure):
-    """The sums are the weight and Σ w (y − centre), and then the same two for each distinct y.
+    """The sums are the weight and Σ w (y − centre), then the weight up to each distinct y in rising
+    order, and then that second sum up to each.
 
-    Those add up, so levels can be grouped and scored as usual. A row's loss is linear on each side
-    of the quantile, which makes the risk q Σ w y, less Σ w y over the lowest share q of the weight.
+    All of those add up over rows, so levels can be grouped and scored as usual. A row's loss is
+    linear on each side of the quantile, which makes the risk q Σ w y, less Σ w y over the lowest
+    share q of the weight.
     """
 
     criterion: QuantileCriterion
@@ -79,29 +85,42 @@ class QuantileMeasure(Measure):
 
     def statistics(self, y: Targets, centre: Floats) -> Floats:
         """For the rows of one node. The engine has a form that is not quadratic in them."""
-        is_value = np.unique(y)[:, None] == y
-        return np.vstack([np.ones(len(y)), y - centre, is_value, is_value * (y - centre)])
+        is_up_to = np.unique(y)[:, None] >= y
+        return np.vstack([np.ones(len(y)), y - centre, is_up_to, is_up_to * (y - centre)])
 
     def impurity(self, sums: Floats) -> Floats:
-        lowest = (self._share_below(sums) * np.split(sums[2:], 2)[1]).sum(axis=0)
-        impurity: Floats = self.criterion.scale * (self.criterion.q * sums[1] - lowest) / sums[0]
+        q = self.criterion.q
+        weight, excess, value = _reaching(sums, q * sums[0])
+        lowest = excess - (weight - q * sums[0]) * value
+        impurity: Floats = self.criterion.scale * (q * sums[1] - lowest) / sums[0]
         return impurity
 
     def order_keys(self, sums: Floats) -> Floats:
         """Each level's own quantile."""
-        weights, excesses = np.split(sums[2:], 2)
-        place = (weights.cumsum(axis=0) < (self.criterion.q - TIE) * sums[0]).sum(axis=0)[None]
-        place = place.clip(max=len(weights) - 1)
-        keys: Floats = np.take_along_axis(excesses, place, 0) / np.take_along_axis(
-            weights, place, 0
-        )
-        return keys
+        return _reaching(sums, (self.criterion.q - TIE) * sums[0])[2:]
 
     def most_levels_exhaustive(self, n_statistics: int) -> int:
-        return min(super().most_levels_exhaustive(n_statistics), 23 - n_statistics.bit_length())
+        n_bits = (n_statistics // 2 - 2).bit_length()  # of the number of distinct targets
+        return min(super().most_levels_exhaustive(n_statistics), 21 - n_bits)
 
-    def _share_below(self, sums: Floats) -> Floats:
-        """How much of each distinct value's weight is among the lowest share q."""
-        weights = np.split(sums[2:], 2)[0]
-        room = self.criterion.q * sums[0] - (weights.cumsum(axis=0) - weights)
-        return quotient(room, weights).clip(0, 1)
+    def needed_statistics(self, n_statistics: int, sets: Callable[[Ints], Floats]) -> Ints | slice:
+        """Only the sums near a quantile matter, and a coarse grid of the targets finds those."""
+        if (n_values := n_statistics // 2 - 1) < _MANY_VALUES:
+            return slice(None)
+        step = math.isqrt(n_values)
+        weights = sets(np.append(np.arange(step, n_values, step) + 1, 0))
+        holds_quantile = np.bincount((weights < self.criterion.q * weights[-1]).sum(axis=0).ravel())
+        near = holds_quantile.nonzero()[0][:, None] * step + np.arange(-1, step)
+        value = np.unique(near.clip(0, n_values - 1)) + 2
+        return np.concatenate([[0, 1], value, value + n_values])
+
+
+def _reaching(sums: Floats, weight: Floats) -> Floats:
+    """The two sums up to the first target at which so much weight is reached, and that target."""
+    n_values, flat = len(sums) // 2 - 1, sums.reshape(len(sums), -1)
+    place = (flat[2 : n_values + 1] < weight.ravel()).sum(axis=0, dtype=np.int32)
+    row, column = place + np.array([[2], [n_values + 2]]), np.arange(len(place))
+    up_to = flat[row, column]
+    own = up_to - flat[row - 1, column] * (place > 0)
+    found: Floats = np.array([*up_to, own[1] / own[0]]).reshape(3, *weight.shape)
+    return found
