@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 
-SECONDS_A_ROW, LEAST_TURNS, MOST_TURNS = 4, 3, 15
+SECONDS_A_ROW, LEAST_TURNS, MOST_TURNS = 15, 3, 25
 
 
 class Timed(Exception):

@@ -4,7 +4,8 @@
 
 Each case runs in a fresh process (Linux), and its memory is the peak resident size beyond what the
 process held once the table was made. The 10M case needs about 4 GB. The "worst" cases, small inputs
-that ask for much, run at their size and ten times it, under a cap of 2 GB and a minute.
+that ask for much, run at their size and ten times it, under a cap of 2 GB and a minute. The
+"plain" cases run at two sizes too, each in turn with a plainer case.
 """
 
 import re
@@ -18,8 +19,9 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import attrs
 import numpy as np
-from timing import classification
+from timing import classification, in_turn
 
 import purtree as pt
 
@@ -43,6 +45,7 @@ CASES = {
     "distill, 1M rows": ({"n_rows": 1_000_000}, pt.classifier()),
     "10M rows, depth 12": ({"n_rows": 10_000_000}, pt.cart(max_depth=12)),
     "1,000 classes, 10k × 5": ({"n_rows": 10_000, "n_columns": 5, "n_classes": 1000}, pt.cart()),
+    "1,000 classes, 100k × 5": ({"n_rows": 100_000, "n_columns": 5, "n_classes": 1000}, pt.cart()),
     "10,000 levels, 100k × 5": ({"n_rows": 100_000, "n_columns": 5, "n_levels": 10_000}, pt.cart()),
     "36 levels, 3 classes, 100k × 5": (
         {"n_rows": 100_000, "n_columns": 5, "n_levels": 35, "n_classes": 3},
@@ -150,10 +153,54 @@ def traced():
     return f"1M × 20 by tracemalloc: {tracemalloc.get_traced_memory()[1] / X.nbytes:.2f} × input"
 
 
+def monotone_prediction(n_rows):
+    X = np.random.default_rng(0).random((n_rows, 3))
+    y = X.sum(axis=1) + np.random.default_rng(1).normal(0, 0.001, n_rows)
+    grow = partial(pt.grow, X, y, pt.cart_regression(monotone={"x0": 1, "x1": 1}))
+    tree = grow()
+    return lambda: pt.predict(attrs.evolve(tree), X[:1]), grow  # a copy has nothing cached
+
+
+def median_of_levels(n_rows):
+    rng = np.random.default_rng(0)
+    level = rng.integers(300, size=n_rows)
+    X, y = {"k": [f"v{i}" for i in level]}, level % 7 + rng.normal(size=n_rows)
+    criteria = pt.criteria.absolute_error, pt.criteria.squared_error
+    return [partial(pt.grow, X, y, pt.cart_regression(criterion=each)) for each in criteria]
+
+
+def imposing_with_a_gap(n_levels):
+    levels = [f"v{i}" for i in range(n_levels)]
+    y = np.random.default_rng(0).integers(2, size=3 * n_levels)
+
+    def imposing(column):
+        training = pt.prepare({"k": column}, y, pt.cart(max_depth=0))
+        split = pt.Groups("k", tuple((level,) for level in levels), "stop")
+        return partial(pt.edit.impose, training.regrow(), (), split, training)
+
+    return imposing([None, *(levels * 3)[1:]]), imposing(levels * 3)
+
+
+# Each gives a call that could easily be quadratic, and a plain call to compare it with.
+BESIDE_PLAIN = {
+    "first monotone prediction, beside growth": (monotone_prediction, 1000),
+    "a median of 300 levels, beside a mean": (median_of_levels, 1000),
+    "multiway impose with a gap, beside none": (imposing_with_a_gap, 1000),
+}
+
+
+def beside_plain(name, size):
+    warnings.simplefilter("ignore", pt.DataWarning)
+    (costly, plain), _ = in_turn(list(BESIDE_PLAIN[name][0](size)), 3, time.process_time)
+    return f"{name:<44}{size:>8,}{costly:8.3f} s{plain:8.3f} s{costly / plain:6.1f} ×"
+
+
 if __name__ == "__main__":
     jobs = {name: partial(measure, name) for name in CASES} | {"tracemalloc": traced}
     for name, (_, size) in WORST.items():
         jobs |= {f"worst: {name}, {n}": partial(capped, name, n) for n in (size, 10 * size)}
+    for name, (_, size) in BESIDE_PLAIN.items():
+        jobs |= {f"plain: {name}, {n}": partial(beside_plain, name, n) for n in (size, 10 * size)}
     for name, job in jobs.items():
         if any(word in name for word in sys.argv[1:] or [""]):
             with ProcessPoolExecutor(1) as pool:
