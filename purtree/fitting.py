@@ -104,7 +104,8 @@ def finished(
     tree = pipe(pruned, *steps_of(recipe.prune)[1:])
     if not isinstance(tree, Tree):
         raise ValueError(f"prune gave {tree!r:.80}. Return a Tree from (tree, training).")
-    _warn_of_bare_root(grown, tree, recipe.prune)
+    if recipe.max_leaves != 1:
+        _warn_of_bare_root(grown, tree, recipe.prune)
     if progress:
         progress(1.0)
     return tree if recipe.max_leaves is None else to_leaves(tree, recipe.max_leaves)

@@ -105,13 +105,19 @@ def fit(
     context = _context(X, reading, problem, profile)
     root = RemoteFrontier(context, (), np.array([0]), np.array([profile.mean_target]))
     growth = growth_by(
-        problem.recipe, root, Position.at(recipe), progress and ProgressRange(progress)
+        problem.recipe,
+        root,
+        Position.at(recipe),
+        progress and ProgressRange(progress),
+        plan.early_stop(problem) if plan else None,
     )
     grown: Tree[S] = problem.tree(subtrees(run(growth), problem)[0])
     if validation is not None:
         grown = pre_pruned(grown, _validation_losses(grown, validation, reading))
     if plan:
-        pruned = _sized(grown, X, reading, profile.n_rows, plan)
+        n_folds = cast("int", plan.folds)
+        sizing = Sizing.of(plan, grown, problem, profile.n_rows * (1 - 1 / n_folds))
+        pruned = _sized(sizing, X, reading, n_folds)
     else:
         pruned = steps_of(recipe.prune)[0](grown, None) if recipe.prune else grown
     return finished(grown, pruned, recipe, progress)
@@ -195,12 +201,11 @@ def _validation_losses(tree: Tree[Stats], validation: Validation, reading: Readi
     return losses
 
 
-def _sized(tree: Tree[S], frame: DataFrame, reading: Reading, n_rows: int, plan: Plan) -> Tree[S]:
-    """The step of the tree's own path that the held-out rows choose; with none, the whole tree."""
-    share, table = 1 / cast("int", plan.folds), node_table(tree)
-    sizing = Sizing.of(plan, tree, reading.target, n_rows * (1 - share))
+def _sized(sizing: Sizing, frame: DataFrame, reading: Reading, n_folds: int) -> Tree[Any]:
+    """The step of the tree's own path that the held-out rows choose; with none, the largest."""
+    tree, table = sizing.tree, node_table(sizing.tree)
     losses = _losses(tree, frame, evolve(reading, held_out=True), sizing.figures(table))
     if losses is None:
         return evolve(tree, shrinkage=float(sizing.strengths[0]))
     sums = sizing.steps.sums(table, losses, sizing.steps.own)
-    return sizing.pruned(sizing.table(sums, tree.root.stats.weight * share / (1 - share)))
+    return sizing.pruned(sizing.table(sums, tree.root.stats.weight / (n_folds - 1)))

@@ -1,5 +1,6 @@
 """From each feature's best split to each node's choice."""
 
+from collections.abc import Callable
 from typing import final
 
 import numpy as np
@@ -38,9 +39,15 @@ def strictness_of(select: Selection) -> float:
     return float(options_of(select)["strictness"]) if has(select, Trait.FAIR_GAIN) else 0.0
 
 
-def choose(recipe: Recipe[Stats], batch: Batch, position: Position) -> Choices:
-    """Each node's split, by the quickest search that the recipe's selection rule allows."""
-    return decide(recipe, batch, position, winners_only=needs_only_winners(recipe.select)).choices
+def chooser(recipe: Recipe[Stats]) -> Callable[[Batch, Position], Choices]:
+    """Chooses each node's split, by the quickest search that the selection rule allows."""
+    strictness = strictness_of(recipe.select) if needs_only_winners(recipe.select) else None
+
+    def choose(batch: Batch, position: Position) -> Choices:
+        best = None if strictness is None else BestSoFar(batch.nodes, strictness)
+        return decide(recipe, batch, position, best).choices
+
+    return choose
 
 
 def _search_drawn(
@@ -59,14 +66,14 @@ def _search_drawn(
 
 
 def decide(
-    recipe: Recipe[Stats], batch: Batch, position: Position, *, winners_only: bool = False
+    recipe: Recipe[Stats], batch: Batch, position: Position, best: BestSoFar | None = None
 ) -> Decision:
     """Find each feature's best split, and let the selection rule choose among the features.
 
-    With `winners_only`, only the winning feature's figures are sure to be right in each node.
+    Given `best`, the search skips hopeless splits. Then only the winning feature's figures are sure
+    to be right in each node.
     """
     nodes, columns = batch.nodes, batch.columns
-    best = BestSoFar(nodes, strictness_of(recipe.select)) if winners_only else None
     found = _search_drawn(recipe, batch, position, best)
     eligible, (split_information, second_branch, n_choices) = found.gain > -np.inf, found.shapes
     has_levels = columns.n_levels[:, None] > 0

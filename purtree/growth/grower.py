@@ -1,7 +1,6 @@
 """Training rows, read and sorted once, from which any number of trees can grow."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, final
 
 import numpy as np
@@ -9,18 +8,18 @@ from attrs import evolve, frozen
 
 from purtree.engine.context import GrowthContext, SearchColumns
 from purtree.engine.index import level_codes, sort_columns
-from purtree.growth.choosing import choose
-from purtree.growth.frontier import Batch, Choices, Frontier
+from purtree.growth.choosing import chooser
+from purtree.growth.frontier import Batch, Choices, Frontier, Summary
 from purtree.growth.grown import Layer, subtrees
 from purtree.growth.in_memory import MemoryFrontier
 from purtree.growth.limits import check_classes
 from purtree.growth.position import Position
 from purtree.growth.preparation import Problem
 from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import Choose, grow_frontier
+from purtree.growth.recursion import Choose, MustStop, grow_frontier
 from purtree.growth.summary import must_stop
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
-from purtree.support.arrays import Ints
+from purtree.support.arrays import Bools, Ints
 from purtree.support.progress import Progress, ProgressRange
 from purtree.support.threads import Workers
 from purtree.support.trampoline import Recursion, run
@@ -39,6 +38,8 @@ class Grower(Generic[S_co]):
     order: Ints  # [numeric column, position]: the rows by rising value
     validation: Validation | None
     progress: ProgressRange | None  # the part of a fit's progress that is still to be reported
+    # Makes a further stopping rule for each growth, beside those of the recipe.
+    early_stop: Callable[[Problem], MustStop | None] = lambda problem: None
 
     @staticmethod
     def of(
@@ -85,7 +86,9 @@ class Grower(Generic[S_co]):
     ) -> Recursion[Layer]:
         """The recursion that grows a tree on each sample of rows."""
         position = Position.at(self.recipe, (), len(samples))
-        return growth_by(self.recipe, self.roots(samples), position, progress)
+        return growth_by(
+            self.recipe, self.roots(samples), position, progress, self.early_stop(self.problem)
+        )
 
     def grow(self, rows: Ints | None = None, progress: ProgressRange | None = None) -> Tree[S_co]:
         """The unpruned tree on some rows: by default, on all."""
@@ -107,12 +110,18 @@ def growth_by(
     frontier: Frontier,
     position: Position,
     progress: ProgressRange | None = None,
+    early_stop: MustStop | None = None,
 ) -> Recursion[Layer]:
     """The recursion from a frontier, with the recipe's rules for stopping and for choosing."""
-    choosing: Choose = partial(choose, recipe)
+
+    def stopping(summary: Summary, position: Position) -> Bools:
+        stops = must_stop(recipe, summary, position)
+        return stops | early_stop(summary, position) if early_stop else stops
+
+    choosing = chooser(recipe)
     if progress:
         choosing = _reporting(choosing, progress, recipe.max_depth)
-    return grow_frontier(frontier, position, partial(must_stop, recipe), choosing)
+    return grow_frontier(frontier, position, stopping, choosing)
 
 
 def _reporting(choose: Choose, progress: ProgressRange, max_depth: int | None) -> Choose:

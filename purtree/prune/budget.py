@@ -8,9 +8,10 @@ from itertools import accumulate, islice
 import numpy as np
 
 from purtree.data.errors import DataError
+from purtree.prediction.outline import Outline
 from purtree.prediction.table import NodeTable, cut, node_table
 from purtree.prune.risks import Risk, node_risks
-from purtree.support.arrays import TIE, Floats, first_best
+from purtree.support.arrays import TIE, Bools, Floats, first_best
 from purtree.support.options import check_count
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
@@ -39,22 +40,26 @@ def to_leaves(
             f"Finding the best {n} of {tree.n_leaves} leaves would take too long. Use "
             "prune.best_first or cost_complexity, ask for fewer leaves, or raise size_limit=."
         )
+    return cut(tree, ~best_branches(table, risks, n))
+
+
+def best_branches(shape: Outline, risks: Floats, n: int) -> Bools:
+    """The branches of each tree's subtree of least risk within n leaves."""
     # least[node][k] is the node's least risk with exactly k leaves.
-    least: dict[int, Floats] = {}
-    for index in reversed(range(table.depth.searchsorted(n))):
-        children, room = table.children(index), n - table.depth[index]
-        least[index] = np.array([np.inf, risks[index]])
-        if 0 < len(children) <= room:
-            together = reduce(partial(_together, room), map(least.__getitem__, children))
-            least[index] = np.append(least[index], together[2:])
-    to_leaf = np.ones(len(table), dtype=bool)
-    waiting = [(0, int(first_best(-least[0], TIE * abs(risks[0]))))]
+    least = list(np.column_stack([np.full(len(risks), np.inf), risks]))
+    can_split = ~shape.is_leaf & (shape.n_children <= n - shape.depth)
+    for index in reversed(can_split.nonzero()[0].tolist()):
+        children, room = shape.children(index), n - int(shape.depth[index])
+        least[index] = reduce(partial(_together, room), least[children.start : children.stop])
+        least[index][1] = risks[index]
+    is_kept, roots = np.zeros(len(shape), dtype=bool), range(shape.n_roots)
+    waiting = [(root, int(first_best(-least[root], TIE * abs(risks[root])))) for root in roots]
     for index, leaves in waiting:
         if leaves > 1:
-            to_leaf[index], children = False, table.children(index)
+            is_kept[index], children = True, shape.children(index)
             shares = _shared_out([least[child] for child in children], leaves)
             waiting += zip(reversed(children), shares, strict=True)
-    return cut(tree, to_leaf)
+    return is_kept
 
 
 def _steps(table: NodeTable, n: int) -> float:

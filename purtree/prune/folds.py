@@ -5,7 +5,7 @@ from functools import reduce, wraps
 from typing import ParamSpec, TypeVar
 
 import numpy as np
-from attrs import asdict
+from attrs import asdict, evolve
 
 from purtree.data.folds import Fold, Folds, folds_of
 from purtree.data.rows import Rows
@@ -39,6 +39,7 @@ RECOMMENDED = {
     "shrink": True,
     "rule": "minimum",
     "price": PRICE,
+    "stop_early": True,
 }
 
 
@@ -49,6 +50,8 @@ def _following_the_recipe(function: Callable[P, R]) -> Callable[P, R]:
     def following(*given: P.args, **options: P.kwargs) -> R:
         training = given[1] if len(given) > 1 else options.get("training")
         if isinstance(training, Training) and "loss" not in options:
+            if options.get("order") == "weakest_link":
+                options.setdefault("stop_early", False)
             for name, value in _recommended_options(training.recipe).items():
                 options.setdefault(name, value)
         return function(*given, **options)
@@ -78,6 +81,7 @@ def cross_validated(
     loss: LossName | Loss | None = None,
     price: float = 0.0,
     order: Order = "weakest_link",
+    stop_early: bool = False,
 ) -> Tree[S]:
     """The step that `cross_validation` chooses, and if `shrink` is set, its shrinkage too.
 
@@ -86,7 +90,7 @@ def cross_validated(
     >>> cross_validated(training.regrow(), training).n_leaves
     8
     """
-    plan = Plan(folds, rule, risk, seed, shrink, loss, price, order)
+    plan = Plan(folds, rule, risk, seed, shrink, loss, price, order, stop_early)
     return Sizing.pruned(*_scored(plan, tree, grower_of(tree, training)))
 
 
@@ -103,6 +107,7 @@ def cross_validation(
     loss: LossName | Loss | None = None,
     price: float = 0.0,
     order: Order = "weakest_link",
+    stop_early: bool = False,
 ) -> CrossValidation:
     """Score every step of the tree's pruning path on held-out rows.
 
@@ -116,6 +121,9 @@ def cross_validation(
     the targets and `answers[row, output]`. With it and `shrink`, size and shrinkage are chosen
     together. Without it the size goes by errors, as in CART, and a shrinkage is chosen afterwards.
 
+    With `stop_early`, which needs the best-first order, the trees stop growing where a split is
+    almost sure to be pruned, and the step chosen is within the recipe's `max_leaves`.
+
     The defaults are `cart`'s. On a training of `classifier`, `regressor` or `survival` they are
     that recipe's own, so that the table explains what `fit` chose, unless a `loss` is given.
 
@@ -128,7 +136,7 @@ def cross_validation(
     >>> table.n_leaves[table.chosen], table.cv_risks[table.chosen]
     (8, 11.0)
     """
-    plan = Plan(folds, rule, risk, seed, shrink, loss, price, order)
+    plan = Plan(folds, rule, risk, seed, shrink, loss, price, order, stop_early)
     return _scored(plan, tree, grower_of(tree, training))[1]
 
 
@@ -137,6 +145,7 @@ def grown_and_pruned(plan: Plan, grower: Grower[S]) -> tuple[Tree[S], Tree[S]]:
 
     On a small table the tree and its folds' trees grow together, which is several times quicker.
     """
+    grower = evolve(grower, early_stop=plan.early_stop)
     rows, progress = grower.context.rows, grower.progress
     folds = folds_of(rows, plan.folds, plan.seed)
     samples = [np.arange(len(rows)), *(fold.train for fold in folds)]
@@ -148,15 +157,15 @@ def grown_and_pruned(plan: Plan, grower: Grower[S]) -> tuple[Tree[S], Tree[S]]:
         flattened(layer, grower.problem),
         grower.tree(subtrees(layer, grower.problem, 1)[0]),
     )
-    sizing = Sizing.of(plan, tree, grower.context.target, len(rows))
+    sizing = Sizing.of(plan, tree, grower.problem, len(rows))
     sums = _held_out_sums(sizing, rows, forest, folds)
     return tree, sizing.pruned(sizing.table(sums, _tested_weight(rows, folds)))
 
 
 def _scored(plan: Plan, tree: Tree[Stats], grower: Grower[Stats]) -> tuple[Sizing, CrossValidation]:
     """Grow a tree for each fold, and score the steps of `tree` by those trees."""
-    rows = grower.context.rows
-    sizing = Sizing.of(plan, tree, grower.context.target, len(rows))
+    rows, grower = grower.context.rows, evolve(grower, early_stop=plan.early_stop)
+    sizing = Sizing.of(plan, tree, grower.problem, len(rows))
     if not (folds := folds_of(rows, plan.folds, plan.seed)):
         no_losses = np.zeros((2 * len(sizing.strengths), len(sizing.steps.alphas)))
         return sizing, sizing.table(no_losses, 1)

@@ -1,30 +1,35 @@
 """Subtrees in the order of best-first growth: the split that saves most is always the next."""
 
+import sys
 from heapq import heappop, heappush
 
 import numpy as np
 
-from purtree.prediction.forest import Forest
+from purtree.prediction.outline import Outline
 from purtree.prediction.table import cut, node_table
 from purtree.prune.risks import Risk, node_risks
-from purtree.support.arrays import Floats, Ints
+from purtree.support.arrays import Bools, Floats, Ints, inverse_of
 from purtree.support.options import check_count
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
 
-def leaves_after(forest: Forest, risks: Floats) -> Ints:
-    """How many leaves its tree has once each branch is split. For a leaf, it is one too many."""
-    loss, first = (forest.child_sums(risks) - risks).tolist(), forest.first_child.tolist()
-    n_children, leaves = forest.n_children.tolist(), [len(forest) + 1] * len(forest)
-    for root in range(forest.n_roots):
-        n_leaves, waiting = 1, [(0.0, root)] if n_children[root] else []
+def leaves_after(shape: Outline, risks: Floats, goes_first: Bools | None = None) -> Ints:
+    """How many leaves its tree has once each branch is split. A leaf gets too large a number.
+
+    Any branches that `goes_first` marks are split before all the others.
+    """
+    loss, first = shape.child_sums(risks) - risks, shape.first_child.tolist()
+    turn = inverse_of(np.lexsort([loss] if goes_first is None else [loss, ~goes_first])).tolist()
+    n_children, leaves = shape.n_children.tolist(), [sys.maxsize] * len(shape)
+    for root in range(shape.n_roots):
+        n_leaves, waiting = 1, [(0, root)] if n_children[root] else []
         while waiting:
             _, node = heappop(waiting)
             leaves[node] = n_leaves = n_leaves + n_children[node] - 1
             for child in range(first[node], first[node] + n_children[node]):
                 if n_children[child]:
-                    heappush(waiting, (loss[child], child))
+                    heappush(waiting, (turn[child], child))
     return np.array(leaves)
 
 

@@ -8,15 +8,17 @@ from attrs import evolve, fields_dict, frozen
 
 from purtree.data.folds import Folds
 from purtree.data.rows import Targets
+from purtree.growth.preparation import Problem
 from purtree.prediction.forest import Forest
 from purtree.prediction.losses import RowFigures
 from purtree.prediction.table import cut
+from purtree.prune.early_stopping import EarlyStop, stopped_early
 from purtree.prune.risks import Risk
 from purtree.prune.steps import Order, Steps
 from purtree.support import layout
 from purtree.support.arrays import TIE, Floats, Ints, first_best
 from purtree.support.options import check_amount, check_choice
-from purtree.targets.target import Loss, Target
+from purtree.targets.target import Loss
 from purtree.traits import Trait, has, options_of, steps_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
@@ -71,6 +73,7 @@ class Plan:
     loss: LossName | Loss | None
     price: float
     order: Order
+    stop_early: bool
 
     def __attrs_post_init__(self) -> None:
         if isinstance(self.rule, str):
@@ -79,11 +82,17 @@ class Plan:
             check_amount("rule", self.rule)
         check_amount("price", self.price, most=1)
         check_choice("order", self.order, get_args(Order))
+        if self.stop_early and self.order != "best_first":
+            raise ValueError("stop_early=True needs order='best_first'. Or set stop_early=False.")
 
     @property
     def is_joint(self) -> bool:
         """Whether size and shrinkage are chosen together. Otherwise the size is chosen first."""
         return self.loss is not None
+
+    def early_stop(self, problem: Problem) -> EarlyStop | None:
+        """A new rule for one growth, if the plan has one."""
+        return EarlyStop(problem, self.price) if self.stop_early else None
 
 
 def plan_of(pruner: object) -> Plan | None:
@@ -102,18 +111,22 @@ class Sizing:
     steps: Steps
     loss: Loss
     strengths: Floats
+    max_leaves: int | None
 
     @staticmethod
-    def of(plan: Plan, tree: Tree[Stats], target: Target[Any], n_rows: float) -> "Sizing":
-        named = target.answer_losses()
+    def of(plan: Plan, tree: Tree[Stats], problem: Problem, n_rows: float) -> "Sizing":
+        named = problem.target.answer_losses()
         if not callable(plan.loss):
             check_choice("loss", plan.loss or "error", tuple(named))
         loss = _checked(plan.loss) if callable(plan.loss) else named[plan.loss or "error"]
         strengths: Sequence[float] = _WITH_SIZING if plan.shrink else (0.0,)
         if not plan.is_joint:
             strengths = (0.0,) if tree.classes else _AFTER_SIZING
-        steps, row_weight = Steps.of(tree, plan.order, plan.risk), tree.root.stats.weight / n_rows
-        return Sizing(plan, tree, steps, loss, np.array(strengths) * row_weight)
+        row_weight, max_leaves = tree.root.stats.weight / n_rows, None
+        if rule := plan.early_stop(problem):
+            tree, max_leaves = stopped_early(tree, rule, row_weight), problem.recipe.max_leaves
+        steps = Steps.of(tree, plan.order, plan.risk, max_leaves)
+        return Sizing(plan, tree, steps, loss, np.array(strengths) * row_weight, max_leaves)
 
     def figures(self, forest: Forest) -> RowFigures:
         """Each row's loss at each strength, then the squares of those that choose the size."""
@@ -138,6 +151,8 @@ class Sizing:
         loss = losses[strength, step]
         errors = _standard_errors(loss, squares[strength, step], weight)
         chosen = _chosen_step(loss, errors, plan.price * np.array(steps.n_leaves), plan.rule)
+        # Where a larger tree would do better, that says more than the noise among the small ones.
+        chosen = max(chosen, sum(n > (self.max_leaves or n) for n in steps.n_leaves))
         best = strength[chosen]
         if not plan.is_joint and losses[:, chosen].min() < loss[chosen] * (1 - _LEAST_BENEFIT):
             best = losses[:, chosen].argmin()

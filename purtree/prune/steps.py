@@ -10,6 +10,7 @@ from attrs import frozen
 from purtree.prediction.forest import Forest
 from purtree.prediction.losses import Losses
 from purtree.prediction.table import node_table
+from purtree.prune.budget import best_branches
 from purtree.prune.greedy import leaves_after
 from purtree.prune.risks import Risk, node_risks
 from purtree.prune.weakest_link import Links
@@ -24,17 +25,21 @@ _SIZE_RATIO = 1.12
 @final
 @frozen(eq=False)
 class Steps:
-    """`becomes_leaf(forest)` is the first step at which each node of other trees is no branch."""
+    """A list of ever smaller subtrees of one tree, and the matching subtrees of other trees."""
 
     alphas: tuple[float, ...]
     risks: tuple[float, ...]
     n_leaves: tuple[int, ...]
+    # For each node of the folds' trees, the first step that makes it a leaf.
     becomes_leaf: Callable[[Forest], Ints]
     own: Ints  # the same for the tree itself
 
     @staticmethod
-    def of(tree: Tree[Stats], order: Order, risk: Risk) -> "Steps":
-        return (_weakest_link if order == "weakest_link" else _best_first)(node_table(tree), risk)
+    def of(tree: Tree[Stats], order: Order, risk: Risk, max_leaves: int | None) -> "Steps":
+        """Under `max_leaves`, best-first steps pass through a tree's best subtree of that size."""
+        if order == "weakest_link":
+            return _weakest_link(node_table(tree), risk)
+        return _best_first(node_table(tree), risk, max_leaves)
 
     def sums(self, forest: Forest, losses: Losses, becomes_leaf: Ints) -> Floats:
         """The held-out sums `[figure, step]`.
@@ -75,28 +80,25 @@ def _weakest_link(table: Forest, risk: Risk) -> Steps:
     return Steps(alphas, risks, n_leaves, becomes_leaf, np.searchsorted(alphas, links.alpha))
 
 
-def _best_first(table: Forest, risk: Risk) -> Steps:
+def _best_first(table: Forest, risk: Risk, most: int | None) -> Steps:
     """Sizes on a geometric grid. A step's α is what the step before saves for each further leaf."""
-    risks, branch = node_risks(table, risk), (~table.is_leaf).nonzero()[0]
-    leaves = leaves_after(table, risks)
-    branch = branch[leaves[branch].argsort()]
+
+    def leaves_in(forest: Forest) -> Ints:
+        best = best_branches(forest, node_risks(forest, "impurity"), most) if most else None
+        return leaves_after(forest, node_risks(forest, risk), best)
+
+    risks, leaves = node_risks(table, risk), leaves_in(table)
+    branch = leaves.argsort()[: (~table.is_leaf).sum()]
     sizes = np.append(1, leaves[branch])
     totals = risks[0] + np.append(0, (table.child_sums(risks) - risks)[branch].cumsum())
     grid = np.rint(_SIZE_RATIO ** np.arange(math.log(sizes[-1], _SIZE_RATIO) + 1))
-    kept = np.unique(sizes.searchsorted(grid, "right") - 1)[::-1]
+    kept = np.unique(sizes.searchsorted(np.append(grid, most or 1), "right") - 1)[::-1]
     sizes, totals = sizes[kept], np.maximum(totals[kept], 0)
     alphas = np.append(0, np.diff(totals) / -np.diff(sizes))
-
-    def first_steps(forest: Forest, leaves: Ints) -> Ints:
-        return np.asarray((-sizes).searchsorted(-leaves, "right") * ~forest.is_leaf)
-
-    def becomes_leaf(forest: Forest) -> Ints:
-        return first_steps(forest, leaves_after(forest, node_risks(forest, risk)))
-
     return Steps(
         tuple(alphas.tolist()),
         tuple(totals.tolist()),
         tuple(sizes.tolist()),
-        becomes_leaf,
-        first_steps(table, leaves),
+        lambda forest: (-sizes).searchsorted(-leaves_in(forest), "right"),
+        (-sizes).searchsorted(-leaves, "right"),
     )

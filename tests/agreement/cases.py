@@ -176,6 +176,7 @@ PRUNERS = [
     None,
     prune.lift(partial(prune.best_first, n=12)),
     partial(prune.cross_validated, folds=3, rule="minimum", loss="deviance", shrink=True),
+    partial(prune.cross_validated, folds=3, order="best_first", stop_early=True),
 ]
 
 

@@ -204,7 +204,7 @@ def test_shrinkage_is_in_rows_of_average_weight():
 @pytest.mark.parametrize(("losses", "strength"), [([999, 997.9, 998], 3), ([999, 998.1, 1001], 0)])
 def test_shrinkage_must_save_a_five_hundredth_of_the_loss(losses, strength):
     tree = pt.grow({"x": [1]}, [1], pt.cart_regression())
-    steps = Steps.of(tree, "weakest_link", "error")
+    steps = Steps.of(tree, "weakest_link", "error", None)
     plan = plan_of(partial(pt.prune.cross_validated, rule="minimum", shrink=True))
-    sizing = Sizing(plan, tree, steps, None, np.array([0, 1, 3, 10]))
+    sizing = Sizing(plan, tree, steps, None, np.array([0, 1, 3, 10]), None)
     assert sizing.table(np.array([[1000, *losses, 0]]).T, 1).shrinkage == strength
