@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 import purtree as pt
 from purtree.data.features import encode_features
 from purtree.data.tables import read_table
-from purtree.distillation.lessons import taught
+from purtree.distillation.cross_fitting import taught
 from purtree.distillation.teachers import Teacher
 from purtree.growth.preparation import read_problem
 from purtree.support.progress import ProgressRange

@@ -89,7 +89,7 @@ def against_cart(name, recipes, data):
 
 
 def fit_teacher(X, y, recipe):
-    from purtree.distillation.lessons import cross_fitted
+    from purtree.distillation.cross_fitting import cross_fitted
     from purtree.distillation.teachers import Teacher
     from purtree.growth.preparation import read_problem
     from purtree.support.progress import ProgressRange

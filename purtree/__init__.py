@@ -10,25 +10,25 @@ from typing import TYPE_CHECKING
 from purtree import criteria, datasets, edit, export, prune, split, textbook
 from purtree.data.categorical import Categorical
 from purtree.data.errors import DataError, DataWarning
-from purtree.distillation.distilling import distill, tradeoff
+from purtree.distillation import distill, tradeoff
 from purtree.fitting import fit, grow
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, prepare
 from purtree.inspection.explanation import Explanation, Step, explain
+from purtree.inspection.importance import apply, importance
 from purtree.inspection.scores import ClassScores, RegressionScores, evaluate
 from purtree.inspection.segmenting import segments
 from purtree.inspection.shapley import contributions
-from purtree.inspection.steadiness import stability
+from purtree.inspection.stability import stability
 from purtree.inspection.tracing import Trace, gains, trace
-from purtree.inspection.usage import apply, importance
-from purtree.inspection.working import Candidate, Gain, Gains
+from purtree.inspection.worked_example import Candidate, Gain, Gains
 from purtree.prediction.batch import predict, predict_proba
 from purtree.prediction.single import predict_one
 from purtree.recipes import c45, cart, cart_regression, classifier, id3, regressor, survival
 from purtree.saving.loading import load, loads
 from purtree.saving.validity import validate
 from purtree.saving.writing import dumps, save
-from purtree.support.results import ResultTable
+from purtree.support.layout import ResultTable
 from purtree.tree.meaning import Meaning
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.schema import Column, Label, Schema

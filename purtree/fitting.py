@@ -7,10 +7,10 @@ import numpy as np
 from attrs import evolve
 from toolz import pipe
 
-from purtree.data.doubts import warn_of_columns, warn_of_copies
 from purtree.data.errors import warn
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
+from purtree.data.warnings import warn_of_columns, warn_of_copies
 from purtree.growth.grower import Grower, grown_before_pruning
 from purtree.growth.grown import subtrees
 from purtree.growth.preparation import Problem, read_problem

@@ -9,21 +9,20 @@ from purtree.data.features import Matrix
 from purtree.data.rows import scoring_rows
 from purtree.data.tables import Table, Values
 from purtree.export.svg.canvas import class_colour
-from purtree.inspection import usage
-from purtree.inspection.ranking import Curve
+from purtree.inspection.importance import importance as importance_of
+from purtree.inspection.scores import Curve
 from purtree.prediction.batch import answers_for, predictions
 from purtree.prediction.losses import labelled_rows
 from purtree.prediction.table import node_table
 from purtree.prune.sizing import CrossValidation
 from purtree.support.arrays import Floats, sum_by
-from purtree.support.extras import needs_extra
-from purtree.support.options import suggestion
+from purtree.support.checks import needs_extra, suggestion
 from purtree.targets.classes import wilson
 from purtree.tree.schema import Column, Label, positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.answers import class_weight_notes
-from purtree.wording.values import verbatim
+from purtree.wording.conditions import verbatim
 
 with needs_extra("plot"):
     from matplotlib import pyplot
@@ -91,9 +90,7 @@ def importance(
 ) -> Axes:
     """A bar for each feature that has any `importance`, the greatest on top."""
     shares = {
-        name: share
-        for name, share in usage.importance(tree, X, y, weights=weights).items()
-        if share
+        name: share for name, share in importance_of(tree, X, y, weights=weights).items() if share
     }
     names, ax = sorted(shares, key=shares.__getitem__), _axes(ax)
     ax.barh(range(len(names)), [shares[name] for name in names], color=class_colour(0))

@@ -14,7 +14,7 @@ from purtree.growth.recipe import MaxFeatures, Pruner, Recipe, frozen_option
 from purtree.prune.folds import PRICE, RECOMMENDED
 from purtree.support.arrays import Floats
 from purtree.support.by_value import snapshot
-from purtree.support.options import check_amount, suggestion
+from purtree.support.checks import check_amount, suggestion
 from purtree.traits import Trait, any_step, has
 from purtree.tree.schema import Label
 from purtree.tree.splits import MissingPolicy

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import purtree as pt
-from purtree.laws.comparing import questions
+from purtree.laws.samples import questions
 
 CASES = json.loads((Path(__file__).parent / "awkward.json").read_text(encoding="utf-8"))["cases"]
 

@@ -19,7 +19,7 @@ import purtree as pt
 from purtree import distributed
 from purtree.distributed import frontier, passes
 from purtree.laws import strategies
-from purtree.laws.comparing import same_tree
+from purtree.laws.samples import same_tree
 
 
 @pytest.fixture(autouse=True)

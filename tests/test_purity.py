@@ -10,7 +10,7 @@ from toolz import compose_left, curry
 
 import purtree as pt
 from purtree.criteria import entropy, gini
-from purtree.laws.comparing import questions
+from purtree.laws.samples import questions
 from purtree.traits import Trait, any_step, has
 
 RNG = np.random.default_rng(0)

@@ -14,7 +14,7 @@ from sklearn.model_selection import LeaveOneGroupOut, TimeSeriesSplit
 
 import purtree as pt
 from purtree.cli import main
-from purtree.laws.comparing import questions
+from purtree.laws.samples import questions
 from purtree.prediction import monotone
 from purtree.sklearn import TreeClassifier
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn, get_args
 
 import purtree
-from purtree.cli import commands, options, verifying
+from purtree.cli import commands, options
 from purtree.recipes import CLASS_RECIPES
 from purtree.tree.splits import MissingPolicy
 
@@ -74,7 +74,7 @@ def parser() -> argparse.ArgumentParser:
     segments.add_argument("-o", "--output", metavar="FILE", help="write CSV here")
     _add_showing(command(commands.show))
     _add_training(command(commands.gains))
-    verify = command(verifying.verify)
+    verify = command(commands.verify)
     verify.add_argument("criterion", nargs="?", metavar="MODULE:FUNCTION")
     verify.add_argument("--waive", action="append", default=[], metavar="LAW", help="skip a law")
     verify.add_argument("--examples", type=int, default=100, metavar="N", help="for each law (100)")

@@ -1,5 +1,6 @@
 """What each command does. Results go to standard output, and remarks to standard error."""
 
+import pkgutil
 import sys
 import warnings
 from argparse import Namespace
@@ -12,18 +13,17 @@ from typing import TypeAlias
 import numpy as np
 
 import purtree as pt
-from purtree.cli.new_rows import NewRows
 from purtree.cli.options import recipe_of, unsaved_options
-from purtree.cli.tables import training_table
+from purtree.cli.tables import NewRows, training_table
 from purtree.data.folds import dealt_folds
 from purtree.data.tables import Table, read_table
 from purtree.prediction.batch import answers_for, features_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Bools, Floats
-from purtree.support.extras import needs_extra
+from purtree.support.checks import needs_extra
 from purtree.support.files import write_atomically
+from purtree.support.layout import csv_lines
 from purtree.support.progress import ProgressRange
-from purtree.support.spreadsheets import csv_lines
 from purtree.wording.answers import class_weight_notes
 
 _Method: TypeAlias = Callable[..., pt.Tree[pt.Stats]]
@@ -218,3 +218,45 @@ def _progress_bar() -> Iterator[Callable[[float], object]]:
     ) as bar:
         task = bar.add_task("Fitting", total=1)
         yield lambda share: bar.update(task, completed=share)
+
+
+def verify(given: Namespace) -> int:
+    """Check the laws on every built-in part, or on a criterion of your own."""
+    from purtree import laws
+    from purtree.laws.built_in import PARTS, Part
+    from purtree.laws.checking import check_all
+
+    parts: list[Part] = (
+        [(given.criterion, _imported(given.criterion), laws.criterion_laws)]
+        if given.criterion
+        else PARTS
+    )
+    status = 0
+    for name, part, laws_of in parts:
+        applying = laws_of(part)
+        waived = [law for law in given.waive if given.criterion or law in map(str, applying)]
+        try:
+            report = check_all(applying, part, waived, given.examples, given.seed)
+        except laws.LawViolation as violation:
+            print(violation, flush=True)
+            status = 1
+        else:
+            print(
+                report if given.criterion else f"{name}: {len(report.passed)} laws passed",
+                flush=True,
+            )
+    return status
+
+
+def _imported(name: str) -> object:
+    module, _, function = name.rpartition(":")
+    sys.path.insert(0, str(Path(module).parent.absolute()))
+    try:
+        found = pkgutil.resolve_name(f"{Path(module).name.removesuffix('.py')}:{function}")
+    except Exception as error:  # importing runs the user's code, which may raise anything
+        raise ValueError(
+            f"Cannot load {name} ({type(error).__name__}: {error}). Give MODULE:FUNCTION."
+        ) from None
+    if not callable(found):
+        raise ValueError(f"{name} is not a function. Give MODULE:FUNCTION.")
+    return found

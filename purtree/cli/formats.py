@@ -17,9 +17,8 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from purtree.data.errors import DataError
-from purtree.support.extras import needs_extra
+from purtree.support.checks import check_count, needs_extra, suggestion
 from purtree.support.layout import exact
-from purtree.support.options import check_count, suggestion
 
 TITLE = "If there are lines above the header, pass --skip-rows N"
 _LAST_LINE = "\0"  # no text holds it, so only an unclosed quote can swallow it

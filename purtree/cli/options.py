@@ -9,7 +9,7 @@ from typing import Any
 import purtree as pt
 from purtree.criteria.names import FOR_CLASSES, FOR_NUMBERS
 from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES
-from purtree.support.options import suggestion
+from purtree.support.checks import suggestion
 
 PARTS: dict[str, Mapping[str, object]] = {
     "criterion": {**FOR_CLASSES, **FOR_NUMBERS},

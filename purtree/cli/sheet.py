@@ -15,7 +15,7 @@ from toolz import partition_all
 from purtree.cli.formats import TITLE, Declared, Typed, read_records, remark
 from purtree.data.errors import DataError
 from purtree.support.arrays import Ints
-from purtree.support.options import suggestion
+from purtree.support.checks import suggestion
 
 _Record: TypeAlias = tuple[int, Sequence[str]]  # with its line
 _ROWS_AT_ONCE = 1 << 14

@@ -3,23 +3,36 @@
 import re
 import shlex
 from argparse import Namespace
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date
+from typing import final
 
 import numpy as np
+from attrs import frozen
 from numpy.typing import NDArray
 
-from purtree.cli.doubts import amount_warning, gap_warning, id_warning, spelling_warning
 from purtree.cli.formats import Declared, remark
-from purtree.cli.parsing import Reader, Values
-from purtree.cli.sheet import Text, find, read_sheet
+from purtree.cli.parsing import Parsed, Reader
+from purtree.cli.sheet import Text, find, loosely, read_sheet
 from purtree.data.categorical import Categorical
 from purtree.data.errors import DataError
+from purtree.data.scalars import spellings
+from purtree.data.tables import Table, Values
+from purtree.data.warnings import LEAST_ROWS
+from purtree.prediction.table import node_table
 from purtree.support import layout
 from purtree.support.arrays import Floats, Ints
-from purtree.wording.values import shown
+from purtree.support.layout import counted
+from purtree.tree.schema import Column, codes_of
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree
+from purtree.wording.conditions import shown
 
 _MOST_NUMERIC_CLASSES = 20
+_LEAST_ROWS_FOR_ID = 10
+
+
+_KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|number|index)$)|[a-z]I[Dd]$|编号")
 
 
 def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str, Floats]:
@@ -67,7 +80,7 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
     return table, target, row_weights
 
 
-def _features(texts: dict[str, Text], reader: Reader, categorical: list[str]) -> dict[str, Values]:
+def _features(texts: dict[str, Text], reader: Reader, categorical: list[str]) -> dict[str, Parsed]:
     values, unread = {}, []
     for name, text in texts.items():
         try:
@@ -79,7 +92,7 @@ def _features(texts: dict[str, Text], reader: Reader, categorical: list[str]) ->
     return values
 
 
-def _report(values: dict[str, Values], texts: dict[str, Text], target: str, task: str) -> None:
+def _report(values: dict[str, Parsed], texts: dict[str, Text], target: str, task: str) -> None:
     rows = [[shown(name), *_described(values[name], texts[name])] for name in values]
     rows.append([shown(target), f"the target, for {task} (see --task)", ""])
     remark(layout.table(["column", "read as", "missing"], rows))
@@ -93,7 +106,7 @@ def listed_columns(names: list[str], sheet: dict[str, Text], option: str) -> lis
     return [find(part, sheet, f" for {option}") for part in parts]
 
 
-def _target(text: Text, reader: Reader, task: str | None) -> tuple[Values, bool]:
+def _target(text: Text, reader: Reader, task: str | None) -> tuple[Parsed, bool]:
     """Its values, and whether they are classes. Those keep their spelling: "01" is not "1"."""
     if task == "regression":
         return reader.numbers(text, "; for classes, pass --task classification"), False
@@ -116,12 +129,12 @@ def read_weights(text: Text, reader: Reader) -> Floats:
     return np.array(values, dtype=np.float64)[text.codes]
 
 
-def by_row(values: Values, text: Text) -> NDArray[np.generic]:
+def by_row(values: Parsed, text: Text) -> NDArray[np.generic]:
     are_floats = all(value is None or type(value) is float for value in values)
     return np.array(values, dtype=np.float64 if are_floats else object)[text.codes]
 
 
-def _as_categories(values: Values, codes: Ints, declared: Declared | None) -> Categorical:
+def _as_categories(values: Parsed, codes: Ints, declared: Declared | None) -> Categorical:
     listed, ordered = declared or Declared()
     place = {level.strip(): n for n, level in enumerate(dict.fromkeys(listed))}
     levels = sorted(
@@ -131,7 +144,7 @@ def _as_categories(values: Values, codes: Ints, declared: Declared | None) -> Ca
     return Categorical(map(values.__getitem__, codes.tolist()), levels=levels, ordered=ordered)
 
 
-def _described(values: Values, text: Text) -> list[str | float]:
+def _described(values: Parsed, text: Text) -> list[str | float]:
     known = [value for value in values if value is not None]
     n_missing = int(np.array([value is None for value in values])[text.codes].sum())
     if not known:
@@ -142,3 +155,117 @@ def _described(values: Values, text: Text) -> list[str | float]:
         len(known) > 4
     )
     return [f"{layout.counted(len(known), 'level')}: {examples}", n_missing]
+
+
+@final
+@frozen(eq=False)
+class NewRows:
+    given: Namespace
+    tree: Tree[Stats]
+    sheet: dict[str, Text]
+    reader: Reader
+
+    @staticmethod
+    def of(given: Namespace, tree: Tree[Stats]) -> "NewRows":
+        return NewRows(given, tree, read_sheet(given), Reader.of(given))
+
+    def features(self) -> dict[str, Collection[object]]:
+        """The columns that the tree tests."""
+        if not (tested := node_table(self.tree).tested):
+            return {"": next(iter(self.sheet.values())).codes}
+        return {name: self._feature(self.tree.schema[name]) for name in tested}
+
+    def labelled(self) -> tuple[Table, Values, Floats]:
+        """`X, y, weights`, without the rows that lack a target."""
+        target, given = self.tree.schema.target, self.given
+        names = [given.target] if given.target else self.tree.meaning.columns or [target.name]
+        texts = [
+            self.sheet[find(name, self.sheet, ", the target (see --target)")] for name in names
+        ]
+        y = np.array([by_row(self.reader.as_trained(text, target), text) for text in texts]).T
+        kept = (((y == y) & np.not_equal(y, np.array(None))).all(axis=1)).nonzero()[0]
+        if len(kept) < len(y):
+            remark(
+                f"Left out {counted(len(y) - len(kept), 'row')} without a value for "
+                f"{target.name!r}."
+            )
+        weights = np.ones(len(kept))
+        if given.weights:
+            weights = read_weights(
+                self.sheet[find(given.weights, self.sheet, " for --weights")].take(kept),
+                self.reader,
+            )
+        return (
+            {name: np.asarray(values)[kept] for name, values in self.features().items()},
+            y[kept],
+            weights,
+        )
+
+    def as_written(self, names: list[str]) -> list[tuple[str, Sequence[object]]]:
+        texts = map(self.sheet.__getitem__, listed_columns(names, self.sheet, "--keep"))
+        return [
+            (text.name, list(map(text.cells.__getitem__, text.codes.tolist()))) for text in texts
+        ]
+
+    def _feature(self, column: Column) -> Collection[object]:
+        text = self.sheet[find(column.name, self.sheet, ", which the tree tests")]
+        values = self.reader.as_trained(text, column)
+        if unseen := [
+            v
+            for v in values
+            if isinstance(v, str) and codes_of(column).keys().isdisjoint(spellings(v))
+        ]:
+            remark(
+                f"Column {column.name!r} has {counted(len(unseen), 'level')} that the tree never "
+                f"saw, such as {unseen[0]!r:.60}."
+            )
+        return by_row(values, text)
+
+
+def id_warning(values: Parsed, text: Text) -> list[str]:
+    """Nearly all distinct: any text, or whole numbers that count up or are named like a key."""
+    known, n_rows = [value for value in values if value is not None], len(text.codes)
+    if n_rows < _LEAST_ROWS_FOR_ID or len(known) < 0.95 * n_rows or isinstance(known[0], date):
+        return []
+    if isinstance(known[0], str) and len(known) >= LEAST_ROWS:  # the library warns of those
+        return []
+    if not isinstance(known[0], str):
+        numbers = np.array(known, dtype=float)
+        if not np.isfinite(numbers).all() or (numbers % 1).any():
+            return []
+        counts_up = np.ptp(numbers) < 1.5 * n_rows or (np.diff(numbers) > 0).all()
+        if not counts_up and not _KEY_NAME.search(text.name):
+            return []
+    return [f"Warning: {text.name!r} looks like a row ID. To drop it, pass --ignore {text.name!r}."]
+
+
+def spelling_warning(values: Parsed, text: Text) -> list[str]:
+    spellings: dict[str, str] = {}
+    for level in (value for value in values if isinstance(value, str)):
+        key = re.sub(r"(?<=\d)\.0*$|\.$", "", loosely(level))
+        if (first := spellings.setdefault(key, level)) != level:
+            return [f"Warning: {text.name!r} has both {first!r} and {level!r}, which count as two."]
+    return []
+
+
+def gap_warning(columns: dict[str, Parsed]) -> list[str]:
+    """Among text, a mark that often means missing is a level, since it may be a real one."""
+    notes = []
+    for mark in "?", "NA", "N/A", "#N/A", "NULL", "NaN", "nan":
+        if names := [repr(name) for name, values in columns.items() if mark in values]:
+            listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+            notes.append(
+                f"Warning: {mark!r} is read as a level of {listed}. If it means missing, pass "
+                f"--na {shlex.quote(mark)}."
+            )
+    return notes
+
+
+def amount_warning(labels: Parsed, target: str, n_rows: int) -> list[str]:
+    n_numbers = sum(isinstance(label, int) for label in labels)
+    if n_numbers <= max(n_rows / 2, 4):
+        return []
+    return [
+        f"Warning: {target!r} has {n_numbers} different numbers in {n_rows} rows, and each is "
+        f"read as a class. If it is an amount, pass --task regression."
+    ]

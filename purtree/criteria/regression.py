@@ -11,7 +11,7 @@ from toolz import curry
 
 from purtree.criteria.classes import Impurities
 from purtree.support.arrays import Floats, quotient
-from purtree.support.options import check_amount
+from purtree.support.checks import check_amount
 from purtree.traits import Trait, declares, has, options_of
 
 

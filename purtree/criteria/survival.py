@@ -11,7 +11,7 @@ from purtree.criteria.regression import deviance
 from purtree.data.errors import DataError
 from purtree.support.arrays import Floats, quotient, sum_by
 from purtree.traits import Trait, declares
-from purtree.tree.origin import Baseline
+from purtree.tree.meaning import Baseline
 
 _MOST_TIMES = 1000
 

@@ -16,7 +16,7 @@ from purtree.data.scalars import as_label, as_number, check_fits, family, level_
 from purtree.data.tables import Columns
 from purtree.support import layout
 from purtree.support.arrays import Floats, Ints
-from purtree.support.options import suggestion
+from purtree.support.checks import suggestion
 from purtree.tree.schema import DAY, Column, Kind, Label, Schema, codes_of, positions_of
 
 

@@ -10,7 +10,7 @@ from purtree.data.errors import DataError
 from purtree.data.rows import Rows
 from purtree.data.tables import Values, read_cells
 from purtree.support.arrays import Ints
-from purtree.support.options import check_count
+from purtree.support.checks import check_count
 
 
 @runtime_checkable

@@ -13,8 +13,8 @@ from purtree.data.features import Matrix, describe, encode_features
 from purtree.data.scalars import family
 from purtree.data.tables import Columns, Table, Values, read_table
 from purtree.support.arrays import Bools, Floats, Ints
-from purtree.support.options import suggestion
-from purtree.tree.origin import FeatureValues
+from purtree.support.checks import suggestion
+from purtree.tree.meaning import FeatureValues
 from purtree.tree.schema import Column, Label, Schema
 
 Declared: TypeAlias = Iterable[str] | Mapping[str, Iterable[object]]

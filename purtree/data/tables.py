@@ -12,7 +12,7 @@ from purtree.data.categorical import Categorical
 from purtree.data.cells import Cells, from_array, from_objects
 from purtree.data.errors import DataError, warn
 from purtree.support.arrays import Floats
-from purtree.support.options import suggestion
+from purtree.support.checks import suggestion
 
 
 class Frame(Protocol):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from purtree.data.categorical import Categorical
-from purtree.support.options import check_choice, check_count
+from purtree.support.checks import check_choice, check_count
 from purtree.tree.schema import Label
 
 __all__ = ["loan", "penguins", "simulated_loans", "watermelon", "weather"]

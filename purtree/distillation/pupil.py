@@ -7,10 +7,10 @@ from typing import Any, final
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.criteria.regression import squared_error
+from purtree.criteria.custom import CustomTarget
+from purtree.criteria.regression import RegressionCriterion, squared_error
 from purtree.data.features import Matrix
 from purtree.data.rows import Rows
-from purtree.distillation.divergence import divergence
 from purtree.growth.choosing import strictness_of
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import Problem, problem_of
@@ -25,7 +25,7 @@ from purtree.support.arrays import TIE, Floats
 from purtree.support.progress import ProgressRange
 from purtree.targets.classes import ClassTarget
 from purtree.targets.target import Target
-from purtree.traits import Trait, has
+from purtree.traits import Trait, declares, has
 from purtree.tree.meaning import Meaning
 from purtree.tree.node import Node
 from purtree.tree.schema import Column
@@ -143,3 +143,32 @@ def _recounted(grower: Grower[Stats], root: Node[Stats], least_rows: int = 1) ->
     return sent_through(
         grower.context, [root], grower.root().entries, Recount(least_rows=least_rows)
     )[0]
+
+
+def _nats(chances: Floats) -> Floats:
+    """The entropy of `[class, ...]`. One row is the probability of one class of two."""
+    full = np.concatenate([chances, 1 - chances]) if len(chances) == 1 else chances
+    nats: Floats = -(full * np.log(np.maximum(full, 1e-300))).sum(axis=0)
+    return nats
+
+
+def _statistics(y: Floats, centre: Floats) -> Floats:
+    return np.vstack([y, _nats(np.atleast_2d(y))])
+
+
+def _divergence(means: Floats) -> Floats:
+    excess: Floats = np.maximum(_nats(means[:-1]) - means[-1], 0)
+    return excess
+
+
+@declares(Trait.CONCAVE | Trait.ORDERS_LEVELS)
+def _divergence_of_two(means: Floats) -> Floats:
+    return _divergence(means)
+
+
+def divergence(n_classes: int) -> RegressionCriterion | CustomTarget:
+    return (
+        CustomTarget(_statistics, _divergence)
+        if n_classes > 2
+        else RegressionCriterion(_statistics, _divergence_of_two)
+    )

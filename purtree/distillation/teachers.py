@@ -21,7 +21,7 @@ from purtree.data.folds import Fold
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, read_cells, read_table
 from purtree.distillation.boosters import default_model
-from purtree.distillation.user_tables import as_numbers, like
+from purtree.distillation.synthetic_rows import as_numbers, like
 from purtree.growth.preparation import Problem
 from purtree.support.arrays import Floats, Ints
 from purtree.traits import unwrapped

@@ -12,10 +12,9 @@ from purtree.data.errors import DataError
 from purtree.data.folds import FoldSplitter
 from purtree.data.rows import Declared
 from purtree.distributed.frontier import RemoteContext, RemoteFrontier
-from purtree.distributed.histograms import Bins
+from purtree.distributed.histograms import Bins, summing_for
 from purtree.distributed.passes import Reading, has_weight, over_partitions
 from purtree.distributed.profile import TableProfile
-from purtree.distributed.summing import summing_for
 from purtree.engine.context import SearchColumns
 from purtree.fitting import finished
 from purtree.growth.grower import growth_by
@@ -27,7 +26,7 @@ from purtree.growth.validation import Validation, check_validation, pre_pruned, 
 from purtree.prediction.losses import Losses, RowFigures, node_losses
 from purtree.prediction.table import node_table
 from purtree.prune.sizing import Plan, Sizing, plan_of
-from purtree.support.options import check_count
+from purtree.support.checks import check_count
 from purtree.support.progress import Progress, ProgressRange
 from purtree.support.trampoline import run
 from purtree.targets import kind_for

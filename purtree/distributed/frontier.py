@@ -10,13 +10,12 @@ from dask.dataframe import DataFrame
 
 from purtree.data.errors import DataError
 from purtree.data.features import Matrix
-from purtree.distributed.histograms import ENTRIES, OWN, ROWS, Bins, Report, Request
+from purtree.distributed.histograms import ENTRIES, OWN, ROWS, Bins, Report, Request, Summing
 from purtree.distributed.passes import Reading
-from purtree.distributed.summing import Summing
 from purtree.engine.category_search import search_categories
-from purtree.engine.cells import tabulate
 from purtree.engine.context import SearchColumns
 from purtree.engine.fixed_point import DenseStatistics
+from purtree.engine.level_sums import tabulate
 from purtree.engine.number_search import search_numbers
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch
 from purtree.engine.runs import MISSING_RANK, SortedRuns

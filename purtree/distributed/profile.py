@@ -22,7 +22,7 @@ from purtree.split.numbers import (
 )
 from purtree.support.arrays import Floats, sum_by
 from purtree.targets import kind_for
-from purtree.tree.origin import FeatureValues
+from purtree.tree.meaning import FeatureValues
 from purtree.tree.schema import Column, Kind, Label, Schema
 from purtree.tree.stats import Stats
 

@@ -16,8 +16,8 @@ from purtree.data.errors import DataError, warn
 from purtree.data.features import Matrix
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values, read_table
-from purtree.edit.asking import Site
 from purtree.edit.places import NodePlace, node_at, replaced
+from purtree.edit.user_split import Site
 from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import problem_of
@@ -32,8 +32,8 @@ from purtree.support.layout import counted
 from purtree.targets import kind_for
 from purtree.targets.classes import class_factors
 from purtree.targets.quantiles import QuantileTarget
+from purtree.tree.meaning import Origin
 from purtree.tree.node import Branch, Node
-from purtree.tree.origin import Origin
 from purtree.tree.schema import Column, positions_of
 from purtree.tree.splits import MissingPolicy, Split, n_outcomes
 from purtree.tree.stats import S, Stats

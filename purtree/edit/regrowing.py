@@ -8,17 +8,17 @@ import numpy as np
 from attrs import evolve
 from toolz import compose_left
 
-from purtree.edit.asking import Site, check_feature
 from purtree.edit.places import NodePlace, replaced
+from purtree.edit.user_split import Site, check_feature
 from purtree.growth.choosing import decide
 from purtree.growth.grower import growth_by
 from purtree.growth.grown import subtrees
 from purtree.growth.position import Position
 from purtree.growth.refit import with_levels_met
 from purtree.growth.training import Training
-from purtree.inspection.working import Gain, tables_of
+from purtree.inspection.worked_example import Gain, tables_of
 from purtree.split.selection import Candidates
-from purtree.support.options import check_count
+from purtree.support.checks import check_count
 from purtree.support.trampoline import run
 from purtree.tree.node import Node
 from purtree.tree.splits import Split

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from attrs import evolve
 
-from purtree.engine.cells import LevelCells
 from purtree.engine.fixed_point import RowStatistics
+from purtree.engine.level_sums import LevelCells
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, counts_only, shapes_of
 from purtree.prediction.questions import Questions, grouped
 from purtree.split.categories import CategorySplitter, Grouping, ask_for_branches

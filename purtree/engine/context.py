@@ -9,8 +9,8 @@ from attrs import evolve, frozen
 from purtree.data.features import Matrix
 from purtree.data.rows import Rows
 from purtree.engine.fixed_point import DenseStatistics, OneHotStatistics, RowStatistics
-from purtree.engine.index import NumericIndex
 from purtree.engine.quantiles import ranks_within
+from purtree.engine.sorting import NumericIndex
 from purtree.prediction.questions import Questions
 from purtree.split.categories import CategorySplitter
 from purtree.split.numbers import Cuts, thresholds_between

@@ -1,21 +1,77 @@
 """The best cut of numeric columns, and the place of missing values in it."""
 
 from collections.abc import Callable
-from functools import cache
-from typing import TypeAlias
+from functools import cache, partial
+from typing import NamedTuple, TypeAlias, final
 
 import numpy as np
+from attrs import evolve, frozen
 
-from purtree.engine.fixed_point import RowStatistics
-from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, counts_only, shapes_of
-from purtree.engine.runs import SortedRuns
-from purtree.engine.scan import BestCuts, best_cuts
+from purtree.engine import bounds
+from purtree.engine.fixed_point import DenseStatistics, OneHotStatistics, RowStatistics, accumulated
+from purtree.engine.quantiles import Quantiles
+from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, Race, counts_only, shapes_of
+from purtree.engine.runs import SortedRuns, admissible_cuts, keeps_direction
+from purtree.engine.scorers import Scorer, is_separable, risk_unit, separable_risks, variance_risks
 from purtree.prediction.questions import Questions
 from purtree.split.numbers import Cuts
-from purtree.support.arrays import Bools, Floats, Ints
+from purtree.split.objective import Objective
+from purtree.split.selection import degrees_of_freedom
+from purtree.support.arrays import Bools, Floats, Ints, first_least_in_runs, sizes_of
+from purtree.targets.measure import Measure
+from purtree.targets.quantiles import QuantileMeasure
+from purtree.traits import Trait
 
 # Makes the splits on some features that fall between the entries `below` and `above`.
 SplitsBetween: TypeAlias = Callable[[Ints, Ints, Ints], Questions]
+
+
+@final
+@frozen(eq=False)
+class BestCuts:
+    """One item for each `run` that has an admissible cut."""
+
+    run: Ints
+    position: Ints
+    decrease: Floats
+    runs: SortedRuns
+    scorer: Scorer | None  # unless a shortcut did without one
+    _admissible: Bools
+    _weight_before: Ints | None
+    _weight_unit: Floats
+
+    @property
+    def pair(self) -> Ints:
+        return self.runs.pair.take(self.run)
+
+    @property
+    def node(self) -> Ints:
+        return self.runs.node.take(self.run)
+
+    def take(self, items: Bools) -> "BestCuts":
+        return evolve(
+            self, run=self.run[items], position=self.position[items], decrease=self.decrease[items]
+        )
+
+    def neighbours(self) -> tuple[Ints, Ints]:
+        """The entries on either side of each cut."""
+        return self.runs.entry.take(self.position - 1), self.runs.entry.take(self.position)
+
+    def rank_below(self) -> Ints:
+        assert self.runs.rank is not None
+        return self.runs.rank.take(self.position - 1)
+
+    def side_weights(self) -> Floats:
+        """`[side, item]`"""
+        starts = self.runs.starts
+        edges = np.array([starts.take(self.run), self.position, starts.take(self.run + 1)])
+        before = edges if self._weight_before is None else self._weight_before.take(edges)
+        weights: Floats = (before[1:] - before[:-1]) * self._weight_unit.take(self.run)
+        return weights
+
+    def n_cuts(self) -> Ints:
+        """How many cuts were admissible."""
+        return np.add.reduceat(self._admissible, self.runs.starts[:-1], dtype=np.intp)[self.run]
 
 
 def search_numbers(
@@ -82,3 +138,157 @@ def _left_wins(on_left: BestCuts, run: Ints, on_right: BestCuts, tolerance: Floa
     lead, is_lower = on_left.decrease - to_beat[run], on_left.rank_below() <= rank_to_beat[run]
     wins: Bools = (lead > tolerance) | ((lead >= -tolerance) & is_lower)
     return wins
+
+
+class _Scores(NamedTuple):
+    """The cuts worth scoring, in runs, with the risk `before` each run and `after` each cut."""
+
+    cuts: Ints
+    cut_starts: Ints
+    before: Floats
+    after: Floats
+    unit: Floats  # of each run's risks
+    scorer: Scorer | None = None
+
+
+def best_cuts(
+    statistics: RowStatistics,
+    runs: SortedRuns,
+    objective: Objective,
+    tolerance: Floats,
+    least_side: Callable[[Floats, int], Floats] | None = None,
+    best_so_far: BestSoFar | None = None,
+) -> BestCuts:
+    """Each run's first admissible cut within `tolerance[node]` of its greatest decrease in risk.
+
+    With `best_so_far`, which this raises, only a node's best run is sure to get its true best cut.
+    """
+    unit, weights = statistics.unit, statistics.weights
+    weight_unit = np.ones(len(runs.node)) if unit is None else unit[0].take(runs.node)
+    weight_before = None if weights is None else accumulated(weights.take(runs.entry))
+    admissible = admissible_cuts(
+        statistics, runs, objective, least_side, weight_before, weight_unit
+    )
+    if objective.direction:
+        admissible &= keeps_direction(statistics, runs, weight_before, objective.direction)
+    tolerance, measure = tolerance.take(runs.node), objective.measure
+
+    def freedom() -> tuple[Floats, Floats]:
+        n_cuts = np.add.reduceat(admissible, runs.starts[:-1], dtype=np.intp)
+        # Missing rows that are to be placed are tried in a second scan, whose cuts count too.
+        n_rows = sizes_of(runs.starts)
+        most = n_cuts + n_rows if objective.places_missing and runs.rank is not None else n_cuts
+        return degrees_of_freedom(n_cuts, True), degrees_of_freedom(most, True)
+
+    race = best_so_far.among(runs.node, freedom) if best_so_far and len(runs.node) else None
+    if isinstance(statistics, OneHotStatistics):
+        scores = _score_one_hot(
+            statistics, measure, runs, admissible, weight_before, weight_unit, tolerance, race
+        )
+    elif isinstance(measure, QuantileMeasure):
+        scores = _score_quantiles(statistics, measure, runs, admissible, tolerance, race)
+    else:
+        scores = _score_dense(statistics, measure, runs, admissible, weight_before)
+
+    run = sizes_of(scores.cut_starts).nonzero()[0]
+    risk_unit = scores.unit.take(run)
+    best = first_least_in_runs(
+        scores.after, scores.cut_starts.take(run), tolerance.take(run) / risk_unit
+    )
+    decrease = (scores.before.take(run) - scores.after.take(best)) * risk_unit
+    if race is not None:
+        race.reach(run, decrease)
+    position = scores.cuts.take(best)
+    if measure.is_score:  # which may forbid every cut of a run
+        allowed = decrease > -np.inf
+        run, position, decrease = run[allowed], position[allowed], decrease[allowed]
+    return BestCuts(
+        run, position, decrease, runs, scores.scorer, admissible, weight_before, weight_unit
+    )
+
+
+def _score_one_hot(
+    statistics: OneHotStatistics,
+    measure: Measure,
+    runs: SortedRuns,
+    admissible: Bools,
+    weight_before: Ints | None,
+    unit: Floats,
+    tolerance: Floats,
+    race: Race | None,
+) -> _Scores:
+    labels, starts = statistics.labels.take(runs.entry), runs.starts
+    worthwhile = admissible
+    if measure.has(Trait.CONCAVE) and statistics.rows is None:
+        worthwhile = _class_boundaries(labels, admissible)
+
+    def scorer(cuts: Ints | None = None) -> Scorer:
+        marks = None if cuts is None else (cuts, starts)
+        running = statistics.running(runs.entry, labels, weight_before, marks)
+        return Scorer.of(measure, running, starts, unit[None] if measure.is_score else None)
+
+    if race is not None and bounds.apply(measure, statistics.n_statistics, starts):
+        bounding = scorer()
+        bounded = partial(bounding.at_cuts, measure.risk), measure.risk(bounding.total)
+        cuts = bounds.contenders(*bounded, starts, admissible, unit, race, tolerance)
+        return _scored(bounding, cuts.compress(worthwhile.take(cuts)), starts, unit)
+    cuts = worthwhile.nonzero()[0]
+    if is_separable(statistics, measure, len(labels), len(cuts)):
+        cut_starts = cuts.searchsorted(starts)
+        risks = separable_risks(measure, labels, starts, cuts, sizes_of(cut_starts))
+        return _Scores(cuts, cut_starts, *risks, unit)
+    return _scored(scorer(cuts), cuts, starts, np.ones(len(unit)) if measure.is_score else unit)
+
+
+def _score_dense(
+    statistics: DenseStatistics,
+    measure: Measure,
+    runs: SortedRuns,
+    admissible: Bools,
+    weight_before: Ints | None,
+) -> _Scores:
+    cuts, starts = admissible.nonzero()[0], runs.starts
+    if measure.has(Trait.VARIANCE):
+        cut_starts = cuts.searchsorted(starts)
+        risks = variance_risks(statistics, runs, weight_before, cuts, sizes_of(cut_starts))
+        return _Scores(cuts, cut_starts, *risks, risk_unit(statistics).take(runs.node))
+    unit = statistics.unit.take(runs.node, axis=1)
+    scorer = Scorer.of(measure, statistics.running(runs.entry), starts, unit)
+    return _scored(scorer, cuts, starts, np.ones(len(runs.node)))
+
+
+def _score_quantiles(
+    statistics: DenseStatistics,
+    measure: QuantileMeasure,
+    runs: SortedRuns,
+    admissible: Bools,
+    tolerance: Floats,
+    race: Race | None,
+) -> _Scores:
+    starts, unit = runs.starts, measure.criterion.scale * statistics.unit[1].take(runs.node)
+    quantiles = Quantiles.of(statistics, runs.entry, starts, measure.criterion.q)
+    whole = quantiles.whole()
+    cuts: Ints = admissible.nonzero()[0]
+    if race is not None and bounds.pay(starts):
+        cuts = bounds.contenders(quantiles.sides, whole, starts, admissible, unit, race, tolerance)
+        cuts = cuts.compress(admissible.take(cuts))
+    cut_starts = cuts.searchsorted(starts)
+    return _Scores(cuts, cut_starts, whole, quantiles.sides(cuts, cut_starts).sum(axis=0), unit)
+
+
+def _scored(scorer: Scorer, cuts: Ints, starts: Ints, unit: Floats) -> _Scores:
+    cut_starts = cuts.searchsorted(starts)
+    after = scorer.at_cuts(scorer.measure.after, cuts, cut_starts)
+    return _Scores(cuts, cut_starts, scorer.measure.before(scorer.total), after, unit, scorer)
+
+
+def _class_boundaries(labels: Ints, admissible: Bools) -> Bools:
+    """Drop each cut that has rows of one class, and admissible cuts, on both sides of it.
+
+    From one neighbour to the other only that class moves, and along such a line the remaining
+    risk under a concave criterion is concave too, so it is least at an end (Fayyad and Irani).
+    """
+    is_inner = (labels[1:] == labels[:-1]) & admissible[:-2] & admissible[2:]
+    boundaries = admissible.copy()
+    boundaries[1:-1] &= ~is_inner
+    return boundaries

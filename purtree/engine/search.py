@@ -1,22 +1,26 @@
 """The search of a batch of nodes whose rows are in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import final
 
 import numpy as np
+from attrs import frozen
 
 from purtree.data.errors import DataError
-from purtree.engine import blocks
 from purtree.engine.category_search import search_categories
 from purtree.engine.context import Entries, GrowthContext, SearchColumns
 from purtree.engine.fixed_point import OneHotStatistics, RowStatistics
+from purtree.engine.level_sums import LevelCells, tabulate
 from purtree.engine.number_search import search_numbers
 from purtree.engine.quantiles import ValueCounts
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch
+from purtree.engine.runs import SortedRuns
 from purtree.prediction.questions import Questions
-from purtree.support.arrays import Bools, Ints
+from purtree.support.arrays import Bools, Ints, batches, ranges, starts_of, sum_by
 
 _MOST_VALUE_CELLS = 1 << 24
+_CELLS_AT_ONCE = 1 << 18
 
 
 def search(
@@ -32,9 +36,9 @@ def search(
     columns = context.columns
 
     def categories(
-        block: blocks.Block, summed: RowStatistics | ValueCounts
+        block: Block, summed: RowStatistics | ValueCounts
     ) -> list[BestSplits[Questions]]:
-        cells, first = blocks.tabulated_block(context, entries, summed, block), block.columns[0]
+        cells, first = tabulated_block(context, entries, summed, block), block.columns[0]
         if wanted is not None:
             cells = cells.take(wanted.take(cells.pair).nonzero()[0])
         return search_categories(
@@ -47,10 +51,10 @@ def search(
             ordered=bool(columns.is_ordered[first]),
         )
 
-    def numbers(block: blocks.Block) -> list[BestSplits[Questions]]:
+    def numbers(block: Block) -> list[BestSplits[Questions]]:
         if wanted is None:
-            runs = blocks.sorted_block(context, entries, order, block)
-        elif not len((runs := blocks.drawn_runs(context, entries, order, block, wanted)).pair):
+            runs = sorted_block(context, entries, order, block)
+        elif not len((runs := drawn_runs(context, entries, order, block, wanted)).pair):
             return []
         first, between = block.columns[0], partial(context.splits_between, entries)
         own = batch.toward(columns.directions[context.index.feature[first]])
@@ -62,11 +66,9 @@ def search(
         partial(categories, block, summed)
         for features in _alike_categories(columns, wanted)
         for summed, nodes in _ways_to_sum(context, entries, statistics, features)
-        for block in blocks.categorical_blocks(
-            context, entries, summed.n_statistics, features, nodes
-        )
+        for block in categorical_blocks(context, entries, summed.n_statistics, features, nodes)
     ]
-    numeric = blocks.numeric_blocks(context, entries, statistics.n_statistics)
+    numeric = numeric_blocks(context, entries, statistics.n_statistics)
     # Numbers go first, since a good cut can rule out whole categorical columns.
     searches = [partial(numbers, block) for block in numeric] + searches
     return [part for found in context.workers_for(entries).call(searches) for part in found]
@@ -103,3 +105,116 @@ def _ways_to_sum(
     for size in np.unique(room).tolist():
         nodes = (room == size).nonzero()[0]
         yield ValueCounts(statistics, entries.node, int(n_values[nodes].max())), nodes
+
+
+@final
+@frozen(eq=False)
+class Block:
+    """Some columns in some nodes, which rise. Its pairs of the two run column by column."""
+
+    columns: list[int]
+    nodes: Ints
+
+    def pairs(self, feature: Ints, n_nodes: int) -> tuple[Ints, Ints]:
+        """Each pair's node, and its number."""
+        pair = (feature[:, None] * n_nodes + self.nodes).ravel()
+        return pair % n_nodes, pair
+
+
+def numeric_blocks(context: GrowthContext, entries: Entries, n_statistics: int) -> list[Block]:
+    """Columns share a block only if they share their rules. `columns` count the numeric ones."""
+    alike: dict[object, list[int]] = {}
+    directions = context.columns.directions.take(context.index.feature).tolist()
+    for column, (cuts, rank) in enumerate(zip(context.index.cuts, context.index.rank, strict=True)):
+        alike.setdefault(
+            (rank is None, cuts.least_side, cuts.tolerance, directions[column]), []
+        ).append(column)
+    # A node takes room for its statistics as well as for its entries.
+    sizes = entries.sizes + n_statistics // 4
+    return [b for columns in alike.values() for b in _blocks(columns, sizes, _CELLS_AT_ONCE)]
+
+
+def categorical_blocks(
+    context: GrowthContext,
+    entries: Entries,
+    n_statistics: int,
+    features: list[int],
+    nodes: Ints | None = None,
+) -> list[Block]:
+    """These are larger, since each pays for a call of the splitter for every count of levels."""
+    if not features:
+        return []
+    sizes = entries.sizes if nodes is None else entries.sizes.take(nodes)
+    most_cells = np.minimum(sizes, context.columns.n_levels[features].max() + 1)
+    blocks = _blocks(features, sizes + most_cells * n_statistics, 4 * _CELLS_AT_ONCE)
+    return [
+        block if nodes is None else Block(block.columns, nodes[block.nodes]) for block in blocks
+    ]
+
+
+def sorted_block(context: GrowthContext, entries: Entries, order: Ints, block: Block) -> SortedRuns:
+    columns = np.array(block.columns)
+    starts = entries.starts[block.nodes[0] : block.nodes[-1] + 2]
+    first, stop = int(starts[0]), int(starts[-1])
+    entry = np.array([order[column, first:stop] for column in block.columns], dtype=np.intp)
+    rank = _ranks(context, entries, block.columns, entry)
+    node, pair = block.pairs(context.index.feature[columns], entries.n_nodes)
+    return SortedRuns(entry.ravel(), run_starts(starts, len(columns)), node, pair, rank)
+
+
+def drawn_runs(
+    context: GrowthContext, entries: Entries, order: Ints, block: Block, wanted: Bools
+) -> SortedRuns:
+    """`sorted_block`, for only the pairs that are `wanted[feature, node]`."""
+    feature = context.index.feature[block.columns]
+    which, place = wanted[feature][:, block.nodes].nonzero()
+    column, node = np.take(block.columns, which), block.nodes.take(place)
+    sizes = entries.sizes.take(node)
+    entry = order.take(ranges(column * order.shape[1] + entries.starts.take(node), sizes))
+    ends = sum_by(which, sizes, len(block.columns)).cumsum().astype(np.intp)
+    rank = _ranks(context, entries, block.columns, np.split(entry, ends[:-1]))
+    pair = feature.take(which) * entries.n_nodes + node
+    return SortedRuns(entry.astype(np.intp), starts_of(sizes), node, pair, rank)
+
+
+def _ranks(
+    context: GrowthContext, entries: Entries, columns: list[int], entry: Iterable[Ints]
+) -> Ints | None:
+    """Those of each column's entries, end to end, if the columns have any."""
+    # Every index is in range, and numpy's loop for "wrap" is its quickest.
+    ranks = [
+        rank.take(entries.row.take(own, mode="wrap"), mode="wrap")
+        for column, own in zip(columns, entry, strict=True)
+        if (rank := context.index.rank[column]) is not None
+    ]
+    return np.concatenate(ranks) if ranks else None
+
+
+def run_starts(node_starts: Ints, n_columns: int) -> Ints:
+    """The starts of the runs when some nodes' entries are laid out once for each column."""
+    n_entries = node_starts[-1] - node_starts[0]
+    firsts = np.arange(n_columns)[:, None] * n_entries + (node_starts[:-1] - node_starts[0])
+    return np.concatenate((firsts.ravel(), (n_columns * n_entries,)))
+
+
+def tabulated_block(
+    context: GrowthContext, entries: Entries, statistics: RowStatistics | ValueCounts, block: Block
+) -> LevelCells:
+    feature, sizes = np.array(block.columns), entries.sizes.take(block.nodes)
+    entry = ranges(entries.starts.take(block.nodes), sizes)
+    n_levels, row = context.columns.n_levels[feature], entries.row.take(entry)
+    n_codes = int(n_levels.max()) + 1
+    node, pair = block.pairs(feature, entries.n_nodes)
+    key = np.empty((len(feature), len(row)), dtype=np.intp)
+    first_key = np.arange(0, len(sizes) * n_codes, n_codes).repeat(sizes)
+    for number, f in enumerate(block.columns):
+        np.add(context.codes[f].take(row), first_key, out=key[number])
+        first_key += len(sizes) * n_codes
+    return tabulate(statistics, entry, key, n_codes, node, pair, n_levels.repeat(len(sizes)))
+
+
+def _blocks(columns: list[int], sizes: Ints, budget: int) -> Iterator[Block]:
+    for nodes in batches(sizes, budget):
+        width = max(budget // int(sizes[nodes].sum()), 1)
+        for first in range(0, len(columns), width):
+            yield Block(columns[first : first + width], np.arange(nodes.start, nodes.stop))

@@ -12,12 +12,18 @@ import numpy as np
 from attrs import evolve
 
 from purtree.criteria.classes import misclassification
-from purtree.engine import blocks
 from purtree.engine.context import Entries, GrowthContext
 from purtree.engine.fixed_point import FULL_COUNT, OneHotStatistics
+from purtree.engine.number_search import best_cuts
 from purtree.engine.results import BestSplits, SearchResult
 from purtree.engine.runs import MISSING_RANK, SortedRuns
-from purtree.engine.scan import best_cuts
+from purtree.engine.search import (
+    Block,
+    categorical_blocks,
+    numeric_blocks,
+    sorted_block,
+    tabulated_block,
+)
 from purtree.prediction.questions import Questions
 from purtree.split.objective import Objective
 from purtree.support.arrays import (
@@ -32,7 +38,7 @@ from purtree.support.arrays import (
     starts_of,
     sum_by,
 )
-from purtree.targets.class_measure import ClassMeasure
+from purtree.targets.classes import ClassMeasure
 from purtree.tree.schema import Schema
 from purtree.tree.splits import Groups, Surrogate, Threshold
 
@@ -98,10 +104,8 @@ def _search(
     """Each pair's best stand-in. Its "gain" is the weight that it sends the primary's way."""
     sizing, columns = (context, entries, outcomes.n_statistics), context.rows.schema.features
 
-    def numeric(block: blocks.Block) -> BestSplits[list[_StandIn]]:
-        return _best_cuts(
-            context, entries, outcomes, blocks.sorted_block(context, entries, order, block)
-        )
+    def numeric(block: Block) -> BestSplits[list[_StandIn]]:
+        return _best_cuts(context, entries, outcomes, sorted_block(context, entries, order, block))
 
     def ordinal(feature: int) -> BestSplits[list[_StandIn]]:
         values = context.searched.column(feature).take(entries.row)
@@ -112,8 +116,8 @@ def _search(
 
     unordered = (~context.columns.is_ordered).nonzero()[0].tolist()
     nominal = partial(_best_groups, context, entries, outcomes)
-    searches = [partial(nominal, block) for block in blocks.categorical_blocks(*sizing, unordered)]
-    searches += [partial(numeric, block) for block in blocks.numeric_blocks(*sizing)]
+    searches = [partial(nominal, block) for block in categorical_blocks(*sizing, unordered)]
+    searches += [partial(numeric, block) for block in numeric_blocks(*sizing)]
     searches += [
         partial(ordinal, f) for f, column in enumerate(columns) if column.kind == "ordinal"
     ]
@@ -153,14 +157,14 @@ def _as_groups_if_ordinal(cut: Threshold, schema: Schema) -> Threshold | Groups:
 
 
 def _best_groups(
-    context: GrowthContext, entries: Entries, outcomes: OneHotStatistics, block: blocks.Block
+    context: GrowthContext, entries: Entries, outcomes: OneHotStatistics, block: Block
 ) -> BestSplits[list[_StandIn]]:
     """Each level follows its majority. Fewer than two dissenting rows rule the feature out."""
-    cells = blocks.tabulated_block(context, entries, outcomes, block)
+    cells = tabulated_block(context, entries, outcomes, block)
     rows, n_runs = cells.sums, len(cells.pair)
     if entries.weights(context.rows) is not None:
         unweighted = evolve(outcomes, weights=outcomes.rows, unit=None)
-        rows = blocks.tabulated_block(context, entries, unweighted, block).sums
+        rows = tabulated_block(context, entries, unweighted, block).sums
     run, cell = run_of(sizes_of(cells.starts)), np.arange(len(cells.level))
     overall = np.array([sum_by(run, weight, n_runs) for weight in cells.sums])
     leads = _leaders(overall[:, run], _leaders(cells.sums, np.ones(cells.sums.shape, dtype=bool)))

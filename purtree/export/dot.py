@@ -5,8 +5,7 @@ from purtree.tree.node import Branch
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
 from purtree.wording.answers import answer, evidence, footnotes, own_rate
-from purtree.wording.conditions import ROOM, numbered, printed_nodes, surrogate_note
-from purtree.wording.values import verbatim
+from purtree.wording.conditions import ROOM, numbered, printed_nodes, surrogate_note, verbatim
 
 # Graphviz reads backslashes and HTML entities in labels.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "&#13;", "&": "&amp;"})

@@ -6,9 +6,8 @@ from purtree.tree.node import Leaf
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
 from purtree.wording.answers import answer, certainty, evidence, footnotes, own_rate, size
-from purtree.wording.conditions import PrintedNode, numbered, printed_nodes, surrogate_note
+from purtree.wording.conditions import PrintedNode, numbered, printed_nodes, shown, surrogate_note
 from purtree.wording.rules import conditions, missing_notes
-from purtree.wording.values import shown
 
 _DEEPEST_INDENT = 40
 

@@ -1,13 +1,15 @@
 """Training rows, read and sorted once, from which any number of trees can grow."""
 
+import threading
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, final
+from functools import partial
+from typing import Any, Generic, TypeVar, final
 
 import numpy as np
 from attrs import evolve, frozen
 
 from purtree.engine.context import GrowthContext, SearchColumns
-from purtree.engine.index import level_codes, sort_columns
+from purtree.engine.sorting import level_codes, sort_columns
 from purtree.growth.choosing import chooser
 from purtree.growth.frontier import Batch, Choices, Frontier, Summary
 from purtree.growth.grown import Layer, subtrees
@@ -16,10 +18,9 @@ from purtree.growth.limits import check_classes
 from purtree.growth.position import Position
 from purtree.growth.preparation import Problem
 from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import Choose, MustStop, grow_frontier
-from purtree.growth.summary import must_stop
+from purtree.growth.recursion import Choose, MustStop, grow_frontier, must_stop
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
-from purtree.support.arrays import Bools, Ints
+from purtree.support.arrays import Bools, Ints, batches
 from purtree.support.progress import Progress, ProgressRange
 from purtree.support.threads import Workers
 from purtree.support.trampoline import Recursion, run
@@ -28,6 +29,8 @@ from purtree.tree.stats import S, S_co, Stats
 from purtree.tree.whole import Tree
 
 _GROWTH_SHARE = 0.2  # of a fit, as far as progress is concerned
+R = TypeVar("R")
+_ENTRIES_AT_ONCE, _COUNTS_AT_ONCE, _CELLS_FOR_THREADS = 1 << 17, 1 << 22, 1 << 15
 
 
 @final
@@ -146,3 +149,40 @@ def grown_before_pruning(grower: Grower[S]) -> tuple[Tree[S], Grower[S]]:
     whole = grower.progress
     tree = grower.grow(None, whole and whole.part(0, _GROWTH_SHARE))
     return tree, evolve(grower, progress=whole and whole.part(_GROWTH_SHARE, 1))
+
+
+def together(grower: Grower[Stats], samples: Sequence[Ints]) -> list[slice]:
+    """The samples in groups that are small enough to grow at once."""
+    schema = grower.context.rows.schema
+    budget = min(
+        _ENTRIES_AT_ONCE, _COUNTS_AT_ONCE // max(len(schema.features), len(schema.target.levels))
+    )
+    return batches(np.array(list(map(len, samples))), budget)
+
+
+def over_samples(
+    grower: Grower[Stats], samples: Sequence[Ints], use: Callable[[Layer, slice], R]
+) -> list[R]:
+    """`use(layer, which)` for each group. The layer holds the roots of `samples[which]`."""
+    groups, rows, n_threads = together(grower, samples), grower.context.rows, 1
+    if len(rows) * len(rows.schema.features) > _CELLS_FOR_THREADS:
+        n_threads = min(grower.context.workers.count, len(groups))
+    each = grower.on_threads(max(grower.context.workers.count // n_threads, 1))
+    abandoned, reporting, done = threading.Event(), threading.Lock(), [0.0] * len(groups)
+
+    def report(number: int, share: float) -> None:
+        if abandoned.is_set():  # Ctrl-C reaches only the main thread
+            raise InterruptedError
+        if grower.progress:
+            with reporting:
+                done[number] = share
+                grower.progress.advance(sum(done) / len(groups))
+
+    def one_group(number: int) -> R:
+        which, progress = groups[number], ProgressRange(partial(report, number))
+        return use(run(each.growth(samples[which], progress)), which)
+
+    try:
+        return Workers(n_threads).map(one_group, range(len(groups)))
+    finally:
+        abandoned.set()

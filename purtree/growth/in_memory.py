@@ -8,9 +8,9 @@ import numpy as np
 from attrs import frozen
 
 from purtree.engine.context import Entries, GrowthContext, SearchColumns
-from purtree.engine.ordering import inherited_order, order_of_samples
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch
 from purtree.engine.search import search
+from purtree.engine.sorting import inherited_order, order_of_samples
 from purtree.engine.surrogates import find_surrogates
 from purtree.growth.division import Descent, divide
 from purtree.growth.frontier import Children, Choices, Frontier, Summary

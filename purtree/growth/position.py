@@ -12,8 +12,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from purtree.growth.recipe import MaxFeatures, Recipe
-from purtree.support.arrays import Bools, Ints
-from purtree.support.hashing import Keys, mixed
+from purtree.support.arrays import Bools, Ints, Keys, mixed
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath
 

@@ -16,15 +16,15 @@ from purtree.growth.recipe import Costs, Recipe, check_recipe_type
 from purtree.prediction.monotone import check_constraints
 from purtree.split.objective import Objective
 from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, sum_by
-from purtree.support.options import suggestion
+from purtree.support.checks import suggestion
 from purtree.targets import kind_for
-from purtree.targets.class_measure import ClassMeasure
-from purtree.targets.number_measure import NumberMeasure
+from purtree.targets.classes import ClassMeasure
+from purtree.targets.numbers import NumberMeasure
 from purtree.targets.scored import ScoreMeasure
 from purtree.targets.target import Target
 from purtree.traits import Trait, has
+from purtree.tree.meaning import FeatureValues, Origin
 from purtree.tree.node import Node
-from purtree.tree.origin import FeatureValues, Origin
 from purtree.tree.schema import Column, Label, Schema, codes_of, positions_of, step_of
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import CostMatrix, Tree

@@ -20,9 +20,8 @@ from purtree.split.categories import CategorySplitter
 from purtree.split.numbers import NumberSplitter
 from purtree.split.selection import Selection
 from purtree.support.arrays import Floats
-from purtree.support.by_value import snapshot, value_key
-from purtree.support.options import check_amount, check_choice, check_count, check_count_or_share
-from purtree.support.pickling import Restorable
+from purtree.support.by_value import Restorable, snapshot, value_key
+from purtree.support.checks import check_amount, check_choice, check_count, check_count_or_share
 from purtree.targets import kind_for
 from purtree.traits import check_part
 from purtree.tree.schema import Label

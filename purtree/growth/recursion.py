@@ -1,13 +1,18 @@
 """The algorithm: `textbook/recursion.py`, but for all the nodes of one depth at once."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import TypeAlias
+
+import numpy as np
 
 from purtree.growth.frontier import Batch, Choices, Frontier, Summary
 from purtree.growth.grown import Branches, Layer
 from purtree.growth.position import Position
-from purtree.support.arrays import Bools
+from purtree.growth.recipe import Recipe
+from purtree.support.arrays import TIE, Bools
 from purtree.support.trampoline import Recursion
+from purtree.tree.stats import Stats
 
 # Says which nodes of a frontier become leaves without a search.
 MustStop: TypeAlias = Callable[[Summary, Position], Bools]
@@ -39,3 +44,22 @@ def grow_frontier(
     return Layer(
         summary.totals, Branches(parents, choices.questions, choices.gain, children), below
     )
+
+
+def stopping_rules(summary: Summary, recipe: Recipe[Stats], depth: int) -> dict[str, Bools]:
+    """The nodes that each rule makes a leaf before any search, by the rule's name."""
+    rules = {
+        "pure": summary.totals.is_pure,
+        "min_split": summary.rows <= (recipe.min_split - 1) * (1 + TIE),
+    }
+    if recipe.max_depth is not None and depth >= recipe.max_depth:
+        rules["max_depth"] = np.ones(len(summary.rows), dtype=bool)
+    if recipe.min_leaf > 1:
+        rules["min_leaf"] = summary.n_entries < 2 * recipe.min_leaf
+    if recipe.min_impurity:
+        rules["min_impurity"] = summary.totals.impurity < recipe.min_impurity * (1 - TIE)
+    return rules
+
+
+def must_stop(recipe: Recipe[Stats], summary: Summary, position: Position) -> Bools:
+    return reduce(np.logical_or, stopping_rules(summary, recipe, position.depth).values())

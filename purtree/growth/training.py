@@ -1,25 +1,30 @@
 """The training rows, as pruners and edits see them."""
 
+import math
 from copy import deepcopy
+from itertools import zip_longest
 from typing import Generic, final
 
 import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import ArrayLike
 
-from purtree.data.doubts import warn_of_columns
 from purtree.data.errors import DataError
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
+from purtree.data.warnings import warn_of_columns
 from purtree.growth.grower import Grower
-from purtree.growth.mismatch import difference_between
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe
+from purtree.growth.refit import Recount, sent_through
 from purtree.growth.validation import Validation
-from purtree.support.arrays import Floats, Ints
-from purtree.tree.schema import Label
+from purtree.prediction.table import cut, node_table
+from purtree.support.arrays import TIE, Floats, Ints
+from purtree.tree.schema import Column, Label
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
+
+_CHECKED_DEPTH = 3
 
 
 @final
@@ -110,3 +115,52 @@ def grower_of(tree: Tree[S], training: Training[S]) -> Grower[S]:
             "tree's own rows and options. To move it to other rows, use edit.refit first."
         )
     return training._grower
+
+
+def difference_between(tree: Tree[S], grower: Grower[S]) -> str:
+    """In words, or "" if none is found."""
+    schema, own, given = grower.context.rows.schema, tree.origin, grower.context.target.origin
+    if own and given:
+        if own.criterion != given.criterion:
+            names = (origin.criterion or "a user's own" for origin in (own, given))
+            return "its criterion is {}, and the training's is {}".format(*names)
+        is_complete = sum(value is None for _, value in given.absent) == len(schema.features)
+        if own.missing != given.missing and not (is_complete and schema == tree.schema):
+            return f"it has missing={own.missing!r}, and the training has {given.missing!r}"
+    columns = (map(_described, (each.target, *each.features)) for each in (tree.schema, schema))
+    for stored, offered in zip_longest(*columns, fillvalue="none"):
+        if stored != offered:
+            return f"it has {stored:.200}, where the training has {offered:.200}"
+    if not _counts_alike(tree, grower):
+        weights = dict(zip(tree.classes, own.class_weights if own else (), strict=False))
+        if own and given and own.class_weights != given.class_weights:
+            return f"it has class_weight={weights or None}, or the rows hold other values"
+        return "the target, the features or the weights hold other values, or the costs differ"
+    return ""
+
+
+def _described(column: Column) -> str:
+    levels = f" with the levels {list(column.levels)!r}" if column.levels else ""
+    return f"the {column.kind} column {column.name!r}{levels}"
+
+
+def _counts_alike(tree: Tree[S], grower: Grower[S]) -> bool:
+    """Found by counting the top of the tree again."""
+    context, rows = grower.context, grower.context.rows
+    weight = rows.weights_or_ones().sum()
+    if rows.schema != tree.schema or not math.isclose(weight, tree.root.stats.weight):
+        return False
+    if tree.origin is context.target.origin:  # this very training grew it
+        return True
+    top = cut(tree, node_table(tree).depth >= _CHECKED_DEPTH)
+    (root,) = sent_through(context, [top.root], grower.root().entries, Recount())
+    stored, counted = node_table(top), node_table(grower.problem.tree(root))
+    if stored.figures.shape != counted.figures.shape:
+        return False
+    # A mean near 0 is only as exact as the targets are large.
+    slack = 0.0 if tree.classes else TIE * np.abs(rows.target).max()
+    slack += 1e-6 * np.abs(stored.figures).max(axis=0)
+    is_off = (np.abs(stored.figures - counted.figures) > slack).any(axis=1)
+    if is_off[~stored.is_leaf].any() or is_off[stored.is_leaf].all():  # a leaf may be set by hand
+        return False
+    return math.isclose(root.impurity, tree.root.impurity, rel_tol=1e-6)

@@ -19,8 +19,7 @@ from purtree.tree.splits import Presence, Surrogate, Way
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath, Tree
 from purtree.wording.answers import answer, class_weight_notes, conclusion, evidence, own_rate
-from purtree.wording.conditions import ROOM, condition
-from purtree.wording.values import shown
+from purtree.wording.conditions import ROOM, condition, shown
 
 Reason: TypeAlias = Literal["test", "surrogate", "missing", "unseen", "leaf"]
 

@@ -9,14 +9,13 @@ from purtree.data.tables import Table, Values
 from purtree.prediction.losses import both, node_losses, rows_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats, Ints
-from purtree.support.layout import rate
-from purtree.support.results import ResultTable
+from purtree.support.layout import ResultTable, rate
 from purtree.tree.schema import Label, positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.answers import footnotes
+from purtree.wording.conditions import shown
 from purtree.wording.rules import conditions, missing_notes
-from purtree.wording.values import shown
 
 Cell: TypeAlias = Label | list[float] | None
 _PERCENTAGES = ("share", "confidence", "rate", "low", "high")

@@ -22,15 +22,14 @@ from purtree.prediction.batch import features_for
 from purtree.prediction.routing import Visits, step
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Floats, Ints, quotient
-from purtree.support.layout import brief
-from purtree.support.options import suggestion
-from purtree.support.results import ResultTable
+from purtree.support.checks import suggestion
+from purtree.support.layout import ResultTable, brief
 from purtree.support.trampoline import Recursion, run
 from purtree.tree.schema import Label
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.answers import class_weight_notes
-from purtree.wording.values import shown
+from purtree.wording.conditions import shown
 
 _CELLS_AT_ONCE = 1 << 22
 

@@ -16,10 +16,8 @@ from purtree.growth.in_memory import MemoryBatch
 from purtree.growth.position import Position
 from purtree.growth.preparation import Problem, read_problem
 from purtree.growth.recipe import Recipe
-from purtree.growth.recursion import grow_frontier
-from purtree.growth.summary import must_stop, stopping_rules
-from purtree.inspection.by_hand import with_working
-from purtree.inspection.working import Gains, tables_of
+from purtree.growth.recursion import grow_frontier, must_stop, stopping_rules
+from purtree.inspection.worked_example import Gains, tables_of, with_working
 from purtree.support.arrays import Bools
 from purtree.support.layout import brief
 from purtree.support.trampoline import run

@@ -7,18 +7,16 @@
 9
 """
 
-from purtree.laws.checking import law
-from purtree.laws.of_regression import check_target
-from purtree.support.extras import needs_extra
+from purtree.support.checks import needs_extra
 
 with needs_extra("laws"):
     from purtree.laws import strategies
-    from purtree.laws.checking import Law
+    from purtree.laws.checking import Law, LawViolation, Report, law
     from purtree.laws.of_criteria import check_criterion, criterion_laws
     from purtree.laws.of_growth import check_recipe, recipe_laws
     from purtree.laws.of_pruners import check_pruner, pruner_laws
+    from purtree.laws.of_regression import check_target
     from purtree.laws.of_splitters import check_splitter, splitter_laws
-    from purtree.laws.outcomes import LawViolation, Report
 
 __all__ = [
     "Law",

@@ -1,11 +1,11 @@
-"""A law, and the search for a counterexample to it."""
+"""A law, the search for a counterexample to it, and the report."""
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import partial
 from random import Random
-from typing import Any, Generic, NamedTuple, TypeVar, final
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, final
 from warnings import catch_warnings
 
 import numpy as np
@@ -15,14 +15,59 @@ from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 
 from purtree.data.errors import DataWarning
-from purtree.laws.outcomes import Example, LawViolation, Report, as_python
-from purtree.support.options import check_choice, check_count
+from purtree.support import layout
+from purtree.support.checks import check_choice, check_count
 from purtree.traits import unwrapped
 
+Example: TypeAlias = dict[str, object]
+
+_IMPORTS = {
+    "np.": "import numpy as np",
+    "pt.": "import purtree as pt",
+    "Categorical(": "from purtree import Categorical",
+    "Sample(": "from purtree.laws.strategies import Sample",
+}
 P_contra = TypeVar("P_contra", contravariant=True)
 P = TypeVar("P")
 
 EXAMPLES = 100
+
+
+class LawViolation(AssertionError):
+    """A part broke the law named `law`. `example` maps names to the values of a shrunk case.
+
+    If the part raised an error instead, that is the `__cause__`.
+    """
+
+    def __init__(self, message: str, law: str = "", example: Example | None = None) -> None:
+        super().__init__(message)
+        self.law, self.example = law, example or {}
+
+
+@final
+@frozen
+class Report:
+    """The names of the laws that a part `passed`, and of those `waived`."""
+
+    subject: str
+    passed: tuple[str, ...]
+    waived: tuple[str, ...]
+    _statements: tuple[str, ...] = field(repr=False)
+
+    def __str__(self) -> str:
+        passed = [("  ok", *law) for law in zip(self.passed, self._statements, strict=True)]
+        body = layout.table(["", "", ""], passed + [("  waived", law, "") for law in self.waived])
+        return f"{self.subject}: {layout.counted(len(self.passed), 'law')} passed{body}"
+
+
+def as_python(example: Example, setting: Sequence[str]) -> list[str]:
+    """Lines that make the example again, and then its `setting`, with the imports for both."""
+
+    def source(value: object) -> str:
+        return f"np.array({value.tolist()!r})" if isinstance(value, np.ndarray) else repr(value)
+
+    lines = [*(f"{name} = {source(value)}" for name, value in example.items()), *setting]
+    return [line for mark, line in _IMPORTS.items() if any(mark in text for text in lines)] + lines
 
 
 def expect(holds: object, otherwise: str = "") -> None:

@@ -15,7 +15,9 @@ from purtree.criteria.scores import SplitScore
 from purtree.laws import of_regression, of_scores
 from purtree.laws.checking import (
     EXAMPLES,
+    Example,
     Law,
+    Report,
     applicable,
     check_all,
     check_function,
@@ -25,11 +27,10 @@ from purtree.laws.checking import (
     scope_of,
     scoped,
 )
-from purtree.laws.comparing import TOLERANCE, at_most, close
-from purtree.laws.outcomes import Example, Report
+from purtree.laws.samples import TOLERANCE, at_most, close
 from purtree.laws.strategies import contingency_tables, distributions
 from purtree.support.arrays import Floats
-from purtree.support.options import check_count
+from purtree.support.checks import check_count
 from purtree.traits import Trait, has, options_of, unwrapped
 
 _MOST_CLASSES = 12

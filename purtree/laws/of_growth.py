@@ -14,10 +14,16 @@ from purtree.criteria.survival import relative_rate
 from purtree.fitting import grow
 from purtree.growth.preparation import constraints_of
 from purtree.growth.recipe import Recipe, check_recipe_type
-from purtree.laws.checking import EXAMPLES, Law, applicable, check_all, expect, law_of
-from purtree.laws.comparing import at_most, close, questions, same_tree
-from purtree.laws.outcomes import Report
-from purtree.laws.samples import samples_for, strange_rows, with_values_mapped
+from purtree.laws.checking import EXAMPLES, Law, Report, applicable, check_all, expect, law_of
+from purtree.laws.samples import (
+    at_most,
+    close,
+    questions,
+    same_tree,
+    samples_for,
+    strange_rows,
+    with_values_mapped,
+)
 from purtree.laws.strategies import CLASSES, Sample
 from purtree.prediction.batch import predict, predict_proba
 from purtree.prediction.single import predict_one

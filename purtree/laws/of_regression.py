@@ -13,9 +13,18 @@ from purtree.criteria import RegressionCriterion
 from purtree.criteria.custom import CustomTarget
 from purtree.criteria.quantiles import QuantileCriterion
 from purtree.criteria.regression import ABOVE_ZERO
-from purtree.laws.checking import EXAMPLES, Law, applicable, check_all, expect, given, law_of
-from purtree.laws.comparing import at_most, close
-from purtree.laws.outcomes import Example, Report
+from purtree.laws.checking import (
+    EXAMPLES,
+    Example,
+    Law,
+    Report,
+    applicable,
+    check_all,
+    expect,
+    given,
+    law_of,
+)
+from purtree.laws.samples import at_most, close
 from purtree.support.arrays import Floats
 
 

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 
 from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import SplitScore
-from purtree.laws.checking import Law, expect, given, law_of, scope_of
-from purtree.laws.comparing import close
-from purtree.laws.outcomes import Example
+from purtree.laws.checking import Example, Law, expect, given, law_of, scope_of
+from purtree.laws.samples import close
 from purtree.support.arrays import Floats
 from purtree.traits import unwrapped
 

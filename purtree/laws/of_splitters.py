@@ -12,7 +12,9 @@ from purtree import criteria, split, textbook
 from purtree.growth.recipe import Recipe
 from purtree.laws.checking import (
     EXAMPLES,
+    Example,
     Law,
+    Report,
     applicable,
     check_all,
     check_function,
@@ -20,8 +22,7 @@ from purtree.laws.checking import (
     given,
     law_of,
 )
-from purtree.laws.comparing import close, questions, same_tree
-from purtree.laws.outcomes import Example, Report
+from purtree.laws.samples import close, questions, same_tree
 from purtree.laws.strategies import Sample, tables
 from purtree.recipes import cart
 from purtree.split.level_table import level_sums

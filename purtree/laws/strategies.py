@@ -15,7 +15,7 @@ from purtree.fitting import grow
 from purtree.growth.recipe import Recipe
 from purtree.recipes import c45, cart, cart_regression, id3
 from purtree.support.arrays import Floats
-from purtree.support.options import check_choice
+from purtree.support.checks import check_choice
 from purtree.tree.schema import Label
 from purtree.tree.splits import MissingPolicy
 from purtree.tree.stats import S, Stats

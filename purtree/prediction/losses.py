@@ -7,15 +7,15 @@ from typing import TypeAlias, final
 import numpy as np
 from attrs import frozen
 
-from purtree.data.doubts import LEAST_ROWS
 from purtree.data.errors import DataError, warn
 from purtree.data.rows import Rows, Targets, scoring_rows
 from purtree.data.tables import Table, Values
+from purtree.data.warnings import LEAST_ROWS
 from purtree.prediction.forest import Forest
 from purtree.prediction.routing import Visits, gathered, travel
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Bools, Floats, Ints, sum_by
-from purtree.support.options import suggestion
+from purtree.support.checks import suggestion
 from purtree.tree.schema import Label
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree

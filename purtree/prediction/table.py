@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from purtree.data.features import Matrix
-from purtree.prediction.feed import feed_check
+from purtree.data.warnings import feed_check
 from purtree.prediction.forest import Forest
 from purtree.prediction.monotone import monotone_answers
 from purtree.prediction.questions import MissingRoutes, Questions, fallback_of

@@ -8,11 +8,11 @@ from itertools import accumulate, islice
 import numpy as np
 
 from purtree.data.errors import DataError
-from purtree.prediction.outline import Outline
+from purtree.prediction.forest import Outline
 from purtree.prediction.table import NodeTable, cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support.arrays import TIE, Bools, Floats, first_best
-from purtree.support.options import check_count
+from purtree.support.checks import check_count
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 

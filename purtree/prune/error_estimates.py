@@ -13,10 +13,10 @@ from purtree.engine.context import Entries, GrowthContext
 from purtree.growth.refit import Recount, branches_of, children_of, redivide, sent_through
 from purtree.growth.training import Training, grower_of
 from purtree.prediction.table import cut, node_table
-from purtree.prune.bottom_up import prune_bottom_up
+from purtree.prune.merging import prune_bottom_up
 from purtree.prune.risks import node_risks
 from purtree.support.arrays import TIE, Floats, Ints, quotient
-from purtree.support.options import check_amount
+from purtree.support.checks import check_amount
 from purtree.support.trampoline import Recursion, run
 from purtree.targets.target import Target
 from purtree.traits import Trait, declares

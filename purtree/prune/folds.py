@@ -9,18 +9,16 @@ from attrs import asdict, evolve
 
 from purtree.data.folds import Fold, Folds, folds_of
 from purtree.data.rows import Rows
-from purtree.growth.grower import Grower, grown_before_pruning
+from purtree.growth.grower import Grower, grown_before_pruning, over_samples, together
 from purtree.growth.grown import Layer, flattened, subtrees
 from purtree.growth.recipe import Recipe
-from purtree.growth.resampling import over_samples, together
 from purtree.growth.training import Training, grower_of
 from purtree.prediction.forest import Forest
 from purtree.prediction.losses import node_losses
 from purtree.prediction.routing import Visits
 from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk
-from purtree.prune.sizing import CrossValidation, LossName, Plan, Rule, Sizing, plan_of
-from purtree.prune.steps import Order
+from purtree.prune.sizing import CrossValidation, LossName, Order, Plan, Rule, Sizing, plan_of
 from purtree.support.arrays import Floats
 from purtree.support.trampoline import run
 from purtree.targets.target import Loss

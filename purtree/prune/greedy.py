@@ -5,11 +5,11 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from purtree.prediction.outline import Outline
+from purtree.prediction.forest import Outline
 from purtree.prediction.table import cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support.arrays import Bools, Floats, Ints, inverse_of
-from purtree.support.options import check_count
+from purtree.support.checks import check_count
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 

@@ -5,9 +5,9 @@ from typing import Literal
 from purtree.data.tables import Table, Values
 from purtree.prediction.losses import node_losses, rows_for
 from purtree.prediction.table import node_table
-from purtree.prune.bottom_up import prune_bottom_up
+from purtree.prune.merging import prune_bottom_up
 from purtree.support.arrays import TIE, Bools, Floats
-from purtree.support.options import check_choice
+from purtree.support.checks import check_choice
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 

@@ -8,7 +8,7 @@ import numpy as np
 from purtree.prediction.forest import Forest
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats
-from purtree.support.options import check_amount, check_choice
+from purtree.support.checks import check_amount, check_choice
 from purtree.tree.stats import Stats
 from purtree.tree.whole import CostMatrix, Tree
 

@@ -4,7 +4,7 @@ import math
 
 from attrs import evolve
 
-from purtree.support.options import check_amount
+from purtree.support.checks import check_amount
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree, check_tree
 

@@ -12,7 +12,7 @@ from purtree.prediction.table import cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support import layout
 from purtree.support.arrays import TIE, Floats, sum_by
-from purtree.support.options import check_amount
+from purtree.support.checks import check_amount
 from purtree.tree.stats import S, S_co
 from purtree.tree.whole import Tree
 

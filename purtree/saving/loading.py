@@ -14,11 +14,10 @@ from purtree.data.errors import DataError
 from purtree.data.scalars import as_label
 from purtree.saving.validity import check_consistent
 from purtree.saving.writing import VERSION
-from purtree.support.faults import require
+from purtree.support.checks import require
 from purtree.targets import kind_with_fields
-from purtree.tree.meaning import Meaning
+from purtree.tree.meaning import Meaning, Origin
 from purtree.tree.node import Branch, Leaf, Node
-from purtree.tree.origin import Origin
 from purtree.tree.schema import Column, Label, Schema, positions_of
 from purtree.tree.splits import Groups, MissingRoute, Presence, Split, Surrogate, Threshold
 from purtree.tree.stats import S, Stats

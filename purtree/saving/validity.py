@@ -13,12 +13,11 @@ from purtree.data.cells import as_levels
 from purtree.data.errors import DataError
 from purtree.data.features import encode_value
 from purtree.prediction.monotone import check_constraints
-from purtree.support.faults import require, require_figure
+from purtree.support.checks import require, require_figure
 from purtree.targets import target_of
 from purtree.targets.target import Target
-from purtree.tree.meaning import Meaning, MeaningKind
+from purtree.tree.meaning import Meaning, MeaningKind, Origin
 from purtree.tree.node import Branch, Leaf, Node, preorder
-from purtree.tree.origin import Origin
 from purtree.tree.schema import Column, Kind, Schema, codes_of, positions_of
 from purtree.tree.splits import (
     Groups,

@@ -1,6 +1,6 @@
 """scikit-learn estimators around `fit` (the extra `sklearn`)."""
 
-from purtree.support.extras import needs_extra
+from purtree.support.checks import needs_extra
 
 with needs_extra("sklearn"):
     from purtree.sklearn.estimators import TreeClassifier, TreeRegressor

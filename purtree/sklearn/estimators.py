@@ -17,11 +17,17 @@ from purtree.data.rows import Declared
 from purtree.data.tables import Table
 from purtree.growth.recipe import MaxFeatures
 from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES, Amounts
-from purtree.sklearn.base import ClassifierMixin, RegressorMixin, TreeEstimator
-from purtree.sklearn.inputs import table_for, targets_for, weights_for
+from purtree.sklearn.base import (
+    ClassifierMixin,
+    RegressorMixin,
+    TreeEstimator,
+    table_for,
+    targets_for,
+    weights_for,
+)
 from purtree.support.arrays import Floats, sum_by
-from purtree.support.options import check_choice
-from purtree.tree.origin import Origin
+from purtree.support.checks import check_choice
+from purtree.tree.meaning import Origin
 from purtree.tree.schema import codes_of
 from purtree.tree.splits import MissingPolicy
 

@@ -18,7 +18,7 @@ from purtree.prune.risks import node_risks
 from purtree.prune.sizing import plan_of
 from purtree.prune.weakest_link import cost_complexity
 from purtree.support.arrays import TIE
-from purtree.support.options import check_amount, check_choice, check_count
+from purtree.support.checks import check_amount, check_choice, check_count
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 

@@ -9,7 +9,7 @@ from attrs import field, frozen
 from numpy.typing import ArrayLike
 
 from purtree.support.arrays import TIE, Floats, sum_by
-from purtree.support.options import check_count
+from purtree.support.checks import check_count
 from purtree.traits import Trait, declares
 
 _LARGEST = np.finfo(np.float64).max

@@ -14,6 +14,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 # Two figures tie when they differ by less than this share of their scale.
 TIE = 1e-10
+Keys: TypeAlias = NDArray[np.uint64]
 
 
 def starts_of(sizes: Ints) -> Ints:
@@ -122,3 +123,11 @@ def order_within(values: Floats, starts: Ints) -> Ints:
     """The order that sorts each run by its values."""
     by_value = values.argsort()
     return by_value.take(stable_order(run_of(sizes_of(starts)).take(by_value), len(starts)))
+
+
+def mixed(keys: Keys) -> Keys:
+    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    keys = keys + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
+        keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
+    return keys ^ (keys >> np.uint64(31))

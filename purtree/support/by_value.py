@@ -1,11 +1,12 @@
-"""Configured functions as values: `partial` compares by identity, and arrays not at all."""
+"""Functions and classes as values that can be compared, copied and pickled."""
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import partial
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
+from attrs import fields_dict
 from toolz import compose_left, curry
 from toolz.functoolz import Compose
 
@@ -44,3 +45,15 @@ def value_key(part: object) -> object:
     if getattr(part, "ndim", 0) > 0:
         return value_key(np.asarray(part, dtype=object).tolist())
     return tuple(map(value_key, part)) if isinstance(part, list | tuple) else part
+
+
+class Restorable:
+    """For an attrs class: a field that an older pickle lacks takes its default."""
+
+    __slots__ = ()
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in fields_dict(cast("Any", type(self)))}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        cast("Any", type(self)).__init__(self, **state)

@@ -9,7 +9,7 @@ from typing import TypeVar, final
 
 from attrs import frozen
 
-from purtree.support.options import check_count
+from purtree.support.checks import check_count
 
 A = TypeVar("A")
 B = TypeVar("B")

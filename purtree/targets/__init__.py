@@ -7,12 +7,11 @@ from typing import Any
 from attrs import fields
 
 from purtree.data.errors import DataError
-from purtree.support.options import check_choice
+from purtree.support.checks import check_choice
 from purtree.targets.classes import ClassTarget
 from purtree.targets.numbers import NumberTarget
 from purtree.targets.quantiles import QuantileTarget
-from purtree.targets.survival import SurvivalTarget
-from purtree.targets.tables import TableTarget
+from purtree.targets.tables import SurvivalTarget, TableTarget
 from purtree.targets.target import Target
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree

@@ -1,6 +1,7 @@
 """A target of classes. A node counts the weight of each, and answers their shares."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from statistics import NormalDist
 from typing import cast, final
 
@@ -8,9 +9,9 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from purtree.criteria.classes import entropy
+from purtree.criteria.calling import checked_impurity
+from purtree.criteria.classes import ClassCriterion, brier, entropy, log_loss
 from purtree.criteria.custom import CustomTarget
-from purtree.criteria.losses import brier, log_loss
 from purtree.criteria.names import ratio_to
 from purtree.criteria.quantiles import QuantileCriterion
 from purtree.criteria.regression import RegressionCriterion
@@ -20,12 +21,11 @@ from purtree.data.errors import DataError
 from purtree.data.features import levels_of
 from purtree.data.rows import Targets, check_complete
 from purtree.data.scalars import check_fits
-from purtree.support.arrays import TIE, Floats, Ints, first_best, sum_by
-from purtree.support.faults import require, require_figure
-from purtree.targets.class_measure import ClassMeasure
-from purtree.targets.measure import Measure
+from purtree.support.arrays import TIE, Floats, Ints, first_best, run_of, sizes_of, sum_by
+from purtree.support.checks import require, require_figure
+from purtree.targets.measure import Measure, Totals
 from purtree.targets.target import Loss, Target
-from purtree.traits import check_part
+from purtree.traits import Trait, check_part, has
 from purtree.tree.schema import Column, Label, codes_of
 from purtree.tree.stats import ClassStats
 from purtree.tree.whole import CostMatrix
@@ -187,3 +187,77 @@ def wilson(share: Floats, n: Floats) -> tuple[Floats, Floats]:
     centre, spread = share * n + z * z / 2, z * np.sqrt(n * share * (1 - share) + z * z / 4)
     low, high = (centre - spread) / (n + z * z), (centre + spread) / (n + z * z)
     return np.where(share == 0, 0, low), np.where(share == 1, 1, high)
+
+
+@frozen(eq=False)
+class ClassMeasure(Measure):
+    """The sums are class weights. Under costs, each class's is multiplied by its factor."""
+
+    criterion: ClassCriterion
+    n_classes: int
+    factors: Floats | None = None
+
+    def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
+        n_nodes = len(starts) - 1
+        cell = run_of(sizes_of(starts)) + cast("Ints", y) * np.intp(n_nodes)
+        return self.of_counts(sum_by(cell, weights, self.n_classes * n_nodes).reshape(-1, n_nodes))
+
+    def of_counts(self, counts: Floats) -> Totals:
+        """From class weights `[class, node]`."""
+        weights = self.weight(counts), self.adjusted_weight(counts)
+        is_pure = (counts > 0).sum(axis=0) == 1
+        return Totals(
+            counts.T, self.impurity(counts), *weights, np.zeros(len(is_pure)), is_pure, counts
+        )
+
+    def statistics(self, y: Targets, centre: Floats) -> Floats:
+        return np.equal(np.arange(self.n_classes)[:, None], y).astype(np.float64)
+
+    def adjusted(self, sums: Floats) -> Floats:
+        return sums if self.factors is None else (sums.T * self.factors).T
+
+    def weight(self, sums: Floats) -> Floats:
+        weight: Floats = sums.sum(axis=0)
+        return weight
+
+    def adjusted_weight(self, sums: Floats) -> Floats:
+        return self.weight(self.adjusted(sums))
+
+    def impurity(self, sums: Floats) -> Floats:
+        return self.impurity_of_shares(self.adjusted(sums) / self.adjusted_weight(sums))
+
+    def impurity_of_shares(self, p: Floats) -> Floats:
+        return checked_impurity(self.criterion, p)
+
+    def risk(self, sums: Floats) -> Floats:
+        adjusted = self.adjusted(sums)
+        risk = self.weight(adjusted)
+        risk *= self.impurity_of_shares(adjusted / risk)
+        return risk
+
+    def order_keys(self, sums: Floats) -> Floats:
+        """Each class's share; of two classes, only the first's."""
+        return (sums[:1] if len(sums) <= 2 else sums) / self.weight(sums)
+
+    def key_scale(self, sizes: Floats, weight: Floats) -> Floats:
+        return np.ones_like(weight)
+
+    def orders_levels(self, n_statistics: int) -> bool:
+        return self.has(Trait.CONCAVE) and n_statistics <= 2
+
+    def has(self, trait: Trait) -> bool:
+        # Factors keep a criterion concave, but make it another formula.
+        return has(self.criterion, trait) and (self.factors is None or trait is Trait.CONCAVE)
+
+    def rises_with_rows(self) -> bool:
+        """So it does if the criterion is concave and never negative."""
+        if has(self.criterion, Trait.TRUSTED | Trait.CONCAVE):
+            return True
+        return self.has(Trait.CONCAVE) and bool(self.impurity(np.eye(self.n_classes)).min() >= 0)
+
+    def in_bits(self) -> float:
+        return self._in_bits
+
+    @cached_property
+    def _in_bits(self) -> float:
+        return ratio_to(entropy, self.criterion, self.n_classes)

@@ -11,8 +11,7 @@ from purtree.criteria.quantiles import QuantileCriterion, absolute_error, quanti
 from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import TIE, Floats, Ints, sizes_of
 from purtree.targets.measure import Measure, Totals
-from purtree.targets.number_measure import moments_of, run_sums
-from purtree.targets.numbers import NumberTarget
+from purtree.targets.numbers import NumberTarget, moments_of, run_sums
 from purtree.tree.meaning import Meaning
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree

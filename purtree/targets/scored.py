@@ -10,9 +10,9 @@ from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import Score
 from purtree.data.rows import Targets
 from purtree.support.arrays import Bools, Floats, Ints, quotient
-from purtree.targets.class_measure import ClassMeasure
+from purtree.targets.classes import ClassMeasure
 from purtree.targets.measure import Measure, Totals
-from purtree.targets.number_measure import NumberMeasure
+from purtree.targets.numbers import NumberMeasure
 
 _HIGHEST = 1e150  # stands in for a score of +∞
 

@@ -1,10 +1,7 @@
-"""A target of one or more numeric columns, described by a `CustomTarget`.
-
-A node holds the columns' means, and its own answer if that is something else.
-"""
+"""A target of one or more numeric columns, described by a `CustomTarget`. Survival is one."""
 
 from collections.abc import Sequence
-from typing import Any, Self, cast
+from typing import Any, Self, cast, final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -12,17 +9,18 @@ from attrs import evolve, frozen
 from purtree.criteria.calling import called
 from purtree.criteria.custom import CustomTarget, several
 from purtree.criteria.regression import RegressionCriterion, deviance, power_of
-from purtree.data.errors import DataError
+from purtree.criteria.survival import baseline_of, relative_rate, with_exposures
+from purtree.data.errors import DataError, warn
 from purtree.data.rows import Rows, Targets
-from purtree.support.arrays import Floats
-from purtree.support.faults import require, require_figure
+from purtree.support.arrays import TIE, Floats
+from purtree.support.checks import require, require_figure
 from purtree.targets.measure import Measure
-from purtree.targets.number_measure import NumberMeasure
-from purtree.targets.numbers import NumberTarget, check_least
+from purtree.targets.numbers import NumberMeasure, NumberTarget, check_least
 from purtree.targets.target import Loss, Target
 from purtree.tree.meaning import Meaning
 from purtree.tree.schema import Column
-from purtree.tree.stats import RegressionStats, TableStats
+from purtree.tree.stats import RegressionStats, Stats, TableStats
+from purtree.tree.whole import Tree
 
 
 @frozen(eq=False)
@@ -156,3 +154,47 @@ class TableTarget(NumberTarget):
             return np.asarray(deviance(truth.astype(np.float64), answers, self.power).mean(axis=1))
 
         return Target.answer_losses(self) | ({"deviance": by_power} if self.power else {})
+
+
+@final
+@frozen(eq=False)
+class SurvivalTarget(TableTarget):
+    criterion: CustomTarget = relative_rate
+
+    @classmethod
+    def serves(cls, criterion: object, is_several: bool) -> bool:
+        return criterion == relative_rate
+
+    @classmethod
+    def describes(cls, tree: Tree[Stats]) -> bool:
+        return tree.meaning.kind == "survival" and type(tree.root.stats) is cls.stats_type
+
+    def trained(self, criterion: object, rows: Rows) -> Self:
+        meaning = Meaning("survival", relative_rate.name, columns=rows.target_names)
+        baseline = baseline_of(rows.target.T.astype(np.float64), rows.weights_or_ones())
+        origin = self.origin and evolve(self.origin, baseline=baseline)
+        return evolve(self, meaning=meaning, origin=origin)
+
+    def transformed(self, y: Floats, weights: Floats) -> Floats:
+        """Every row is measured by the training rows' baseline, whichever rows come with it."""
+        if self.origin is None:
+            warn(
+                "This tree was saved without its baseline hazard, so events are compared with "
+                "those expected among the given rows. To store the baseline, pass the tree and "
+                "its training rows to edit.refit."
+            )
+        return with_exposures(y, self.origin.baseline if self.origin else baseline_of(y, weights))
+
+    def measure(self, y: Targets, weights: Floats | None) -> Measure:
+        """The prior is one row of average weight, so the unit of the weights does not matter."""
+        return NumberMeasure(self.criterion, 1.0 if weights is None else float(weights.mean()))
+
+    def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
+        expected, events = np.nan_to_num(figures[:, 3:].T) * figures[:, 0]
+        events = np.array(list(map(event_count, events, figures[:, 0])))
+        return {"events": events, "expected": expected, "ratio": events / expected}
+
+
+def event_count(events: float, weight: float) -> float:
+    """A mean times a weight, as the plain sum of events that it stands for."""
+    return float(f"{events:.10g}") if events > TIE * weight else 0.0

@@ -13,9 +13,8 @@ from purtree.criteria.regression import power_of
 from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import Floats
 from purtree.targets.measure import Measure
-from purtree.tree.meaning import PLAIN, Meaning
+from purtree.tree.meaning import PLAIN, Meaning, Origin
 from purtree.tree.node import Node
-from purtree.tree.origin import Origin
 from purtree.tree.schema import Column, Label, Schema
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import CostMatrix, Tree

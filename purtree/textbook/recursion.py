@@ -9,10 +9,8 @@ from purtree.data.tables import Table, Values
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe, check_recipe_type, least_gain
 from purtree.support.arrays import TIE
-from purtree.textbook.candidates import candidates_on, fall_in_impurity
-from purtree.textbook.choice import choose
-from purtree.textbook.examples import Examples
-from purtree.textbook.missing import divide_examples, route_for_missing
+from purtree.textbook.choice import candidates_on, choose, fall_in_impurity
+from purtree.textbook.examples import Examples, divide_examples, route_for_missing
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import NodePath, Tree

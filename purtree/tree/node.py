@@ -5,7 +5,7 @@ from typing import Generic, TypeAlias, final
 
 from attrs import frozen
 
-from purtree.support.pickling import Restorable
+from purtree.support.by_value import Restorable
 from purtree.tree.splits import MissingRoute, Split
 from purtree.tree.stats import S, S_co
 

@@ -6,10 +6,9 @@ from typing import Any, Generic, NewType, Protocol, TypeAlias, TypeVar
 
 from attrs import evolve, field, fields, frozen
 
-from purtree.support.pickling import Restorable
-from purtree.tree.meaning import PLAIN, Meaning
+from purtree.support.by_value import Restorable
+from purtree.tree.meaning import PLAIN, Meaning, Origin
 from purtree.tree.node import Branch, Leaf, Node, preorder, with_children
-from purtree.tree.origin import Origin
 from purtree.tree.schema import Label, Schema
 from purtree.tree.stats import S, S_co, Stats
 
@@ -72,7 +71,7 @@ class Tree(Restorable, Generic[S_co]):
         return to_text(self)
 
     def _repr_svg_(self) -> str:
-        from purtree.export.svg.picture import to_svg
+        from purtree.export.svg import to_svg
 
         return to_svg(self)
 

@@ -9,10 +9,10 @@ import numpy as np
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats
 from purtree.support.layout import brief, counted, digits_for, percent, rate
-from purtree.targets.survival import event_count
+from purtree.targets.tables import event_count
 from purtree.tree.stats import ClassStats, RegressionStats, Stats, TableStats
 from purtree.tree.whole import Tree, derived
-from purtree.wording.values import Show, shown
+from purtree.wording.conditions import Show, shown
 
 _MOST_CLASSES_LISTED = 5
 

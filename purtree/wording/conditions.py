@@ -1,23 +1,51 @@
 """The condition on each branch of a tree, in words."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from itertools import accumulate
-from typing import final
+from typing import TypeAlias, final
 
 from attrs import frozen
 
 from purtree.prediction.questions import unseen_outcome
 from purtree.prediction.table import node_table
-from purtree.support.layout import percent
+from purtree.support.layout import exact, percent
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label
 from purtree.tree.splits import Groups, Presence, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-from purtree.wording.values import Show, shown
 
+_MISLEADING = re.compile(r"[,{}]|(^| or )missing$")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# How a name or a value is to be written.
+Show: TypeAlias = Callable[[Label | None], str]
 ROOM = 60  # characters for a list of levels, where it may be shortened
+
+
+def verbatim(value: Label | None) -> str:
+    """A name or a value as it is, but for characters that no XML file can hold."""
+    if isinstance(value, str):
+        return _NOT_XML.sub(lambda found: repr(found[0])[1:-1], value) or "''"
+    if isinstance(value, datetime):
+        return value.isoformat(sep=" ")
+    return exact(value) if isinstance(value, float) else str(value)
+
+
+def shown(value: Label | None) -> str:
+    """A name or a value on one line, in quotes where bare text would be unclear.
+
+    >>> print(shown("men's"), shown("a, b"), shown(""), shown("a\\nb"))
+    men's 'a, b' '' 'a\\nb'
+    """
+    if not isinstance(value, str):
+        return verbatim(value)
+    if not value.isprintable():
+        return repr(value)
+    is_plain = value and value == value.strip() and not _MISLEADING.search(value)
+    return value if is_plain else f"'{value}'"
 
 
 @final

@@ -18,8 +18,7 @@ from purtree.tree.schema import Column, Label, codes_of
 from purtree.tree.splits import Groups, Presence, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-from purtree.wording.conditions import among
-from purtree.wording.values import shown
+from purtree.wording.conditions import among, shown
 
 
 @final

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import purtree as pt
-from purtree.laws.comparing import questions
+from purtree.laws.samples import questions
 from tests import recorded
 
 CREDIT, TARGET = recorded.table("credit-g")

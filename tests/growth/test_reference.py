@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree.laws import strategies
-from purtree.laws.comparing import same_tree
+from purtree.laws.samples import same_tree
 
 
 @pytest.mark.parametrize("missing", ["learned", "fractional", "impute", "drop"])

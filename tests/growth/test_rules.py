@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import purtree as pt
-from purtree.engine import blocks, bounds, category_search, context, scoring, separable
+from purtree.engine import bounds, category_search, context, number_search, scorers, search
 from purtree.growth import division
-from purtree.laws.comparing import questions, same_tree
+from purtree.laws.samples import questions, same_tree
 
 SPLITTERS = [pt.split.midpoint, pt.split.observed, pt.split.binned]
 MAX = np.finfo(float).max
@@ -151,8 +151,8 @@ def messy(n_rows, n_classes):
 def test_blocks_batches_and_threads_do_not_change_the_tree(monkeypatch, make, n_classes, missing):
     grow = partial(pt.grow, *messy(1500, n_classes), make(missing=missing, max_depth=6))
     whole = grow(threads=1)
-    monkeypatch.setattr(blocks, "_CELLS_AT_ONCE", 500)
-    monkeypatch.setattr(scoring, "_CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(search, "_CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(scorers, "_CELLS_AT_ONCE", 500)
     monkeypatch.setattr(context, "_CELLS_FOR_THREADS", 0)
     assert grow(threads=3) == whole
     monkeypatch.setattr(division, "entry_budget", lambda n_rows: 300)
@@ -289,7 +289,7 @@ def test_declared_levels_that_never_occur_change_nothing():
 @pytest.mark.parametrize("criterion", [pt.criteria.gini, pt.criteria.entropy])
 def test_the_shortcut_for_many_classes_equals_counting_each(monkeypatch, criterion):
     table, y = messy(400, 40)
-    calls = watched(monkeypatch, separable, "risks")
+    calls = watched(monkeypatch, number_search, "separable_risks")
     plain = pt.grow(table, y, pt.cart(criterion=lambda p: criterion(p), max_depth=6))
     assert not calls
     assert same_tree(pt.grow(table, y, pt.cart(criterion=criterion, max_depth=6)), plain)

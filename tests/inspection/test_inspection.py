@@ -9,7 +9,7 @@ from sklearn import metrics
 
 import purtree as pt
 from purtree.laws import strategies
-from purtree.laws.comparing import same_tree
+from purtree.laws.samples import same_tree
 from tests.test_textbook import EXPECTED, exact
 
 TABLE = {"x": [1, 2, 3, 4, 5, 6, 7, None], "z": [9, 8, 7, 6, 3, 2, 1, 0], "c": list("kkkklmmm")}

@@ -9,7 +9,7 @@ from attrs import evolve
 import purtree as pt
 from purtree import laws
 from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
-from purtree.engine import scan
+from purtree.engine import number_search
 from purtree.growth import choosing, in_memory, preparation
 from purtree.laws import of_criteria, of_growth, of_pruners, of_regression, of_scores, of_splitters
 from purtree.prediction import questions as prediction_questions
@@ -166,7 +166,7 @@ RECIPES = {
     ),
     "equals_the_reference_grower": (
         pt.cart(),
-        patched(scan, "first_least_in_runs", lambda best, _, firsts, __: firsts),
+        patched(number_search, "first_least_in_runs", lambda best, _, firsts, __: firsts),
     ),
     "row_order_does_not_matter": (
         pt.cart(),

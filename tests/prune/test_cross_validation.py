@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import purtree as pt
-from purtree.prune.sizing import Sizing, plan_of
-from purtree.prune.steps import Steps
+from purtree.prune.sizing import Sizing, Steps, plan_of
 from tests import recorded
 from tests.messages import refused
 

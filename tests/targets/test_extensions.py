@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeRegressor
 import purtree as pt
 from purtree.criteria.scores import SplitScore
 from purtree.laws import strategies
-from purtree.laws.comparing import same_tree
+from purtree.laws.samples import same_tree
 from purtree.prediction.table import node_table
 from tests import recorded
 from tests.messages import with_strange_rows

@@ -1,7 +1,7 @@
 """A tree as an ONNX model."""
 
 from purtree.prediction.table import node_table
-from purtree.support.extras import needs_extra
+from purtree.support.checks import needs_extra
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.answers import code_notes

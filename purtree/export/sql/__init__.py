@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from purtree.support.extras import needs_extra
+from purtree.support.checks import needs_extra
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
 
@@ -29,9 +29,9 @@ def to_sql(
             "proba= needs a tree of classes, but this one predicts a number. Leave it out."
         )
     with needs_extra("sql"):
+        from purtree.export.sql.conditions import Terms
         from purtree.export.sql.dialects import dialect_named
         from purtree.export.sql.query import Query
-        from purtree.export.sql.terms import Terms
     terms = Terms(
         (table,) if isinstance(table, str) else tuple(table), dialect_named(dialect), tree.schema
     )

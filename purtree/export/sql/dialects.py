@@ -16,7 +16,7 @@ from sqlglot.dialects.dialect import Dialects
 
 from purtree.data.errors import DataError
 from purtree.data.scalars import as_number
-from purtree.support.options import check_choice
+from purtree.support.checks import check_choice
 
 _MIDNIGHT = "0000-00-00 00:00:00.000000"
 _NOT_SQL = ("dax", "prql", "tableau")

@@ -10,8 +10,7 @@ from attrs import frozen
 from toolz import partition_all
 
 from purtree.data.errors import DataError
-from purtree.export.sql.terms import Terms, case, joined
-from purtree.export.sql.ways import first_matches, shares_of_endings
+from purtree.export.sql.conditions import Terms, case, first_matches, joined, shares_of_endings
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
 from purtree.tree.stats import Stats

@@ -1,19 +1,149 @@
-"""Where each node goes.
+"""Which nodes a picture shows, the words beside them, and where each goes."""
 
-Each depth has a column: a gutter in which ribbons fan out, then a level run with the condition
-above it. Each subtree has a band of its own, so no two labels can meet.
-"""
-
+from collections import Counter
 from itertools import accumulate
 from typing import NamedTuple, final
 
 from attrs import frozen
 
-from purtree.export.svg.canvas import LINE, text_width
-from purtree.export.svg.captions import Caption
+from purtree.export.svg.canvas import LINE, text_width, wrapped
+from purtree.prediction.table import node_table
+from purtree.support.layout import counted, with_separators
+from purtree.tree.schema import Column
+from purtree.tree.splits import Presence, Threshold
+from purtree.tree.stats import Stats
+from purtree.tree.whole import Tree
+from purtree.wording.answers import answer, certainty, evidence, gist, headline, size
+from purtree.wording.conditions import ROOM, PrintedNode, numbered, printed_nodes, verbatim
 
+_ROOM = 210
+_MOST_ENDS, _MOST_FIRST_BRANCHES, _DEEPEST, _DEEPEST_HIGHLIGHT = 32, 200, 6, 30
 BAR, GUTTER, BADGE, MIX_WIDTH, PAD = 8, 46, 17, 64, 8
 _ROOT_THICKNESS, _THINNEST, _GAP = 96, 2.5, 12
+
+
+@final
+@frozen
+class Caption:
+    """The words of one node that is shown.
+
+    `answer` and `details` are for ends only, and `note` sums up the others.
+    """
+
+    printed: PrintedNode
+    condition: list[str]
+    note: list[str]
+    takes_missing: bool
+    answer: list[str]
+    details: list[str]
+    hidden_leaves: int
+    tooltip: str
+
+
+def fitting_depth(tree: Tree[Stats]) -> int:
+    """The greatest depth at which the picture stays readable."""
+    table = node_table(tree)
+    at_depth = Counter(table.depth.tolist())
+    leaves_at = Counter(table.depth[table.is_leaf].tolist())
+    depth = int(at_depth[1] <= _MOST_FIRST_BRANCHES)
+    while (
+        0 < depth < _DEEPEST
+        and at_depth[depth + 1] + sum(leaves_at[d] for d in range(depth + 1)) <= _MOST_ENDS
+    ):
+        depth += 1
+    return depth
+
+
+def captions(
+    tree: Tree[Stats], max_depth: int, highlighted: set[int], numbers: bool
+) -> list[Caption]:
+    """In preorder. A highlighted path is followed below the fold."""
+    table = node_table(tree)
+    leaves, depth = table.subtree_sums(table.is_leaf), table.depth.tolist()
+
+    def is_open(index: int) -> bool:
+        return bool(depth[index] < max(max_depth, _DEEPEST_HIGHLIGHT * (index in highlighted)))
+
+    def caption(printed: PrintedNode) -> Caption:
+        index, stats, parent = printed.index, printed.node.stats, printed.parent
+        is_end = bool(table.is_leaf[index]) or not is_open(index)
+        hidden = int(leaves[index]) if is_end and not table.is_leaf[index] else 0
+        lead, *remarks = leaf_lines(tree, index)
+        remarks += [f"{with_separators(counted(hidden, 'leaf', 'leaves'))} folded"] * bool(hidden)
+        notes = [missing_note(printed), "" if is_end else inner_line(tree, index)]
+        return Caption(
+            printed,
+            wrapped(numbered(tree, index, numbers) + heading(tree, printed), _ROOM, 8),
+            [line for note in notes if note for line in wrapped(note, _ROOM, 2)],
+            parent is not None
+            and parent.split.feature in incomplete
+            and parent.missing.to == printed.child
+            and not isinstance(parent.split, Presence),
+            wrapped(lead, _ROOM, 3) * is_end,
+            [line for remark in remarks for line in wrapped(remark, _ROOM, 2)] * is_end,
+            hidden,
+            "\n".join(
+                [
+                    exact_tests[index] or verbatim(tree.schema.target.name),
+                    answer(tree, index, verbatim),
+                    evidence(tree, stats, verbatim),
+                ]
+            ),
+        )
+
+    incomplete = {branch.split.feature for branch in table.branches if branch.missing.weight}
+    exact_tests = {
+        printed.index: printed.test for printed in printed_nodes(tree, verbatim, is_open)
+    }
+    return list(map(caption, printed_nodes(tree, verbatim, is_open, ROOM)))
+
+
+def leaf_lines(tree: Tree[Stats], index: int) -> list[str]:
+    """A node's answer, and then what bears it out."""
+    lead, *remarks = headline(tree, index, verbatim)
+    support = with_separators(certainty(tree, index, with_size=True))
+    return [lead if tree.classes else with_separators(lead, 5), support, *remarks]
+
+
+def inner_line(tree: Tree[Stats], index: int) -> str:
+    rows, words = size(tree, node_table(tree).nodes[index].stats), gist(tree, index, verbatim)
+    return f"{with_separators(rows)} · {words if tree.classes else with_separators(words, 5)}"
+
+
+def heading(tree: Tree[Stats], printed: PrintedNode) -> str:
+    """The condition that leads to a node."""
+    if printed.parent is None:
+        return "All"
+    split = printed.parent.split
+    name = "".join(wrapped(printed.feature, _ROOM, 3))  # so that it cannot crowd out the test
+    if isinstance(split, Threshold):
+        return f"{name} {_bound(split.value, tree.schema[split.feature], above=printed.child == 1)}"
+    words = printed.condition
+    return f"{name} {'≠' + words[2:] if words.startswith('!=') else words}"
+
+
+def _bound(threshold: float, column: Column, *, above: bool) -> str:
+    """A long threshold keeps its first six digits, and "…" stands for the rest."""
+    value = verbatim(column.decode(threshold))
+    if not column.is_temporal:
+        digits, mark, power = value.partition("e")
+        whole, _, decimals = digits.partition(".")
+        n_kept = (
+            6 + len(decimals) - len(decimals.lstrip("0"))
+            if abs(float(digits)) < 1
+            else max(6 - len(whole.lstrip("-")), 1)
+        )
+        if len(decimals) > n_kept + 1:
+            value = f"{whole}.{decimals[:n_kept]}…{mark}{power}"
+        value = with_separators(value, 5)  # a year has none
+    return f"{'>' if above else '≤'} {value}"
+
+
+def missing_note(printed: PrintedNode) -> str:
+    route = printed.parent and printed.parent.missing
+    if route and route.weight and route.surrogates and route.to == printed.child:
+        return f"if missing, ask {verbatim(route.surrogates[0].split.feature)} first"
+    return printed.missing_note.strip("()")
 
 
 @final

@@ -8,7 +8,7 @@ from purtree.prediction.batch import answers_for, features_for, undivided_ending
 from purtree.prediction.losses import both, rows_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Ints, shares_of
-from purtree.support.options import check_count
+from purtree.support.checks import check_count
 from purtree.tree.node import Branch
 from purtree.tree.schema import positions_of
 from purtree.tree.stats import Stats

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from purtree.data.doubts import LEAST_ROWS
 from purtree.data.errors import warn
 from purtree.data.features import Matrix
 from purtree.data.folds import Fold, folds_of
 from purtree.data.rows import Targets
-from purtree.distillation.made_rows import made_features, sources_of_cells
+from purtree.data.warnings import LEAST_ROWS
 from purtree.distillation.pupil import Pupil
+from purtree.distillation.synthetic_rows import made_features, sources_of_cells
 from purtree.distillation.teachers import Model, Teacher, whole_rows
 from purtree.growth.preparation import Problem
 from purtree.prune.sizing import plan_of

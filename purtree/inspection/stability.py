@@ -7,19 +7,17 @@ import numpy as np
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.fitting import fitted
-from purtree.growth.grower import Grower
+from purtree.growth.grower import Grower, over_samples
 from purtree.growth.grown import flattened
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe
-from purtree.growth.resampling import over_samples
 from purtree.prediction.forest import Forest
 from purtree.prune.greedy import leaves_after
 from purtree.prune.risks import node_risks
 from purtree.support.arrays import Floats, sum_by
-from purtree.support.layout import counted
-from purtree.support.options import check_count
+from purtree.support.checks import check_count
+from purtree.support.layout import ResultTable, counted
 from purtree.support.progress import Progress, ProgressRange
-from purtree.support.results import ResultTable
 from purtree.tree.schema import Column, Label, positions_of
 from purtree.tree.stats import Stats
 

@@ -1,9 +1,15 @@
-"""Checks of options, with messages that name the option, the value and the remedy."""
+"""Checks of options, stored values and optional dependencies, with messages that name the cause."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
+from typing import cast
+
+import numpy as np
+
+_LARGEST_FIGURE = 1e300
 
 
 def check_count(name: str, value: object, least: int) -> None:
@@ -41,3 +47,31 @@ def check_count_or_share(name: str, value: object) -> None:
         raise ValueError(
             f"{name}={value!r} is out of range: give a whole number, 1 or more, or a share below 1."
         )
+
+
+def require(holds: object, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+def require_figure(name: str, value: object, *, signed: bool = False) -> None:
+    """A number that is small enough to add up, and unless it is `signed`, not negative."""
+    least = -_LARGEST_FIGURE if signed else 0
+    is_number = (
+        isinstance(value, int | float | np.integer | np.floating) and type(value) is not bool
+    )
+    if not is_number or not least <= cast("float", value) <= _LARGEST_FIGURE:
+        raise ValueError(f"{name!r} is {value!r:.40}, which is out of range")
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into an error that says what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"This needs {error.name}, from purtree's extra '{extra}'. "
+            f"In a clone of purtree, run: pip install '.[{extra}]'",
+            name=error.name,
+        ) from None

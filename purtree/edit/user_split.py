@@ -21,7 +21,7 @@ from purtree.growth.training import Training, grower_of
 from purtree.prediction.questions import STOP, Questions
 from purtree.saving.validity import check_in_order
 from purtree.support.arrays import TIE, Ints, first_best
-from purtree.support.options import suggestion
+from purtree.support.checks import suggestion
 from purtree.targets.scored import ScoreMeasure
 from purtree.tree.node import Branch
 from purtree.tree.schema import Schema, codes_of, positions_of
