@@ -4,7 +4,6 @@ import re
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import final
 
 import numpy as np
 from attrs import frozen
@@ -48,7 +47,6 @@ _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 Parsed = list[Label | None]  # one for each of a column's distinct cells
 
 
-@final
 @frozen
 class Notation:
     """The marks that the user gave, if any."""
@@ -192,7 +190,6 @@ def _all_times(cells: list[str], form: str | None) -> dict[str, datetime] | None
     return found
 
 
-@final
 @frozen
 class Reader:
     """Where a method takes `otherwise`, that says how to have the column read as levels."""

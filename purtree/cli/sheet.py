@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, groupby
-from typing import TypeAlias, final
+from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
@@ -22,7 +22,6 @@ _ROWS_AT_ONCE = 1 << 14
 _NO_HEADER = "If the file has no header, pass --names"
 
 
-@final
 @frozen(eq=False)
 class Text:
     """A column: each row's position among its distinct `cells`, and the row's line in the file."""

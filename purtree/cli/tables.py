@@ -5,7 +5,6 @@ import shlex
 from argparse import Namespace
 from collections.abc import Collection, Sequence
 from datetime import date
-from typing import final
 
 import numpy as np
 from attrs import frozen
@@ -157,7 +156,6 @@ def _described(values: Parsed, text: Text) -> list[str | float]:
     return [f"{layout.counted(len(known), 'level')}: {examples}", n_missing]
 
 
-@final
 @frozen(eq=False)
 class NewRows:
     given: Namespace

@@ -2,7 +2,7 @@
 
 import math
 from numbers import Real
-from typing import ClassVar, final
+from typing import ClassVar
 
 import numpy as np
 from attrs import frozen
@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from purtree.support.arrays import TIE, Floats, Ints, order_within, shares_of
 
 
-@final
 @frozen
 class QuantileCriterion:
     """The mean pinball loss about the quantile q, times `scale`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import TypeAlias, final
+from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
@@ -24,7 +24,6 @@ from purtree.tree.schema import Label
 _FIRST_TIME, _LAST_TIME = np.datetime64(datetime.min), np.datetime64(datetime.max)
 
 
-@final
 @frozen(eq=False)
 class Coded:
     """Cells as positions in `labels`, with -1 for a missing one."""
@@ -77,7 +76,6 @@ class Coded:
         return np.array([*(numbers.get(label, 0.0) for label in self.labels), np.nan])[self.codes]
 
 
-@final
 @frozen(eq=False)
 class Native:
     """Cells that numpy holds natively: numbers or times. NaN, NaT and `masked` are missing."""
@@ -142,7 +140,6 @@ class Native:
 Cells: TypeAlias = Coded | Native
 
 
-@final
 @frozen(eq=False)
 class ManyCells:
     """The columns of a target that may have several."""

@@ -5,7 +5,6 @@ NaN is a missing value, and the position after the last level is a level not see
 
 import math
 from collections.abc import Sequence
-from typing import final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -20,7 +19,6 @@ from purtree.support.checks import suggestion
 from purtree.tree.schema import DAY, Column, Kind, Label, Schema, codes_of, positions_of
 
 
-@final
 @frozen(eq=False)
 class Matrix:
     """Encoded features in one flat buffer, which may be the caller's own array, uncopied.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import compress
-from typing import Any, TypeAlias, cast, final
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from attrs import evolve, frozen
@@ -23,7 +23,6 @@ Declared: TypeAlias = Iterable[str] | Mapping[str, Iterable[object]]
 Targets: TypeAlias = Ints | Floats
 
 
-@final
 @frozen(eq=False)
 class Rows:
     """`origin` is each row's place among the `n_given` rows of the input."""

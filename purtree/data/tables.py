@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set, Sized
 from functools import partial
-from typing import Any, Never, Protocol, TypeAlias, cast, final
+from typing import Any, Never, Protocol, TypeAlias, cast
 
 import numpy as np
 from attrs import evolve, frozen
@@ -38,7 +38,6 @@ class Listed(Protocol):
 Table: TypeAlias = Frame | Mapping[str, Values] | Listed
 
 
-@final
 @frozen(eq=False)
 class Columns:
     """A table's columns. Each is read on demand, so one that nobody needs can hold anything."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, final
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -31,7 +31,6 @@ _BOOSTING = {
 }
 
 
-@final
 @frozen(eq=False)
 class Encoding:
     """`means` holds a feature's `[part, code]`: the means without that part of the training rows.

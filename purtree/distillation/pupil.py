@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Any, final
+from typing import Any
 
 import numpy as np
 from attrs import evolve, frozen
@@ -36,7 +36,6 @@ _MOST_LEAVES = 5000
 _SPARE = 0.25  # of the price: splits that save as much are kept until the size is chosen
 
 
-@final
 @frozen(eq=False)
 class Pupil:
     """A tree of the teacher's answers, whose every leaf has enough real rows.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from inspect import signature
 from itertools import product
-from typing import Any, TypeAlias, final
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -32,7 +32,6 @@ from purtree.tree.whole import Tree
 Model: TypeAlias = Callable[[Ints, Matrix], Floats]
 
 
-@final
 @frozen(eq=False)
 class Teacher:
     """`given` is None for the default boosters, an estimator, or a function."""

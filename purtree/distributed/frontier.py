@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import final
 
 import numpy as np
 from attrs import frozen
@@ -41,7 +40,6 @@ from purtree.tree.stats import Stats
 _SUMS_AT_ONCE = 1 << 21  # in one report: 16 MB
 
 
-@final
 @frozen(eq=False)
 class RemoteContext:
     """What stays the same while a tree grows."""
@@ -106,7 +104,6 @@ class RemoteFrontier:
         return report
 
 
-@final
 @frozen(eq=False)
 class RemoteBatch:
     frontier: RemoteFrontier

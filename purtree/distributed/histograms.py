@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import reduce
-from typing import NamedTuple, TypeAlias, TypeVar, cast, final
+from typing import NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 from attrs import frozen
@@ -24,7 +24,6 @@ _ROWS_AT_ONCE = 1 << 17
 ENTRIES, ROWS, OWN = 0, 1, 2
 
 
-@final
 @frozen(eq=False)
 class Moments:
     """Of a numeric target, `[node]`. `sizes[statistic, node]` adds up absolute values."""
@@ -59,7 +58,6 @@ class Terms(NamedTuple):
     moments: Moments | None = None
 
 
-@final
 @frozen(eq=False)
 class ClassSumming:
     """The sums are the weight of each class."""
@@ -88,7 +86,6 @@ class ClassSumming:
         return parent_centre
 
 
-@final
 @frozen(eq=False)
 class NumberSumming:
     """The sums are the measure's, and then Σ w (y − centre), which gives the children's centres."""
@@ -150,7 +147,6 @@ def _moments(y: Floats, node: Ints, own: Floats, centre: Floats) -> Moments:
     )
 
 
-@final
 @frozen(eq=False)
 class Bins:
     """Each feature's bins, as a run of all the bins. Its last is for missing values.
@@ -175,7 +171,6 @@ class Bins:
         return codes
 
 
-@final
 @frozen(eq=False)
 class Report:
     """Until it is `completed`, its counts may be held as narrow unsigned integers."""
@@ -193,7 +188,6 @@ class Report:
         )
 
 
-@final
 @frozen(eq=False)
 class Request:
     """The way to a frontier's nodes, each one's `place` in the report (or -1), and their `centre`s.

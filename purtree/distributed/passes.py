@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, TypeVar, cast, final
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,6 @@ def over_partitions(
     return total
 
 
-@final
 @frozen(eq=False)
 class Reading:
     """How to read a table's rows under a settled schema.
@@ -112,7 +111,6 @@ def _lots(partition: Any, number: int, seed: int) -> Keys:
     return mixed(mixed(cells.to_numpy() + np.uint64(seed % 2**64)) + repeat.to_numpy(np.uint64))
 
 
-@final
 @frozen(eq=False)
 class _Opaque:
     """Dask would take a bare function for a task to run."""

@@ -1,7 +1,5 @@
 """The first pass: the levels, the classes, and a sketch of each numeric column."""
 
-from typing import final
-
 import numpy as np
 from attrs import evolve, frozen
 
@@ -33,7 +31,6 @@ _WIDER: dict[frozenset[Kind], Kind] = {
 }
 
 
-@final
 @frozen(eq=False)
 class Sketch:
     """Rising values with the weight up to each: every distinct value, or else quantiles."""
@@ -70,7 +67,6 @@ class Sketch:
         return cuts if edges is None else evolve(cuts, thresholds=edges)
 
 
-@final
 @frozen(eq=False)
 class TableProfile:
     """`seen` says which features have any value, since an empty column has no type to go by."""

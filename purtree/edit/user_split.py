@@ -1,7 +1,6 @@
 """A user's own split, put to the training rows of a node."""
 
 from collections.abc import Iterator
-from typing import final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -30,7 +29,6 @@ from purtree.tree.stats import S, Stats
 from purtree.tree.whole import NodePath, Tree
 
 
-@final
 @frozen(eq=False)
 class Site:
     """The training rows at a node."""

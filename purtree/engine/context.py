@@ -1,7 +1,7 @@
 """What stays the same while a tree grows, and the rows at its nodes."""
 
 from functools import cached_property
-from typing import Any, cast, final
+from typing import Any, cast
 
 import numpy as np
 from attrs import evolve, frozen
@@ -25,7 +25,6 @@ from purtree.tree.splits import MissingPolicy
 _CELLS_FOR_THREADS = 1 << 17
 
 
-@final
 @frozen(eq=False)
 class SearchColumns:
     """The features as the search and the selection see them."""
@@ -69,7 +68,6 @@ class SearchColumns:
         return np.array([column.kind != "nominal" for column in self.schema.features])
 
 
-@final
 @frozen(eq=False)
 class GrowthContext:
     """`searched` is the features as the search sees them: filled in, under "impute"."""
@@ -111,7 +109,6 @@ class GrowthContext:
         return self.columns.splits_between(feature, low, high)
 
 
-@final
 @frozen(eq=False)
 class Entries:
     """Rows grouped by node. A row that lacked a value can be a `share` of itself in several."""

@@ -8,7 +8,7 @@ wrap around, which leaves its differences intact.
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias, final
+from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -22,7 +22,6 @@ FULL_COUNT = 2.0**52  # a node's total is from half of this many units up to all
 _FEW_CLASSES, _MOST_KEPT = 8, 1 << 19
 
 
-@final
 @frozen(eq=False)
 class OneHotStatistics:
     """Each entry's class and whole weight (None for 1), and each node's `unit[1, node]`."""
@@ -78,7 +77,6 @@ class OneHotStatistics:
         return before
 
 
-@final
 @frozen(eq=False)
 class DenseStatistics:
     """Each entry's whole `values[statistic, entry]`, and their `unit[statistic, node]`."""

@@ -1,7 +1,5 @@
 """The statistics of each level of some categorical columns in each node."""
 
-from typing import final
-
 import numpy as np
 from attrs import frozen
 
@@ -10,7 +8,6 @@ from purtree.engine.quantiles import ValueCounts
 from purtree.support.arrays import Floats, Ints, ranges, sizes_of, starts_of, sum_by
 
 
-@final
 @frozen(eq=False)
 class LevelCells:
     """One run of cells for each `pair`: the levels present, in order.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import NamedTuple, TypeAlias, final
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
@@ -26,7 +26,6 @@ from purtree.traits import Trait
 SplitsBetween: TypeAlias = Callable[[Ints, Ints, Ints], Questions]
 
 
-@final
 @frozen(eq=False)
 class BestCuts:
     """One item for each `run` that has an admissible cut."""

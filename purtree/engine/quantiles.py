@@ -5,7 +5,7 @@ For cuts, that sum comes from a wavelet matrix: the entries are parted by each b
 target's rank in turn, and every side follows its quantile down, in O(log n) steps for all at once.
 """
 
-from typing import NamedTuple, final
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -31,7 +31,6 @@ class _Bit(NamedTuple):
     excess: Ints
 
 
-@final
 @frozen(eq=False)
 class Quantiles:
     """The risks of stretches of some runs' entries, in units of the second statistic."""
@@ -91,7 +90,6 @@ class Quantiles:
         return risk - wanted * quotient(between(last.excess, ends), between(last.weight, ends))
 
 
-@final
 @frozen(eq=False)
 class ValueCounts:
     """The statistics of `QuantileMeasure`, for nodes of at most `n_values` distinct targets."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Generic, NamedTuple, TypeVar, final
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
@@ -18,7 +18,6 @@ from purtree.targets.measure import Totals
 T = TypeVar("T")
 
 
-@final
 @frozen(eq=False)
 class NodeBatch:
     """Some nodes to search. The arrays are `[node]`, and `sums` is `[statistic, node]`."""
@@ -104,7 +103,6 @@ class Race(NamedTuple):
         return least
 
 
-@final
 @frozen(eq=False)
 class BestSplits(Generic[T]):
     """The best split of some pairs. Few are ever chosen, so `describe(items)` makes them later."""
@@ -131,7 +129,6 @@ def shapes_of(branch_weight: Floats, node_weight: Floats, n_choices: Ints) -> Fl
     return shapes
 
 
-@final
 @frozen(eq=False)
 class SearchResult(Generic[T]):
     """Arrays `[feature, node]`. The gain is −∞ where a feature has no split."""

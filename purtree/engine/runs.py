@@ -1,7 +1,6 @@
 """The entries of nodes in the order of numeric columns, and the cuts that are open among them."""
 
 from collections.abc import Callable
-from typing import final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -13,7 +12,6 @@ from purtree.support.arrays import TIE, Bools, Floats, Ints, ranges, sizes_of, s
 MISSING_RANK = np.iinfo(np.int32).max
 
 
-@final
 @frozen(eq=False)
 class SortedRuns:
     """A run of entries for each `pair`, by rising `rank`. Equal ranks cannot be cut apart."""

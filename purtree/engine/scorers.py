@@ -1,7 +1,6 @@
 """Three ways to score the cuts of a sorted column: a general one, and two shortcuts."""
 
 from collections.abc import Callable
-from typing import final
 
 import numpy as np
 from attrs import frozen
@@ -16,7 +15,6 @@ _CELLS_AT_ONCE = 1 << 16
 _LEAST_CLASSES = 5  # with fewer, counting each class is quicker
 
 
-@final
 @frozen(eq=False)
 class Scorer:
     """`base` is the whole sums before each run; `total` is the run's own, times `unit` if any."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import final
 
 import numpy as np
 from attrs import frozen
@@ -107,7 +106,6 @@ def _ways_to_sum(
         yield ValueCounts(statistics, entries.node, int(n_values[nodes].max())), nodes
 
 
-@final
 @frozen(eq=False)
 class Block:
     """Some columns in some nodes, which rise. Its pairs of the two run column by column."""

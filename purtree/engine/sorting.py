@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import final
 
 import numpy as np
 from attrs import frozen
@@ -19,7 +18,6 @@ _CELLS_AT_ONCE = 1 << 17
 _MOST_KEY = 2.0**32 - 1
 
 
-@final
 @frozen(eq=False)
 class NumericIndex:
     """For each numeric column: its place among the features, and where it may be cut.

@@ -1,7 +1,6 @@
 """From each feature's best split to each node's choice."""
 
 from collections.abc import Callable
-from typing import final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -16,7 +15,6 @@ from purtree.traits import Trait, any_step, has, options_of, steps_of
 from purtree.tree.stats import Stats
 
 
-@final
 @frozen(eq=False)
 class Decision:
     """What the search `found`, what was `offered` to the selection rule, and what that `left`."""

@@ -1,7 +1,7 @@
 """Sending the entries of split nodes to their children, by the policy for missing values."""
 
 from collections.abc import Callable
-from typing import NamedTuple, final
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -39,7 +39,6 @@ class Descent(NamedTuple):
     branch: Ints  # [child]
 
 
-@final
 @frozen(eq=False)
 class Division:
     """The children are listed by `branch`: every first child, then every second, and so on.

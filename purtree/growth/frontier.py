@@ -1,7 +1,7 @@
 """What growth needs from the training rows, wherever they are kept."""
 
 from collections.abc import Iterator
-from typing import Protocol, final
+from typing import Protocol
 
 from attrs import frozen
 
@@ -16,7 +16,6 @@ from purtree.tree.splits import MissingRoute, Way
 _PLAIN_ROUTES = {0: MissingRoute(0), 1: MissingRoute(1), BLEND: MissingRoute("blend")}
 
 
-@final
 @frozen(eq=False)
 class Summary:
     """Arrays over nodes. `rows` counts a fractional row by its fraction, and `n_entries` whole."""
@@ -26,7 +25,6 @@ class Summary:
     n_entries: Floats
 
 
-@final
 @frozen(eq=False)
 class Choices:
     """The nodes of a batch that split, and for each its split, gain and `missing_to`."""
@@ -37,7 +35,6 @@ class Choices:
     missing_to: Ints
 
 
-@final
 @frozen(eq=False)
 class Children:
     """For each node that splits, its run of `places` among the children, and its missing route."""

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Generic, TypeVar, final
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
@@ -33,7 +33,6 @@ R = TypeVar("R")
 _ENTRIES_AT_ONCE, _COUNTS_AT_ONCE, _CELLS_FOR_THREADS = 1 << 17, 1 << 22, 1 << 15
 
 
-@final
 @frozen(eq=False)
 class Grower(Generic[S_co]):
     problem: Problem

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import final
 
 import numpy as np
 from attrs import frozen
@@ -20,7 +19,6 @@ from purtree.support.arrays import Bools, Floats, Ints, starts_of
 from purtree.support.trampoline import drained
 
 
-@final
 @frozen(eq=False)
 class MemoryFrontier:
     """`order_of(entries, nodes, kept)` sorts the entries of some nodes, at the places `kept`.
@@ -72,7 +70,6 @@ class MemoryFrontier:
         )
 
 
-@final
 @frozen(eq=False)
 class MemoryBatch:
     context: GrowthContext

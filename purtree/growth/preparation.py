@@ -1,7 +1,7 @@
 """What a recipe does to the training rows before growth: weighting, dropping and filling."""
 
 import math
-from typing import Any, cast, final
+from typing import Any, cast
 
 import numpy as np
 from attrs import evolve, frozen
@@ -33,7 +33,6 @@ from purtree.tree.whole import CostMatrix, Tree
 LEAST_SHARE = 1e-25
 
 
-@final
 @frozen(eq=False)
 class Problem:
     """The rows that a tree is to fit, as the recipe has them weighted, dropped and filled."""

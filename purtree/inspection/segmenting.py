@@ -1,6 +1,6 @@
 """The leaves as a table: each one's rule, and what some rows show there."""
 
-from typing import TypeAlias, final
+from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -45,7 +45,6 @@ def segments(
     return Counts.of(tree, X, y, weights).segments()
 
 
-@final
 @frozen(eq=False)
 class Counts:
     """The figures `[index, figure]` of the rows that reach each node, and that end there."""

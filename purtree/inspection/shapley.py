@@ -11,7 +11,7 @@ few Gauss points give it exactly, and the leaves below a branch can share the wo
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, final
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -92,7 +92,6 @@ class _Factor(NamedTuple):
     slope: Floats  # of its logarithm
 
 
-@final
 @frozen(eq=False)
 class _Walk:
     table: NodeTable

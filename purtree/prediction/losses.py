@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import TypeAlias, final
+from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -24,7 +24,6 @@ from purtree.tree.whole import Tree
 RowFigures: TypeAlias = Callable[[Targets, Ints], Floats]
 
 
-@final
 @frozen(eq=False)
 class Losses:
     """Weighted sums `[figure, node]`, in which a divided row counts by its share.

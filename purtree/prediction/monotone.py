@@ -1,7 +1,7 @@
 """Making a tree's answers monotone, whatever pruning, shrinkage or edits did to them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, final
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -22,7 +22,6 @@ _KNOWN = (1 << (_LEVEL_BITS + 2)) - 2
 _ROUNDS, _STEPS, _MANY_PAIRS = 6, 300, 3000
 
 
-@final
 @frozen(eq=False)
 class Regions:
     """What can reach each node, `[index, tested feature]`: above `low`, up to `high`, in `sets`.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeAlias, final
+from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -18,7 +18,6 @@ MISSING, STOP, BLEND = -1, -2, -3
 Surrogates: TypeAlias = Sequence[tuple[Surrogate, ...]]  # for each of some nodes
 
 
-@final
 @frozen(eq=False, slots=False)
 class Questions:
     """Arrays over questions. Those on categories list a run of rising `level`s, given by `starts`.
@@ -160,7 +159,6 @@ def _groups(column: Column, codes: list[int], outcomes: list[int], unseen: int) 
     return Groups(column.name, tuple(map(tuple, groups)), "stop" if unseen == STOP else "missing")
 
 
-@final
 @frozen(eq=False)
 class MissingRoutes:
     """The missing routes of many nodes. Each node's surrogates are a run of `questions`."""

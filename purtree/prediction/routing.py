@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import final
 
 import numpy as np
 from attrs import frozen
@@ -16,7 +15,6 @@ _ROWS_AT_ONCE = 1 << 14
 _MOST_FRAGMENTS = 1 << 19
 
 
-@final
 @frozen(eq=False)
 class Visits:
     """Rows at nodes, numbered as in the node table. `share` is a row's fraction; None if whole."""
@@ -39,7 +37,6 @@ class Visits:
         return np.ones(len(self)) if self.share is None else self.share
 
 
-@final
 @frozen(eq=False)
 class Routes:
     """The ways on from each node. `question[node]` is -1 at a leaf."""

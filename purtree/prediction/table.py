@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import cast, final
+from typing import cast
 
 import numpy as np
 from attrs import evolve, frozen
@@ -25,7 +25,6 @@ def node_table(tree: Tree[Stats]) -> "NodeTable":
     return derived(tree, NodeTable.of)
 
 
-@final
 @frozen(eq=False, slots=False)
 class NodeTable(Forest):
     """One tree. Users see a node's *number*, its place in preorder, and never its index."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 from statistics import NormalDist
-from typing import Any, cast, final
+from typing import Any, cast
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -113,7 +113,6 @@ def extra_errors(weight: Floats, errors: Floats, confidence: float) -> Floats:
     return np.where(errors < 1, with_none + errors * (with_one - with_none), normal_limit(errors))
 
 
-@final
 @frozen(eq=False)
 class _Estimate:
     """The pessimistic errors of leaves.

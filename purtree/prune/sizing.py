@@ -35,7 +35,6 @@ _AFTER_SIZING, _WITH_SIZING = (0.0, 1.0, 3.0, 10.0, 30.0, 100.0), (3.0, 10.0, 30
 _LEAST_BENEFIT = 0.002  # of the held-out loss: for less, plain means are the clearer answer
 
 
-@final
 @frozen(eq=False)
 class Steps:
     """A list of ever smaller subtrees of one tree, and the matching subtrees of other trees."""

@@ -71,7 +71,6 @@ def path(tree: Tree[S], risk: Risk = "impurity") -> Path[S]:
     return Path(*Links.of(node_table(tree), risk).steps(), tree, risk)
 
 
-@final
 @frozen(eq=False)
 class Links:
     """Arrays over the node table. Each node stops being a branch at its `alpha`: 0 for a leaf."""

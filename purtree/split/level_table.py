@@ -10,7 +10,6 @@ from purtree.split.objective import Objective
 from purtree.support.arrays import Floats, Ints, first_best
 
 
-@final
 @frozen(eq=False)
 class LevelSums:
     """All that is known of a categorical column in a batch of nodes.

@@ -1,7 +1,5 @@
 """What a split is judged by: the measure, the limits on its children, and its missing rows."""
 
-from typing import final
-
 import numpy as np
 from attrs import evolve, frozen
 
@@ -9,7 +7,6 @@ from purtree.support.arrays import TIE, Bools, Floats
 from purtree.targets.measure import Measure
 
 
-@final
 @frozen(eq=False)
 class Objective:
     """`places_missing` says that rows without a value join a branch; otherwise they sit out.

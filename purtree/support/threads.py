@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import TypeVar, final
+from typing import TypeVar
 
 from attrs import frozen
 
@@ -15,7 +15,6 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 
-@final
 @frozen(eq=False)
 class Workers:
     """The calling thread and `count - 1` helpers, which start on demand and end with this value."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from statistics import NormalDist
-from typing import cast, final
+from typing import cast
 
 import numpy as np
 from attrs import evolve, frozen
@@ -31,7 +31,6 @@ from purtree.tree.stats import ClassStats
 from purtree.tree.whole import CostMatrix
 
 
-@final
 @frozen(eq=False)
 class ClassTarget(Target[ClassStats]):
     task = "classification"

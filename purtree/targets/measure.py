@@ -7,7 +7,7 @@ engine computes every gain from the methods here, or by a shortcut that a trait 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, final
+from typing import ClassVar
 
 import numpy as np
 from attrs import frozen
@@ -17,7 +17,6 @@ from purtree.support.arrays import Bools, Floats, Ints, quotient
 from purtree.traits import Trait
 
 
-@final
 @frozen(eq=False)
 class Totals:
     """What the rows of each node add up to. The arrays are `[node]`, or `[node, figure]`."""

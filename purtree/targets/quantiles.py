@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Self, cast, final
+from typing import Self, cast
 
 import numpy as np
 from attrs import evolve, frozen
@@ -19,7 +19,6 @@ from purtree.tree.whole import Tree
 _MANY_VALUES = 64
 
 
-@final
 @frozen(eq=False)
 class QuantileTarget(NumberTarget):
     @classmethod
@@ -56,7 +55,6 @@ class QuantileTarget(NumberTarget):
         return self.weights(figures) * impurity
 
 
-@final
 @frozen(eq=False)
 class QuantileMeasure(Measure):
     """The sums are the weight and Σ w (y − centre), then the weight up to each distinct y in rising

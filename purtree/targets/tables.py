@@ -1,7 +1,7 @@
 """A target of one or more numeric columns, described by a `CustomTarget`. Survival is one."""
 
 from collections.abc import Sequence
-from typing import Any, Self, cast, final
+from typing import Any, Self, cast
 
 import numpy as np
 from attrs import evolve, frozen
@@ -156,7 +156,6 @@ class TableTarget(NumberTarget):
         return Target.answer_losses(self) | ({"deviance": by_power} if self.power else {})
 
 
-@final
 @frozen(eq=False)
 class SurvivalTarget(TableTarget):
     criterion: CustomTarget = relative_rate

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import final
 
 import numpy as np
 from attrs import evolve, frozen
@@ -24,7 +23,6 @@ from purtree.tree.stats import Stats
 SITS_OUT = -1  # in place of a branch
 
 
-@final
 @frozen(eq=False)
 class Examples:
     """Some `rows` of the problem. A row that lacked a value may be only a `share` of itself."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from itertools import accumulate
-from typing import TypeAlias, final
+from typing import TypeAlias
 
 from attrs import frozen
 
@@ -48,7 +48,6 @@ def shown(value: Label | None) -> str:
     return value if is_plain else f"'{value}'"
 
 
-@final
 @frozen
 class PrintedNode:
     """A node on a walk through a tree in preorder, and the way that led to it."""

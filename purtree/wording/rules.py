@@ -7,7 +7,6 @@ factor depends on one feature's value alone. Rules print those factors, and SQL 
 import math
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
-from typing import final
 
 from attrs import evolve, field, frozen
 
@@ -21,7 +20,6 @@ from purtree.tree.whole import Tree
 from purtree.wording.conditions import among, shown
 
 
-@final
 @frozen(eq=False)
 class Reach:
     """The share that gets through, by a feature's value.

@@ -7,7 +7,7 @@ do, but onnxruntime copies a subtree for each member of a set.
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple, final
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -38,7 +38,6 @@ class Test(NamedTuple):
     high: int
 
 
-@final
 @define
 class _Graph:
     """Its own values are named by number, after a prefix that begins no column's name."""

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from itertools import chain
-from typing import final
 
 import numpy as np
 from attrs import field, frozen
@@ -26,7 +25,6 @@ from purtree.wording.rules import Reach, at_the_end, reaches_of
 _GROUP, _LONGEST_LIST = 40, 1000  # databases limit how deep an expression nests, and Oracle a list
 
 
-@final
 @frozen(eq=False)
 class Terms:
     table: tuple[str, ...]

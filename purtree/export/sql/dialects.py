@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal
-from typing import final
 
 from attrs import evolve, frozen
 from sqlglot import exp
@@ -22,7 +21,6 @@ _MIDNIGHT = "0000-00-00 00:00:00.000000"
 _NOT_SQL = ("dax", "prql", "tableau")
 
 
-@final
 @frozen
 class Dialect:
     """In a template, `{0}` is a column or a value. An empty one is sqlglot's cast to that type."""

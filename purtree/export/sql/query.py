@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import TypeAlias, final
+from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -21,7 +21,6 @@ _MOST_ARGUMENTS, _INDENT = 100, "  "
 _Columns: TypeAlias = list[tuple[str, str]]  # names and expressions
 
 
-@final
 @frozen(eq=False)
 class Query:
     tree: Tree[Stats]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from itertools import accumulate
-from typing import NamedTuple, final
+from typing import NamedTuple
 
 from attrs import frozen
 
@@ -22,7 +22,6 @@ BAR, GUTTER, BADGE, MIX_WIDTH, PAD = 8, 46, 17, 64, 8
 _ROOT_THICKNESS, _THINNEST, _GAP = 96, 2.5, 12
 
 
-@final
 @frozen
 class Caption:
     """The words of one node that is shown.
@@ -146,7 +145,6 @@ def missing_note(printed: PrintedNode) -> str:
     return printed.missing_note.strip("()")
 
 
-@final
 @frozen
 class Place:
     """A ribbon leaves its parent at `source`, and runs level from `start` to its bar at `x`."""
