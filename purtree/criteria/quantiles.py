@@ -57,8 +57,6 @@ def quantiles_of(y: Floats, weights: Floats | None, starts: Ints, q: float) -> F
     shares = shares_of(np.ones(len(y)) if weights is None else weights.take(order), starts)
     so_far = np.append(0.0, shares.cumsum())
     goal = so_far.take(starts[:-1]) + q
-    low, high = (
-        rising.take(so_far[1:].searchsorted(goal + slack).clip(starts[:-1], starts[1:] - 1))
-        for slack in (-TIE, TIE)
-    )
+    places = (so_far[1:].searchsorted(goal + slack) for slack in (-TIE, TIE))
+    low, high = (rising.take(place.clip(starts[:-1], starts[1:] - 1)) for place in places)
     return np.asarray(low + (high - low) / 2)

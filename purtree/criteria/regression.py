@@ -108,9 +108,8 @@ def tweedie(power: float) -> RegressionCriterion:
         raise ValueError(f"power={power!r} is out of range: give 0, or a number from 1 to 10.")
     if power <= 1:
         return poisson if power else squared_error
-    statistics, impurity = (
-        curry(f, power=float(power)) for f in (_poisson_statistics, _poisson_impurity)
-    )
+    statistics = curry(_poisson_statistics, power=float(power))
+    impurity = curry(_poisson_impurity, power=float(power))
     return RegressionCriterion(statistics, impurity, least_target=ABOVE_ZERO if power >= 2 else 0.0)
 
 

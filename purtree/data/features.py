@@ -43,9 +43,8 @@ class Matrix:
     def of(columns: Sequence[Floats], n_rows: int, place: Ints | None = None) -> "Matrix":
         """Feature f is `columns[place[f]]`, or by default `columns[f]`."""
         cells = np.concatenate(columns) if columns else np.zeros(n_rows)
-        return Matrix(
-            cells, (np.arange(len(columns)) if place is None else place) * n_rows, 1, n_rows
-        )
+        place = np.arange(len(columns)) if place is None else place
+        return Matrix(cells, place * n_rows, 1, n_rows)
 
     def column(self, feature: int) -> Floats:
         return self.cells[self.offset[feature] :: self.stride][: self.n_rows]
@@ -123,9 +122,8 @@ def encode_value(value: object, column: Column) -> float:
         return as_number(label, column.name)
     if label in codes_of(column):
         return codes_of(column)[label]
-    return int(
-        Coded(column.name, np.array([0]), (label,)).codes_in(column.levels, len(column.levels))[0]
-    )
+    coded = Coded(column.name, np.array([0]), (label,))
+    return int(coded.codes_in(column.levels, len(column.levels))[0])
 
 
 def absent_column(name: str, present: Sequence[str], needed: Sequence[str]) -> DataError:

@@ -86,19 +86,14 @@ def _from_pairs(rows: Rows, pairs: Iterable[object], *, of_table: bool) -> list[
         numbers = np.asarray(given)
         if numbers.ndim != 1 or not len(numbers) or numbers.dtype.kind not in "iu":
             raise DataError(f"folds holds {given!r:.60}. Give pairs (train, test) of row numbers.")
-        if (
-            numbers.min() < 0
-            or numbers.max() >= n_numbers
-            or np.bincount(numbers.astype(np.intp)).max() > 1
-        ):
+        is_outside = numbers.min() < 0 or numbers.max() >= n_numbers
+        if is_outside or np.bincount(numbers.astype(np.intp)).max() > 1:
             raise DataError(
                 f"folds repeats a row, or names one outside 0 to {n_numbers - 1}. Correct that."
             )
-        return (
-            np.isin(rows.origin, numbers).nonzero()[0]
-            if of_table
-            else np.sort(numbers).astype(np.intp)
-        )
+        if of_table:
+            return np.isin(rows.origin, numbers).nonzero()[0]
+        return np.sort(numbers).astype(np.intp)
 
     def fold(pair: object) -> Fold:
         if not isinstance(pair, list | tuple) or len(pair) != 2:

@@ -82,16 +82,12 @@ def _in_plain_arrow(series: nw.Series[Any]) -> nw.Series[Any]:
     is_coded = pa.types.is_dictionary(kind)
     if not is_coded and str(kind) != "string_view":
         return series
-    chunks = (
-        native
-        if isinstance(native, pa.ChunkedArray)
-        else pa.chunked_array(native.array.__arrow_array__())
-    )
+    is_chunked = isinstance(native, pa.ChunkedArray)
+    chunks = native if is_chunked else pa.chunked_array(native.array.__arrow_array__())
     if "string_view" in str(kind):
         text = pa.large_string()
-        chunks = chunks.cast(
-            pa.dictionary(kind.index_type, text, kind.ordered) if is_coded else text
-        )
+        wanted = pa.dictionary(kind.index_type, text, kind.ordered) if is_coded else text
+        chunks = chunks.cast(wanted)
     plain: nw.Series[Any] = nw.from_native(chunks, series_only=True)
     return plain
 

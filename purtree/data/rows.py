@@ -149,9 +149,8 @@ def scoring_rows(
     y = _unlisted(table, y)
     row_weights, kept = _read_weights(table, weights)
     cells = (_target_table(table, y) if as_table else _target_cells(table, y)).take(kept)
-    features = encode_features(
-        table, schema, needed, _names_among(y, weights, *_listed_names(y) * as_table)
-    )
+    not_features = _names_among(y, weights, *(_listed_names(y) if as_table else ()))
+    features = encode_features(table, schema, needed, not_features)
     features = features if len(kept) == table.n_rows else features.take(kept)
     target, targets = read_target(cells)
     return Rows(evolve(schema, target=target), features, targets, row_weights, kept, table.n_rows)
@@ -199,9 +198,8 @@ def _target_table(table: Columns, y: str | Values) -> ManyCells:
         )
     table.check_order(y, "y")
     columns = map(own.read, own.readers)
-    return ManyCells(
-        tuple(evolve(c, name="y" + c.name[1:]) if own.by_position else c for c in columns)
-    )
+    named = (evolve(c, name="y" + c.name[1:]) if own.by_position else c for c in columns)
+    return ManyCells(tuple(named))
 
 
 def _target_cells(table: Columns, y: str | Values) -> Cells:
@@ -245,15 +243,13 @@ def _declarations(categorical: Declared, names: list[str]) -> dict[str, Iterable
     if isinstance(categorical, Mapping):
         declared = {str(name): levels for name, levels in categorical.items()}
     else:
-        declared = dict.fromkeys(
-            map(str, [categorical] if isinstance(categorical, str) else categorical)
-        )
+        listed = [categorical] if isinstance(categorical, str) else categorical
+        declared = dict.fromkeys(map(str, listed))
     for name, levels in declared.items():
         if name not in names:
             raise DataError(f"categorical= names {name!r}, no column. {suggestion(name, names)}")
-        if levels is not None and (
-            isinstance(levels, str | set) or not isinstance(levels, Iterable)
-        ):
+        is_listed = isinstance(levels, Iterable) and not isinstance(levels, str | set)
+        if levels is not None and not is_listed:
             raise DataError(f"categorical= maps {name!r} to {levels!r}. Give a list of levels.")
     return declared
 

@@ -119,11 +119,9 @@ def refuse_unsupported(name: str, value: object) -> NoReturn:
 
 def refuse_inexact(name: str, value: object) -> NoReturn:
     is_time = isinstance(value, date | np.datetime64)
-    remedy = (
-        "Round it to microseconds, or to seconds outside the years 1685 to 2254"
-        if is_time
-        else "Subtract an offset, round it, or name the column in categorical="
-    )
+    remedy = "Subtract an offset, round it, or name the column in categorical="
+    if is_time:
+        remedy = "Round it to microseconds, or to seconds outside the years 1685 to 2254"
     raise DataError(
         f"Column {name!r} holds {value!s:.60}, which cannot be compared exactly. {remedy}."
     )

@@ -24,9 +24,7 @@ def warn_of_columns(rows: Rows) -> None:
         if column.kind != "nominal" or len(column.levels) < _LEAST_NUMERALS:
             continue
         sample = column.levels[:: len(column.levels) // 200 + 1]
-        numerals = [
-            level for level in sample if isinstance(level, str) and _NUMERAL.fullmatch(level)
-        ]
+        numerals = [each for each in sample if isinstance(each, str) and _NUMERAL.fullmatch(each)]
         if len(numerals) >= 0.85 * len(sample) and column.name not in rows.declared:
             warn(
                 f"Column {column.name!r} holds numbers as text, such as {numerals[0]!r}, so their "

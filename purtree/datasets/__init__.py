@@ -101,10 +101,8 @@ def _load(name: str, kinds: Mapping[str, str | Callable[[str], float]]) -> _Tabl
         return tuple(kind(cell) if cell else None for cell in cells)
 
     lines = (files(__name__) / f"{name}.csv").read_text(encoding="utf-8").splitlines()
-    return {
-        header: column(kinds.get(header, float), cells)
-        for header, *cells in zip(*csv.reader(lines), strict=True)
-    }
+    columns = zip(*csv.reader(lines), strict=True)
+    return {header: column(kinds.get(header, float), cells) for header, *cells in columns}
 
 
 def simulated_loans(n: int = 20_000, *, seed: int = 0) -> dict[str, tuple[Label | None, ...]]:

@@ -57,15 +57,12 @@ def contenders(
 
     # The risks of the two sides at the start of each stretch; both count as 0 where a run starts.
     left, right = np.zeros((2, len(first) + 1))
-    left[inner], right[inner] = side_risks(
-        first.take(inner), stretch_starts - np.arange(len(starts))
-    )
+    inner_starts = stretch_starts - np.arange(len(starts))
+    left[inner], right[inner] = side_risks(first.take(inner), inner_starts)
     reached = np.where(admissible.take(first), (left + right)[:-1], np.inf)
     decrease = (whole - np.minimum.reduceat(reached, stretch_starts[:-1])) * unit
     race.reach(slice(None), decrease - tolerance)  # the run may settle for a tie with that cut
 
     most = whole - race.needed(tolerance) / unit
     open_ = (left[:-1] + right[1:] <= most.repeat(n_stretches)).nonzero()[0]
-    return ranges(
-        first.take(open_), np.append(first, starts[-1]).take(open_ + 1) - first.take(open_)
-    )
+    return ranges(first.take(open_), sizes_of(np.append(first, starts[-1])).take(open_))

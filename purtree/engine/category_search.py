@@ -35,29 +35,16 @@ def search_categories(
         is_level = np.arange(sizes[0]) < n_levels.take(run)[:, None]
         cell = (cells.starts.take(run)[:, None] + np.arange(sizes[0])) * is_level
         node = cells.node.take(run)
-        levels = LevelSums(
-            cells.sums.take(cell, axis=1) * is_level,
-            cells.rows.take(cell) * is_level,
-            cells.missing.take(run[:, None], axis=1),
-            cells.missing_rows[run, None],
-            batch.adjusted_weight[node, None],
-            batch.tolerance[node, None],
-            key_scale[node, None],
-            batch.objective,
-        )
+        by_level = cells.sums.take(cell, axis=1) * is_level, cells.rows.take(cell) * is_level
+        missing = cells.missing.take(run[:, None], axis=1), cells.missing_rows[run, None]
+        weight, tolerance = batch.adjusted_weight[node, None], batch.tolerance[node, None]
+        scale = key_scale[node, None]
+        levels = LevelSums(*by_level, *missing, weight, tolerance, scale, batch.objective)
         grouping = ask_for_branches(splitter, levels.table(ordered=ordered))
-        gain[run], missing_to, branch_weight = _score(
-            levels, grouping.branches.astype(np.intp, copy=False)
-        )
+        gain[run], missing_to, branch_weight = _score(levels, grouping.branches.astype(np.intp))
         pair = cells.pair.take(run)
-        describe = partial(
-            _groups,
-            schema,
-            pair // len(batch),
-            cells.level.take(cell),
-            n_levels.take(run),
-            grouping,
-        )
+        feature, level = pair // len(batch), cells.level.take(cell)
+        describe = partial(_groups, schema, feature, level, n_levels.take(run), grouping)
         shapes = counts_only(n_levels.take(run))
         if best_so_far is None:
             shapes = shapes_of(branch_weight, batch.weight.take(node), n_levels.take(run))
@@ -100,9 +87,8 @@ def _score(levels: LevelSums, branches: Ints) -> tuple[Floats, Ints | int, Float
     sums = _by_branch(levels.sums, branches, n_branches)
     rows = _by_branch(levels.rows[None], branches, n_branches)[0]
     missing, missing_rows = levels.missing[..., 0], levels.missing_rows[:, 0]
-    decreases = objective.decreases(
-        sums, rows, sums.sum(axis=1), (missing, missing_rows), levels.key_scale[:, 0]
-    )
+    known, key_scale = sums.sum(axis=1), levels.key_scale[:, 0]
+    decreases = objective.decreases(sums, rows, known, (missing, missing_rows), key_scale)
     gains, branch_weight = decreases.T / levels.node_weight, objective.measure.weight(sums).copy()
     if gains.shape[1] == 1:
         return gains[:, 0], -1, branch_weight
@@ -129,20 +115,13 @@ def _presence(batch: NodeBatch, cells: LevelCells, to_beat: Floats) -> BestSplit
     sides = np.stack([known, cells.missing[:, run]], axis=1)
     rows = np.array([np.add.reduceat(cells.rows, firsts)[has_both], cells.missing_rows[run]])
     node = cells.node[run]
-    gain = (
-        evolve(batch.objective, direction=0).decreases(sides, rows, sides.sum(axis=1))[0]
-        / batch.adjusted_weight[node]
-    )
+    decrease = evolve(batch.objective, direction=0).decreases(sides, rows, sides.sum(axis=1))[0]
+    gain = decrease / batch.adjusted_weight[node]
     wins = gain > to_beat[run] + batch.tolerance[node]
     pair, side_weights = cells.pair[run[wins]], batch.objective.measure.weight(sides)[:, wins]
 
     def describe(items: Ints) -> Questions:
         return Questions.at_thresholds(pair[items] // len(batch), np.full(len(items), np.inf))
 
-    return BestSplits(
-        pair,
-        gain[wins],
-        describe,
-        1,
-        shapes_of(side_weights, batch.weight[node[wins]], sizes_of(cells.starts)[run[wins]]),
-    )
+    shapes = shapes_of(side_weights, batch.weight[node[wins]], sizes_of(cells.starts)[run[wins]])
+    return BestSplits(pair, gain[wins], describe, 1, shapes)

@@ -94,9 +94,8 @@ class GrowthContext:
             return OneHotStatistics.of(cast("Ints", y), n_classes, weights, entries.starts)
         centre = centre.repeat(entries.sizes, axis=0)
         if isinstance(self.objective.measure, QuantileMeasure):
-            dense = DenseStatistics.of(
-                np.array([np.ones(len(y)), y - centre]), weights, entries.starts
-            )
+            weight_and_excess = np.array([np.ones(len(y)), y - centre])
+            dense = DenseStatistics.of(weight_and_excess, weights, entries.starts)
             return evolve(dense, rank=ranks_within(cast("Floats", y), entries.starts))
         statistics = self.objective.measure.statistics(y, centre)
         return DenseStatistics.of(statistics, weights, entries.starts)

@@ -45,9 +45,7 @@ class OneHotStatistics:
         """Whole sums `[class, group]`. A group must lie within one node."""
         cell = self.labels.take(entry) * np.intp(n_groups) + group
         weights = None if self.weights is None else self.weights.take(entry).astype(np.float64)
-        return sum_by(cell, weights, self.n_statistics * n_groups).reshape(
-            self.n_statistics, n_groups
-        )
+        return sum_by(cell, weights, self.n_statistics * n_groups).reshape(self.n_statistics, -1)
 
     def running(
         self, entry: Ints, labels: Ints, overall: Ints | None, marks: tuple[Ints, ...] | None

@@ -27,16 +27,9 @@ class LevelCells:
     def take(self, runs: Ints) -> "LevelCells":
         sizes = sizes_of(self.starts).take(runs)
         cell = ranges(self.starts.take(runs), sizes)
-        return LevelCells(
-            self.level.take(cell),
-            self.sums.take(cell, axis=1),
-            self.rows.take(cell),
-            starts_of(sizes),
-            self.node.take(runs),
-            self.pair.take(runs),
-            self.missing.take(runs, axis=1),
-            self.missing_rows.take(runs),
-        )
+        by_cell = self.level.take(cell), self.sums.take(cell, axis=1), self.rows.take(cell)
+        missing = self.missing.take(runs, axis=1), self.missing_rows.take(runs)
+        return LevelCells(*by_cell, starts_of(sizes), self.node[runs], self.pair[runs], *missing)
 
 
 def tabulate(
@@ -58,18 +51,15 @@ def tabulate(
     if isinstance(statistics, OneHotStatistics) and statistics.weights is None:
         rows = sums.sum(axis=0)
     else:
-        rows = sum_by(
-            cell, None if statistics.rows is None else statistics.rows.take(entry), len(keys)
-        )
+        counts_as = None if statistics.rows is None else statistics.rows.take(entry)
+        rows = sum_by(cell, counts_as, len(keys))
     run, code = np.divmod(keys, n_codes)
     if statistics.unit is not None:
         sums *= statistics.unit.take(node.take(run), axis=1)
     is_missing = code == n_levels.take(run)
     missing, missing_rows = np.zeros((len(sums), n_runs)), np.zeros(n_runs)
-    missing[:, run[is_missing]], missing_rows[run[is_missing]] = (
-        sums[:, is_missing],
-        rows[is_missing],
-    )
+    missing[:, run[is_missing]] = sums[:, is_missing]
+    missing_rows[run[is_missing]] = rows[is_missing]
     known = ((rows > 0) & ~is_missing).nonzero()[0]
     starts = run.take(known).searchsorted(np.arange(n_runs + 1))
     by_level = code.take(known), sums.take(known, axis=1), rows.take(known)

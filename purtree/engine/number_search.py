@@ -48,9 +48,8 @@ class BestCuts:
         return self.runs.node.take(self.run)
 
     def take(self, items: Bools) -> "BestCuts":
-        return evolve(
-            self, run=self.run[items], position=self.position[items], decrease=self.decrease[items]
-        )
+        run, position, decrease = self.run[items], self.position[items], self.decrease[items]
+        return evolve(self, run=run, position=position, decrease=decrease)
 
     def neighbours(self) -> tuple[Ints, Ints]:
         """The entries on either side of each cut."""
@@ -99,13 +98,12 @@ def search_numbers(
             shapes = shapes_of(best.side_weights(), batch.weight.take(node), n_cuts())
         elif best_so_far.charges:
             shapes = counts_only(n_cuts())
-        return BestSplits(
-            pair,
-            best.decrease / batch.adjusted_weight.take(node),
-            lambda items: splits_between(pair[items] // len(batch), below[items], above[items]),
-            missing_to,
-            shapes,
-        )
+        gain = best.decrease / batch.adjusted_weight.take(node)
+
+        def describe(items: Ints) -> Questions:
+            return splits_between(pair[items] // len(batch), below[items], above[items])
+
+        return BestSplits(pair, gain, describe, missing_to, shapes)
 
     n_missing = runs.n_missing()
     if not (batch.objective.places_missing and n_missing.any()):
@@ -165,9 +163,8 @@ def best_cuts(
     unit, weights = statistics.unit, statistics.weights
     weight_unit = np.ones(len(runs.node)) if unit is None else unit[0].take(runs.node)
     weight_before = None if weights is None else accumulated(weights.take(runs.entry))
-    admissible = admissible_cuts(
-        statistics, runs, objective, least_side, weight_before, weight_unit
-    )
+    weighing = weight_before, weight_unit
+    admissible = admissible_cuts(statistics, runs, objective, least_side, *weighing)
     if objective.direction:
         admissible &= keeps_direction(statistics, runs, weight_before, objective.direction)
     tolerance, measure = tolerance.take(runs.node), objective.measure
@@ -181,9 +178,7 @@ def best_cuts(
 
     race = best_so_far.among(runs.node, freedom) if best_so_far and len(runs.node) else None
     if isinstance(statistics, OneHotStatistics):
-        scores = _score_one_hot(
-            statistics, measure, runs, admissible, weight_before, weight_unit, tolerance, race
-        )
+        scores = _score_one_hot(statistics, measure, runs, admissible, *weighing, tolerance, race)
     elif isinstance(measure, QuantileMeasure):
         scores = _score_quantiles(statistics, measure, runs, admissible, tolerance, race)
     else:
@@ -191,9 +186,8 @@ def best_cuts(
 
     run = sizes_of(scores.cut_starts).nonzero()[0]
     risk_unit = scores.unit.take(run)
-    best = first_least_in_runs(
-        scores.after, scores.cut_starts.take(run), tolerance.take(run) / risk_unit
-    )
+    firsts = scores.cut_starts.take(run)
+    best = first_least_in_runs(scores.after, firsts, tolerance.take(run) / risk_unit)
     decrease = (scores.before.take(run) - scores.after.take(best)) * risk_unit
     if race is not None:
         race.reach(run, decrease)
@@ -201,9 +195,7 @@ def best_cuts(
     if measure.is_score:  # which may forbid every cut of a run
         allowed = decrease > -np.inf
         run, position, decrease = run[allowed], position[allowed], decrease[allowed]
-    return BestCuts(
-        run, position, decrease, runs, scores.scorer, admissible, weight_before, weight_unit
-    )
+    return BestCuts(run, position, decrease, runs, scores.scorer, admissible, *weighing)
 
 
 def _score_one_hot(

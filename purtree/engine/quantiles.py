@@ -47,9 +47,8 @@ class Quantiles:
         weights = None if statistics.weights is None else statistics.weights.take(entry)
 
         def running(zeros: Ints) -> _Bit:
-            return _Bit(
-                zeros, None if weights is None else accumulated(weights), accumulated(excess)
-            )
+            weight = None if weights is None else accumulated(weights)
+            return _Bit(zeros, weight, accumulated(excess))
 
         top, bits = running(starts), []
         for bit in reversed(range(int(rank.max(initial=0)).bit_length())):
@@ -65,9 +64,8 @@ class Quantiles:
 
     def sides(self, cuts: Ints, cut_starts: Ints) -> Floats:
         """`[side, cut]`"""
-        first, last = (
-            ends.repeat(sizes_of(cut_starts)) for ends in (self.starts[:-1], self.starts[1:])
-        )
+        n_cuts = sizes_of(cut_starts)
+        first, last = self.starts[:-1].repeat(n_cuts), self.starts[1:].repeat(n_cuts)
         return self._risks(np.array([[first, cuts], [cuts, last]]))
 
     def _risks(self, ends: Ints) -> Floats:

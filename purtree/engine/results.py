@@ -49,11 +49,9 @@ class NodeBatch:
 
     def toward(self, direction: int) -> "NodeBatch":
         """The batch as a feature under this monotone constraint sees it."""
-        return (
-            evolve(self, objective=evolve(self.objective, direction=direction))
-            if direction
-            else self
-        )
+        if not direction:
+            return self
+        return evolve(self, objective=evolve(self.objective, direction=direction))
 
     def key_scale(self, statistics: RowStatistics) -> Floats:
         sizes = self.weight[None] if statistics.unit is None else statistics.unit * FULL_COUNT
@@ -152,14 +150,8 @@ class SearchResult(Generic[T]):
             if part.shapes is not None:
                 shapes[:, part.pair] = part.shapes
         grid = n_features, n_nodes
-        return SearchResult(
-            gain.reshape(grid),
-            missing_to.reshape(grid),
-            shapes.reshape(3, *grid),
-            parts,
-            part_of,
-            item_of,
-        )
+        by_pair = gain.reshape(grid), missing_to.reshape(grid), shapes.reshape(3, *grid)
+        return SearchResult(*by_pair, parts, part_of, item_of)
 
     def describe(self, pair: Ints) -> tuple[list[T], Ints]:
         """The splits of some pairs that have one, in pieces, and each one's place among those."""

@@ -116,9 +116,8 @@ def keeps_direction(
         return left, sizes_of(edges).astype(np.float64)
 
     left, total = left_and_total(accumulated(trend.take(runs.entry)))
-    weight, total_weight = left_and_total(
-        np.arange(starts[-1] + 1) if weight_before is None else weight_before
-    )
+    running_weight = np.arange(starts[-1] + 1) if weight_before is None else weight_before
+    weight, total_weight = left_and_total(running_weight)
     # The left side has less than its share exactly if its mean is the lower one.
     left -= weight * (total / total_weight).repeat(sizes)
     scale = total_weight if isinstance(statistics, OneHotStatistics) else FULL_COUNT

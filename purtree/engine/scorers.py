@@ -29,9 +29,8 @@ class Scorer:
     def of(measure: Measure, running: Running, starts: Ints, unit: Floats | None) -> "Scorer":
         edges = running(starts)
         total = (edges[:, 1:] - edges[:, :-1]).astype(np.float64)
-        return Scorer(
-            measure, running, edges[:, :-1], total if unit is None else total * unit, unit
-        )
+        scaled = total if unit is None else total * unit
+        return Scorer(measure, running, edges[:, :-1], scaled, unit)
 
     def at_cuts(self, f: Callable[[Floats], Floats], cuts: Ints, cut_starts: Ints) -> Floats:
         """`f(sums[statistic, side, cut])`, whose last axis is the cut.
@@ -41,14 +40,10 @@ class Scorer:
         block = max(_CELLS_AT_ONCE // len(self.total), 1024)
         if len(cuts) <= block:
             return f(self._sides(cuts, sizes_of(cut_starts)))
-        results = [
-            f(
-                self._sides(
-                    cuts[first : first + block], sizes_of(cut_starts.clip(first, first + block))
-                )
-            )
-            for first in range(0, len(cuts), block)
-        ]
+        results = []
+        for first in range(0, len(cuts), block):
+            n_cuts = sizes_of(cut_starts.clip(first, first + block))
+            results.append(f(self._sides(cuts[first : first + block], n_cuts)))
         return np.concatenate(results, axis=-1)
 
     def _sides(self, cuts: Ints, n_cuts: Ints) -> Floats:
@@ -81,9 +76,8 @@ def variance_risks(
     def sides(before: Ints | None) -> tuple[Floats, Floats, Floats]:
         at_starts = starts if before is None else before.take(starts)
         total = sizes_of(at_starts).astype(np.float64)
-        left = (
-            (cuts if before is None else before.take(cuts)) - at_starts[:-1].repeat(n_cuts)
-        ).astype(np.float64)
+        at_cuts = cuts if before is None else before.take(cuts)
+        left = (at_cuts - at_starts[:-1].repeat(n_cuts)).astype(np.float64)
         right = total.repeat(n_cuts)
         right -= left
         return total, left, right
@@ -102,9 +96,8 @@ def variance_risks(
         return of_output(statistics.values[1])
     before, after = np.zeros(len(n_cuts)), np.zeros(len(cuts))
     units = statistics.unit[1:-1].take(runs.node, axis=1)
-    for values, worth in zip(
-        statistics.values[1:-1], (units / units.max(axis=0)) ** 2, strict=True
-    ):
+    worths = (units / units.max(axis=0)) ** 2
+    for values, worth in zip(statistics.values[1:-1], worths, strict=True):
         own_before, own_after = of_output(values)
         before += own_before * worth
         after += own_after * worth.repeat(n_cuts)

@@ -40,14 +40,9 @@ def search(
         cells, first = tabulated_block(context, entries, summed, block), block.columns[0]
         if wanted is not None:
             cells = cells.take(wanted.take(cells.pair).nonzero()[0])
+        own, ordered = batch.toward(columns.directions[first]), bool(columns.is_ordered[first])
         return search_categories(
-            batch.toward(columns.directions[first]),
-            statistics,
-            cells,
-            columns.schema,
-            context.splitter,
-            best_so_far,
-            ordered=bool(columns.is_ordered[first]),
+            own, statistics, cells, columns.schema, context.splitter, best_so_far, ordered=ordered
         )
 
     def numbers(block: Block) -> list[BestSplits[Questions]]:
@@ -57,9 +52,8 @@ def search(
             return []
         first, between = block.columns[0], partial(context.splits_between, entries)
         own = batch.toward(columns.directions[context.index.feature[first]])
-        return search_numbers(
-            own, statistics, runs, context.index.cuts[first], between, best_so_far
-        )
+        cuts = context.index.cuts[first]
+        return search_numbers(own, statistics, runs, cuts, between, best_so_far)
 
     searches = [
         partial(categories, block, summed)
@@ -91,9 +85,8 @@ def _ways_to_sum(
         return
     n_values = np.maximum.reduceat(statistics.rank, entries.starts[:-1]).astype(np.intp) + 1
     widest = max(features, key=context.columns.n_levels.__getitem__)
-    if (
-        n_values * np.minimum(entries.sizes, context.columns.n_levels[widest])
-    ).max() > _MOST_VALUE_CELLS:
+    n_cells = n_values * np.minimum(entries.sizes, context.columns.n_levels[widest])
+    if n_cells.max() > _MOST_VALUE_CELLS:
         raise DataError(
             f"Column {context.columns.names[widest]!r} has "
             f"{context.columns.n_levels[widest]} levels "
@@ -124,9 +117,8 @@ def numeric_blocks(context: GrowthContext, entries: Entries, n_statistics: int) 
     alike: dict[object, list[int]] = {}
     directions = context.columns.directions.take(context.index.feature).tolist()
     for column, (cuts, rank) in enumerate(zip(context.index.cuts, context.index.rank, strict=True)):
-        alike.setdefault(
-            (rank is None, cuts.least_side, cuts.tolerance, directions[column]), []
-        ).append(column)
+        rules = rank is None, cuts.least_side, cuts.tolerance, directions[column]
+        alike.setdefault(rules, []).append(column)
     # A node takes room for its statistics as well as for its entries.
     sizes = entries.sizes + n_statistics // 4
     return [b for columns in alike.values() for b in _blocks(columns, sizes, _CELLS_AT_ONCE)]
@@ -145,9 +137,7 @@ def categorical_blocks(
     sizes = entries.sizes if nodes is None else entries.sizes.take(nodes)
     most_cells = np.minimum(sizes, context.columns.n_levels[features].max() + 1)
     blocks = _blocks(features, sizes + most_cells * n_statistics, 4 * _CELLS_AT_ONCE)
-    return [
-        block if nodes is None else Block(block.columns, nodes[block.nodes]) for block in blocks
-    ]
+    return list(blocks) if nodes is None else [Block(b.columns, nodes[b.nodes]) for b in blocks]
 
 
 def sorted_block(context: GrowthContext, entries: Entries, order: Ints, block: Block) -> SortedRuns:

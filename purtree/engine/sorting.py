@@ -46,13 +46,9 @@ def sort_columns(
         order[block] = by_value
         has_ties = np.asarray(~(values[:, 1:] > values[:, :-1]).all(axis=1)).tolist()
         described: list[tuple[Cuts, Ints | None]] = []
-        for column, rising, row, tied in zip(
-            range(len(order))[block], values, by_value, has_ties, strict=True
-        ):
-            name = schema.features[numeric[column]].name
-            cuts = ask_for_cuts(
-                splitter, ValueTable(name, partial(_tabulate, rising, row, weights))
-            )
+        for f, rising, row, tied in zip(numeric[block], values, by_value, has_ties, strict=True):
+            tabulate = partial(_tabulate, rising, row, weights)
+            cuts = ask_for_cuts(splitter, ValueTable(schema.features[f].name, tabulate))
             rank = None
             if tied or cuts.thresholds is not None:
                 rank = np.empty(len(row), dtype=np.int32)
@@ -135,10 +131,8 @@ def _by_filtering(heir: Ints, n_left: int) -> Callable[[Ints, Ints], None]:
     def fill(parent_order: Ints, order: Ints) -> None:
         entry = heir.take(parent_order, mode="wrap").ravel()
         # Read as unsigned, the -1 of a dropped entry is on neither side.
-        sides = (
-            (entry.view(np.uint32) < n_left, order[:, :n_left]),
-            (entry >= n_left, order[:, n_left:]),
-        )
+        left, right = entry.view(np.uint32) < n_left, entry >= n_left
+        sides = (left, order[:, :n_left]), (right, order[:, n_left:])
         for is_on_side, side in sides:
             entry.take(is_on_side.nonzero()[0].reshape(side.shape), out=side, mode="wrap")
 

@@ -60,9 +60,8 @@ def find_surrogates(
     outcomes = _outcomes(context, entries, primary)
     assert outcomes.unit is not None
     found = _search(context, entries, order, outcomes)
-    by_branch = (
-        outcomes.sums(np.arange(len(entries)), entries.node, entries.n_nodes) * outcomes.unit
-    )
+    every = np.arange(len(entries))
+    by_branch = outcomes.sums(every, entries.node, entries.n_nodes) * outcomes.unit
     known = by_branch.sum(axis=0)[nodes]
     majority = by_branch.max(axis=0)[nodes] / known
     agreement, choice = np.maximum(found.gain[:, nodes], 0) / known, np.arange(len(nodes))
@@ -75,15 +74,9 @@ def find_surrogates(
     feature = ranked[rank, choice]
     pieces, place = found.describe(feature * entries.n_nodes + nodes[choice])
     stand_ins = list(chain.from_iterable(pieces))
-    surrogates = [
-        Surrogate(*stand_in, *figures)
-        for stand_in, *figures in zip(
-            map(stand_ins.__getitem__, place.tolist()),
-            agreement[feature, choice].tolist(),
-            adjusted[feature, choice].tolist(),
-            strict=True,
-        )
-    ]
+    figures = np.column_stack([agreement[feature, choice], adjusted[feature, choice]]).tolist()
+    listed = zip(place.tolist(), figures, strict=True)
+    surrogates = [Surrogate(*stand_ins[number], *own) for number, own in listed]
     starts = starts_of(np.bincount(choice, minlength=len(nodes))).tolist()
     return [tuple(surrogates[first:stop]) for first, stop in pairwise(starts)]
 
@@ -118,12 +111,9 @@ def _search(
     nominal = partial(_best_groups, context, entries, outcomes)
     searches = [partial(nominal, block) for block in categorical_blocks(*sizing, unordered)]
     searches += [partial(numeric, block) for block in numeric_blocks(*sizing)]
-    searches += [
-        partial(ordinal, f) for f, column in enumerate(columns) if column.kind == "ordinal"
-    ]
-    return SearchResult.of(
-        context.workers_for(entries).call(searches), len(columns), entries.n_nodes
-    )
+    searches += [partial(ordinal, f) for f, c in enumerate(columns) if c.kind == "ordinal"]
+    found = context.workers_for(entries).call(searches)
+    return SearchResult.of(found, len(columns), entries.n_nodes)
 
 
 def _best_cuts(
@@ -136,9 +126,8 @@ def _best_cuts(
     with np.errstate(invalid="ignore"):  # a run may weigh nothing, and then has no cut
         best = best_cuts(outcomes, runs, objective, TIE * FULL_COUNT * unit)
     assert best.scorer is not None
-    sides = best.scorer.at_cuts(
-        lambda sums: sums, best.position, best.position.searchsorted(runs.starts)
-    )
+    cut_starts = best.position.searchsorted(runs.starts)
+    sides = best.scorer.at_cuts(lambda sums: sums, best.position, cut_starts)
     children, feature = sides.argmax(axis=0).T, best.pair // entries.n_nodes
     below, above = best.neighbours()
 

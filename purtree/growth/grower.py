@@ -54,22 +54,13 @@ class Grower(Generic[S_co]):
         check_classes(problem.rows, recipe)
         check_validation(validation)
         rows, searched, workers = problem.rows, problem.searched, Workers.of(threads)
-        index, order = sort_columns(
-            rows.schema, searched, rows.weights, recipe.split_numeric, workers
-        )
+        splitter = recipe.split_numeric
+        index, order = sort_columns(rows.schema, searched, rows.weights, splitter, workers)
         cuts = dict(zip(index.feature.tolist(), index.cuts, strict=True))
-        context = GrowthContext(
-            rows,
-            searched,
-            problem.target,
-            problem.objective,
-            recipe.missing,
-            recipe.split_categorical,
-            SearchColumns(rows.schema, cuts, len(rows), problem.directions),
-            index,
-            level_codes(rows.schema, searched),
-            workers,
-        )
+        columns = SearchColumns(rows.schema, cuts, len(rows), problem.directions)
+        rules = problem.target, problem.objective, recipe.missing, recipe.split_categorical
+        codes = level_codes(rows.schema, searched)
+        context = GrowthContext(rows, searched, *rules, columns, index, codes, workers)
         reporting = ProgressRange(progress) if progress else None
         return Grower(problem, context, order, validation, reporting)
 
@@ -88,9 +79,8 @@ class Grower(Generic[S_co]):
     ) -> Recursion[Layer]:
         """The recursion that grows a tree on each sample of rows."""
         position = Position.at(self.recipe, (), len(samples))
-        return growth_by(
-            self.recipe, self.roots(samples), position, progress, self.early_stop(self.problem)
-        )
+        early_stop = self.early_stop(self.problem)
+        return growth_by(self.recipe, self.roots(samples), position, progress, early_stop)
 
     def grow(self, rows: Ints | None = None, progress: ProgressRange | None = None) -> Tree[S_co]:
         """The unpruned tree on some rows: by default, on all."""
@@ -153,9 +143,8 @@ def grown_before_pruning(grower: Grower[S]) -> tuple[Tree[S], Grower[S]]:
 def together(grower: Grower[Stats], samples: Sequence[Ints]) -> list[slice]:
     """The samples in groups that are small enough to grow at once."""
     schema = grower.context.rows.schema
-    budget = min(
-        _ENTRIES_AT_ONCE, _COUNTS_AT_ONCE // max(len(schema.features), len(schema.target.levels))
-    )
+    width = max(len(schema.features), len(schema.target.levels))
+    budget = min(_ENTRIES_AT_ONCE, _COUNTS_AT_ONCE // width)
     return batches(np.array(list(map(len, samples))), budget)
 
 

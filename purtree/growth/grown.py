@@ -127,16 +127,11 @@ def flattened(top: Layer, problem: Problem) -> Forest:
     order, totals = np.concatenate(depths), [layer.totals for layer in layers]
     figures = np.concatenate([each.figures for each in totals])[order]
     held = [each.answers for each in totals if each.answers is not None]
-    return Forest(
-        n_children[order],
-        starts_of(np.array(list(map(len, depths)))),
-        schema,
-        target,
-        figures,
-        np.concatenate([each.impurity for each in totals])[order],
-        np.concatenate(held)[order] if held else target.answers(figures),
-        partial(_asked, every, split[order][n_children[order] > 0], schema),
-    )
+    impurity = np.concatenate([each.impurity for each in totals])[order]
+    answers = np.concatenate(held)[order] if held else target.answers(figures)
+    shape = n_children[order], starts_of(np.array(list(map(len, depths))))
+    asked = partial(_asked, every, split[order][n_children[order] > 0], schema)
+    return Forest(*shape, schema, target, figures, impurity, answers, asked)
 
 
 def _asked(every: list[Branches], order: Ints, schema: Schema) -> tuple[Questions, MissingRoutes]:

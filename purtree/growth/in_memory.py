@@ -41,9 +41,8 @@ class MemoryFrontier:
             return order_of_samples(order, [samples[node] for node in nodes.tolist()])
 
         starts = starts_of(np.array(list(map(len, samples))))
-        return MemoryFrontier(
-            context, Entries(np.concatenate(samples), None, starts), order_of, limit * len(samples)
-        )
+        entries = Entries(np.concatenate(samples), None, starts)
+        return MemoryFrontier(context, entries, order_of, limit * len(samples))
 
     @staticmethod
     def below(
@@ -65,9 +64,8 @@ class MemoryFrontier:
         entries, kept = self.entries.select(nodes)
         batch = NodeBatch.of(summary.totals, summary.rows, nodes, self.context.objective)
         centre = summary.totals.centre.take(nodes, axis=0)
-        return MemoryBatch(
-            self.context, entries, self.order_of(entries, nodes, kept), batch, centre, self.room
-        )
+        order = self.order_of(entries, nodes, kept)
+        return MemoryBatch(self.context, entries, order, batch, centre, self.room)
 
 
 @frozen(eq=False)
@@ -106,9 +104,8 @@ class MemoryBatch:
             descent = division.descend(places)
             if not isinstance(kept, slice):
                 descent = descent._replace(source=kept.take(descent.source))
-            return MemoryFrontier.below(
-                context, order, descent, room_an_entry * len(descent.source)
-            )
+            room = room_an_entry * len(descent.source)
+            return MemoryFrontier.below(context, order, descent, room)
 
         parts = division.parts(len(context.rows))
         return division.children, parts, drained([partial(frontier, part) for part in parts])

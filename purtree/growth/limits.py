@@ -17,9 +17,8 @@ _COPIES_A_NODE, _COPIES_A_COUNT = 200, 6  # what each takes of the machine, in c
 def check_classes(rows: Rows, recipe: Recipe[Stats]) -> None:
     """Each class may need a leaf of its own, and every node counts every class."""
     n_classes = len(rows.schema.target.levels)
-    n_leaves = min(
-        n_classes, 2 ** min(n_classes if recipe.max_depth is None else recipe.max_depth, 60)
-    )
+    depth = n_classes if recipe.max_depth is None else recipe.max_depth
+    n_leaves = min(n_classes, 2 ** min(depth, 60))
     if 2 * n_leaves * n_classes * _COPIES_A_COUNT > recipe.size_limit:
         raise DataError(
             f"The target {rows.schema.target.name!r} has {n_classes} classes in {len(rows)} rows, "
@@ -30,14 +29,10 @@ def check_classes(rows: Rows, recipe: Recipe[Stats]) -> None:
 
 def check_copies(division: Division, questions: Questions, schema: Schema, room: float) -> None:
     """`room` is the share of the limit that falls to these nodes, among all of their depth."""
-    if (
-        division.blend is None
-        or division.sizes.sum() + _COPIES_A_NODE * len(division.sizes) <= room
-    ):
+    sizes, children = division.sizes, division.children
+    if division.blend is None or sizes.sum() + _COPIES_A_NODE * len(sizes) <= room:
         return
-    copies = np.add.reduceat(
-        division.sizes[division.children.places], division.children.starts[:-1]
-    )
+    copies = np.add.reduceat(sizes[children.places], children.starts[:-1])
     column = schema.features[int(sum_by(questions.feature, copies, 0).argmax())]
     levels = f" ({len(column.levels)} levels)" if column.levels else ""
     raise DataError(

@@ -58,9 +58,8 @@ def read_problem(
     check_recipe_type(recipe)
     several = recipe.task != "classification" and is_several(X, y)
     kind = kind_for(recipe.task, recipe.criterion, is_several=several)
-    return problem_of(
-        training_rows(X, y, weights, categorical, kind.read, as_table=kind.reads_table), recipe
-    )
+    rows = training_rows(X, y, weights, categorical, kind.read, as_table=kind.reads_table)
+    return problem_of(rows, recipe)
 
 
 def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:
@@ -80,14 +79,12 @@ def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:
             raise ValueError(
                 "A SplitScore takes a target of one column. Use a criteria.CustomTarget."
             )
-        measure = ScoreMeasure(
-            cast("ClassMeasure | NumberMeasure", measure), recipe.criterion.score
-        )
+        of_nodes = cast("ClassMeasure | NumberMeasure", measure)
+        measure = ScoreMeasure(of_nodes, recipe.criterion.score)
     limits = int(recipe.min_leaf), recipe.min_leaf_weight
     objective = Objective(measure, *limits, places_missing=recipe.missing == "learned")
-    return Problem(
-        recipe, rows, searched, target, objective, _directions(recipe, rows.schema, target)
-    )
+    directions = _directions(recipe, rows.schema, target)
+    return Problem(recipe, rows, searched, target, objective, directions)
 
 
 def in_rows(recipe: Recipe[S], n_rows: int) -> Recipe[S]:
@@ -99,10 +96,8 @@ def in_rows(recipe: Recipe[S], n_rows: int) -> Recipe[S]:
 
 def _target_for(recipe: Recipe[Stats], rows: Rows, absent: FeatureValues) -> Target[Any]:
     column, event = rows.schema.target, recipe.event
-    criterion, is_balanced = (
-        name_of(recipe.criterion, len(column.levels)),
-        recipe.class_weight == "balanced",
-    )
+    criterion = name_of(recipe.criterion, len(column.levels))
+    is_balanced = recipe.class_weight == "balanced"
     origin = Origin(criterion, recipe.missing, _class_weights(recipe, rows), is_balanced, absent)
     if callable(event):
         code = event(sum_by(rows.classes.astype(np.intp), rows.weights, len(column.levels)))
@@ -115,9 +110,7 @@ def _target_for(recipe: Recipe[Stats], rows: Rows, absent: FeatureValues) -> Tar
 
 
 def constraints_of(recipe: Recipe[Stats]) -> tuple[tuple[str, int], ...]:
-    return tuple(
-        (str(name), int(direction)) for name, direction in recipe.monotone or () if direction
-    )
+    return tuple((str(name), int(sign)) for name, sign in recipe.monotone or () if sign)
 
 
 def _directions(recipe: Recipe[Stats], schema: Schema, target: Target[Any]) -> Ints:
@@ -222,9 +215,8 @@ def fill_row(schema: Schema) -> Matrix:
 def _filled(rows: Rows) -> Matrix:
     columns = map(rows.features.column, range(len(rows.schema.features)))
     fills = zip(columns, fill_row(rows.schema).cells, strict=True)
-    return Matrix.of(
-        [np.where(np.isnan(values), fill, values) for values, fill in fills], len(rows)
-    )
+    filled = [np.where(np.isnan(values), fill, values) for values, fill in fills]
+    return Matrix.of(filled, len(rows))
 
 
 def _fill(column: Column, values: Floats, weights: Floats) -> Label | None:
@@ -240,9 +232,8 @@ def _fill(column: Column, values: Floats, weights: Floats) -> Label | None:
     size = float(np.abs(values).max())
     mean = round(float((values * shares).sum()), 13 - int(f"{size:e}".partition("e")[2]))
     mean = float(np.clip(mean, values.min(), values.max())) + 0.0
-    return column.decode(
-        round(mean / step_of(column)) * step_of(column) if step_of(column) else mean
-    )
+    step = step_of(column)
+    return column.decode(round(mean / step) * step if step else mean)
 
 
 def _class_code(label: Label, target: Column, option: str) -> int:

@@ -41,9 +41,8 @@ def grow_frontier(
     below = []
     for part in position.below(*children.descent_from(parents), parts):  # usually one part
         below.append((yield grow_frontier(next(frontiers), part, must_stop, choose)))
-    return Layer(
-        summary.totals, Branches(parents, choices.questions, choices.gain, children), below
-    )
+    branches = Branches(parents, choices.questions, choices.gain, children)
+    return Layer(summary.totals, branches, below)
 
 
 def stopping_rules(summary: Summary, recipe: Recipe[Stats], depth: int) -> dict[str, Bools]:

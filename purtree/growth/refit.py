@@ -58,20 +58,17 @@ def _refitted(
     is_same &= recount is None and context.missing in ("learned", "fractional")
     leaves = list(leaves_of(totals, np.arange(len(forest)), context.target))
     nodes = [old if same else leaf for old, same, leaf in zip(forest, is_same, leaves, strict=True)]
-    asking, branches = branches_of(
-        [as_leaf(n) if same else n for n, same in zip(forest, is_same, strict=True)]
-    )
+    changed = [as_leaf(node) if same else node for node, same in zip(forest, is_same, strict=True)]
+    asking, branches = branches_of(changed)
     if not branches:
         return nodes
     asked = entries.select(asking)[0]
     branches = _with_new_levels(context, branches, asked)
     if recount:
-        branches = [
-            evolve(branch, split=with_levels_met(context, branch, asked.select(np.array([n]))[0]))
-            if isinstance(branch.split, Groups)
-            else branch
-            for n, branch in enumerate(branches)
-        ]
+        for n, branch in enumerate(branches):
+            if isinstance(branch.split, Groups):
+                split = with_levels_met(context, branch, asked.select(np.array([n]))[0])
+                branches[n] = evolve(branch, split=split)
     on_empty, least_rows, as_predicted = recount or Recount()
     if recount and not as_predicted:
         division = redivide(context, branches, asked)
@@ -95,12 +92,10 @@ def _refitted(
     in_order = map(below.__getitem__, division.children.places.tolist())
     routes = division.children.routes(np.arange(len(asking)))
     gains = gains_of(context, totals, asking, division)
-    for place, branch, route, gain in zip(
-        asking.tolist(), branches, routes, gains.tolist(), strict=True
-    ):
-        own, subtrees = nodes[place], list(islice(in_order, len(branch.children)))
+    for place, branch, route, gain in zip(asking, branches, routes, gains.tolist(), strict=True):
+        own, family = nodes[place], tuple(islice(in_order, len(branch.children)))
         nodes[place] = Branch(
-            own.stats, own.impurity, branch.split, tuple(subtrees), route, gain, own.answer
+            own.stats, own.impurity, branch.split, family, route, gain, own.answer
         )
     return nodes
 
@@ -142,13 +137,9 @@ def _divided(
         for route, is_kept in zip(routes, keeps, strict=True)
     ]
     surrogates = [route.surrogates for route in routes]
-    return divide(
-        context,
-        entries,
-        Questions.of([branch.split for branch in branches], context.rows.schema),
-        np.array(missing_to),
-        (lambda _: surrogates) if any(surrogates) else None,
-    )
+    questions = Questions.of([branch.split for branch in branches], context.rows.schema)
+    surrogates_for = (lambda _: surrogates) if any(surrogates) else None
+    return divide(context, entries, questions, np.array(missing_to), surrogates_for)
 
 
 def children_of(branches: Sequence[Branch[Stats]], division: Division) -> list[Node[Stats]]:
@@ -216,31 +207,20 @@ def _with_level(branch: Branch[Stats], code: int, column: Column) -> Branch[Stat
     def moved(child: int) -> int:
         return child + (child >= place)
 
-    return evolve(
-        branch,
-        split=evolve(
-            split, groups=(*split.groups[:place], (column.levels[code],), *split.groups[place:])
-        ),
-        children=(*branch.children[:place], as_leaf(branch), *branch.children[place:]),
-        missing=evolve(
-            route,
-            to=moved(route.to) if isinstance(route.to, int) else route.to,
-            surrogates=tuple(
-                evolve(s, children=tuple(map(moved, s.children))) for s in route.surrogates
-            ),
-        ),
-    )
+    groups = (*split.groups[:place], (column.levels[code],), *split.groups[place:])
+    children = (*branch.children[:place], as_leaf(branch), *branch.children[place:])
+    surrogates = tuple(evolve(s, children=tuple(map(moved, s.children))) for s in route.surrogates)
+    to = moved(route.to) if isinstance(route.to, int) else route.to
+    missing = evolve(route, to=to, surrogates=surrogates)
+    return evolve(branch, split=evolve(split, groups=groups), children=children, missing=missing)
 
 
 def with_levels_met(context: GrowthContext, branch: Branch[Stats], entries: Entries) -> Split:
     """The split, naming any other levels of these entries in the group to which they are sent."""
     split, route, schema = branch.split, branch.missing, context.rows.schema
-    if (
-        not isinstance(split, Groups)
-        or split.unseen != "missing"
-        or route.surrogates
-        or isinstance(route.to, str)
-    ):
+    if not isinstance(split, Groups) or split.unseen != "missing":
+        return split
+    if route.surrogates or isinstance(route.to, str):
         return split
     column = schema[split.feature]
     codes = context.rows.features.column(positions_of(schema)[split.feature])[entries.row]
@@ -265,17 +245,9 @@ def _with_only(branch: Branch[Stats], kept: list[int]) -> Node[Stats]:
         for s in route.surrogates
         if place.keys() >= set(s.children)
     )
-    return evolve(
-        branch,
-        split=Groups(
-            split.feature,
-            groups,
-            "missing" if split.unseen == "last" and groups[-1] else split.unseen,
-        ),
-        children=tuple(branch.children[child] for child in kept),
-        missing=evolve(
-            route,
-            to=place.get(route.to, 0) if isinstance(route.to, int) else route.to,
-            surrogates=surrogates,
-        ),
-    )
+    unseen = "missing" if split.unseen == "last" and groups[-1] else split.unseen
+    children = tuple(branch.children[child] for child in kept)
+    to = place.get(route.to, 0) if isinstance(route.to, int) else route.to
+    missing = evolve(route, to=to, surrogates=surrogates)
+    split = Groups(split.feature, groups, unseen)
+    return evolve(branch, split=split, children=children, missing=missing)

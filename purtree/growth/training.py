@@ -49,12 +49,10 @@ class Training(Generic[S]):
     def take(self, rows: ArrayLike) -> tuple[dict[str, list[Label | None]], list[Label], Floats]:
         """Some rows as `X, y, weights`. The weights include `class_weight`."""
         taken = self._grower.context.rows.take(self._positions(rows))
-        X = {
-            column.name: [
-                None if np.isnan(v) else column.decode(v) for v in taken.features.column(f).tolist()
-            ]
-            for f, column in enumerate(taken.schema.features)
-        }
+        X = {}
+        for f, column in enumerate(taken.schema.features):
+            values = taken.features.column(f).tolist()
+            X[column.name] = [None if np.isnan(v) else column.decode(v) for v in values]
         y = taken.target if taken.given_target is None else taken.given_target
         return X, list(map(taken.schema.target.decode, y.tolist())), taken.weights_or_ones()
 

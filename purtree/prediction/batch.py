@@ -135,8 +135,5 @@ def _plain_thresholds(table: NodeTable) -> tuple[Ints, Floats, Ints]:
     questions, is_branch = table.routes.questions, ~table.is_leaf
     feature, threshold = np.zeros(len(table), dtype=np.intp), np.full(len(table), np.inf)
     feature[is_branch], threshold[is_branch] = questions.feature, questions.threshold
-    return (
-        feature,
-        threshold,
-        np.where(threshold < np.inf, table.first_child, np.arange(len(table))),
-    )
+    below = np.where(threshold < np.inf, table.first_child, np.arange(len(table)))
+    return feature, threshold, below

@@ -101,9 +101,8 @@ class Forest(Outline):
     def routes(self) -> Routes:
         is_branch, below = ~self.is_leaf, slice(self.n_roots, None)
         share_of_parent = np.ones(len(self))
-        share_of_parent[below] = (
-            self.weight[below] / self.child_sums(self.weight)[self.parent[below]]
-        )
+        siblings_weight = self.child_sums(self.weight)[self.parent[below]]
+        share_of_parent[below] = self.weight[below] / siblings_weight
         question = np.where(is_branch, is_branch.cumsum() - 1, -1)
         return Routes(question, *self.asked(), self.first_child, self.n_children, share_of_parent)
 

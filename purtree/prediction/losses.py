@@ -52,14 +52,9 @@ def labelled_rows(
 ) -> Rows:
     """By default, only the features that the tree tests are `read`."""
     table = node_table(tree)
+    needed, target = read or table.tested, table.target
     rows = scoring_rows(
-        X,
-        y,
-        weights,
-        tree.schema,
-        read or table.tested,
-        table.target.read_new,
-        as_table=table.target.reads_table,
+        X, y, weights, tree.schema, needed, target.read_new, as_table=target.reads_table
     )
     if tree.classes and rows.classes.max() >= len(tree.classes):
         _check_new_labels(tree.classes, rows)
@@ -93,10 +88,9 @@ def node_losses(
         with np.errstate(over="ignore"):  # a squared loss, for a standard error, may be infinite
             weighted = (figures or plain_loss)(truth, visits.node) * weight
         last_node = visits.node.take(last)
-        return Losses(
-            np.array([sum_by(visits.node, figure, len(forest)) for figure in weighted]),
-            np.array([sum_by(last_node, figure.take(last), len(forest)) for figure in weighted]),
-        )
+        as_leaf = [sum_by(visits.node, figure, len(forest)) for figure in weighted]
+        ending = [sum_by(last_node, figure.take(last), len(forest)) for figure in weighted]
+        return Losses(np.array(as_leaf), np.array(ending))
 
     journey = gathered(travel(forest.routes, rows.features, start))
     return reduce(Losses.__add__, (sums(*batch) for batch in journey))

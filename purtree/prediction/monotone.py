@@ -47,9 +47,8 @@ class Regions:
         question, child = run_of(questions.n_outcomes), np.arange(1, len(forest))
         outcome = child - forest.first_child[branch[question]]
         threshold = questions.threshold[question]
-        low[child, column[question]] = np.where(
-            (outcome == 1) & (threshold < np.inf), threshold, -np.inf
-        )
+        is_above = (outcome == 1) & (threshold < np.inf)
+        low[child, column[question]] = np.where(is_above, threshold, -np.inf)
         high[child, column[question]] = np.where(outcome == 0, threshold, np.inf)
         sets[child, column[question]] = _sets_of_children(forest, question, outcome)
         for layer in forest.layers():
@@ -58,9 +57,8 @@ class Regions:
         is_ending = forest.is_leaf.copy()
         is_ending[branch] = (questions.unseen == STOP) | (fallback == STOP)
         sign = direction[questions.feature]
-        cut = (
-            (sign != 0) & ((questions.threshold < np.inf) | (sizes_of(questions.starts) > 0))
-        ).nonzero()[0]
+        has_order = (questions.threshold < np.inf) | (sizes_of(questions.starts) > 0)
+        cut = ((sign != 0) & has_order).nonzero()[0]
         sides = forest.first_child[branch[cut]] + np.array([sign[cut] < 0, sign[cut] > 0])
         return Regions(forest, low, high, sets, is_ending, sides, column[cut])
 
@@ -132,11 +130,8 @@ def _sets_of_children(forest: Forest, question: Ints, outcome: Ints) -> Ints:
     questions, if_missing = forest.routes.questions, forest.routes.if_missing
     n_levels = np.array([len(column.levels) for column in forest.schema.features])
     has_surrogates = sizes_of(if_missing.starts)[question] > 0
-    gets_missing = (
-        (if_missing.fallback[question] == BLEND)
-        | (if_missing.fallback[question] == outcome)
-        | has_surrogates
-    )
+    fallback = if_missing.fallback[question]
+    gets_missing = (fallback == BLEND) | (fallback == outcome) | has_surrogates
     n_listed = sizes_of(questions.starts)
     bit = 4 << (questions.level % _LEVEL_BITS)
     listed, own = np.zeros(len(questions), dtype=np.intp), np.zeros(len(question), dtype=np.intp)
@@ -180,10 +175,8 @@ def monotone_answers(
     direction = np.zeros(len(forest.schema.features), dtype=np.intp)
     for name, sign in constraints:
         direction[positions_of(forest.schema)[name]] = sign
-    if (
-        len(forest.schema.target.levels) == 1
-        or not direction[forest.routes.questions.feature].any()
-    ):
+    has_one_class = len(forest.schema.target.levels) == 1
+    if has_one_class or not direction[forest.routes.questions.feature].any():
         return answers
     regions, own = Regions.of(forest, direction), answers[:, forest.target.followed]
     # A branch at which rows may stop gives way to the leaves, since no training row ends there.
@@ -206,10 +199,8 @@ def _nearly_isotonic(own: Floats, weights: Floats, regions: Regions) -> Floats:
     """
     values, pairs = own, np.zeros((2, 0), dtype=np.intp)
     for _ in range(_ROUNDS):
-        known, pairs = (
-            pairs.shape[1],
-            np.unique(np.hstack([pairs, regions.faults(values, _MANY_PAIRS)]), axis=1),
-        )
+        known = pairs.shape[1]
+        pairs = np.unique(np.hstack([pairs, regions.faults(values, _MANY_PAIRS)]), axis=1)
         if pairs.shape[1] == known:
             break
         if pairs.shape[1] >= _MANY_PAIRS:
@@ -246,9 +237,8 @@ class _Pools:
     def merge(self, low: Ints, high: Ints) -> None:
         """Pool each pair in turn, if it is still out of order."""
         mean, weight = self._mean, self._weight
-        for first, second in zip(
-            map(self._find, low.tolist()), map(self._find, high.tolist()), strict=True
-        ):
+        for pair in zip(low.tolist(), high.tolist(), strict=True):
+            first, second = map(self._find, pair)
             if mean[first] > mean[second]:
                 weight[first] += weight[second]
                 mean[first] += (mean[second] - mean[first]) * (weight[second] / weight[first])

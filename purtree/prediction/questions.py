@@ -64,22 +64,19 @@ class Questions:
                 n_outcomes[question], n_listed[question] = len(split.groups), len(own)
                 unseen[question] = unseen_outcome(split)
         level, outcome = np.array(listed, dtype=np.intp).reshape(-1, 2).T
-        return Questions(
-            feature, threshold, n_outcomes, unseen, starts_of(n_listed), level, outcome
-        )
+        starts = starts_of(n_listed)
+        return Questions(feature, threshold, n_outcomes, unseen, starts, level, outcome)
 
     @staticmethod
     def joined(parts: Sequence["Questions"]) -> "Questions":
         if len(parts) < 2:
             return parts[0] if parts else Questions.at_thresholds(np.zeros(0, np.intp), np.zeros(0))
+        by_split = [(p.feature, p.threshold, p.n_outcomes, p.unseen) for p in parts]
+        listed = [(sizes_of(part.starts), part.level, part.level_outcome) for part in parts]
+        n_listed, level, outcome = map(np.concatenate, zip(*listed, strict=True))
+        feature, threshold, n_outcomes, unseen = map(np.concatenate, zip(*by_split, strict=True))
         return Questions(
-            np.concatenate([part.feature for part in parts]),
-            np.concatenate([part.threshold for part in parts]),
-            np.concatenate([part.n_outcomes for part in parts]),
-            np.concatenate([part.unseen for part in parts]),
-            starts_of(np.concatenate([sizes_of(part.starts) for part in parts])),
-            np.concatenate([part.level for part in parts]),
-            np.concatenate([part.level_outcome for part in parts]),
+            feature, threshold, n_outcomes, unseen, starts_of(n_listed), level, outcome
         )
 
     def __len__(self) -> int:
@@ -90,15 +87,9 @@ class Questions:
             return Questions.at_thresholds(self.feature.take(which), self.threshold.take(which))
         n_listed = sizes_of(self.starts).take(which)
         listed = ranges(self.starts.take(which), n_listed)
-        return Questions(
-            self.feature.take(which),
-            self.threshold.take(which),
-            self.n_outcomes.take(which),
-            self.unseen.take(which),
-            starts_of(n_listed),
-            self.level.take(listed),
-            self.level_outcome.take(listed),
-        )
+        tests = self.feature[which], self.threshold[which], self.n_outcomes[which]
+        levels = starts_of(n_listed), self.level[listed], self.level_outcome[listed]
+        return Questions(*tests, self.unseen[which], *levels)
 
     def splits(self, schema: Schema) -> list[Split]:
         """The questions as a tree holds them."""
@@ -109,11 +100,10 @@ class Questions:
         unseen = self.unseen.tolist()
         for n in (self.threshold == np.inf).nonzero()[0].tolist():
             own = slice(starts[n], starts[n + 1])
-            splits[n] = (
-                _groups(columns[n], level[own], outcome[own], unseen[n])
-                if own.start < own.stop
-                else Presence(names[n])
-            )
+            if own.start < own.stop:
+                splits[n] = _groups(columns[n], level[own], outcome[own], unseen[n])
+            else:
+                splits[n] = Presence(names[n])
         return splits
 
     def ask(self, question: Ints, row: Ints, features: Matrix) -> Ints:
@@ -173,13 +163,11 @@ class MissingRoutes:
     def of(fallback: Ints, surrogates: Surrogates | None, schema: Schema) -> "MissingRoutes":
         listed = [surrogate for of_node in surrogates or () for surrogate in of_node]
         counts = list(map(len, surrogates)) if surrogates else np.zeros(len(fallback))
-        return MissingRoutes(
-            fallback,
-            starts_of(np.array(counts, dtype=np.intp)),
-            Questions.of([surrogate.split for surrogate in listed], schema),
-            starts_of(np.array([len(s.children) for s in listed], dtype=np.intp)),
-            np.array([child for s in listed for child in s.children], dtype=np.intp),
-        )
+        starts = starts_of(np.array(counts, dtype=np.intp))
+        questions = Questions.of([surrogate.split for surrogate in listed], schema)
+        child_starts = starts_of(np.array([len(s.children) for s in listed], dtype=np.intp))
+        children = np.array([child for s in listed for child in s.children], dtype=np.intp)
+        return MissingRoutes(fallback, starts, questions, child_starts, children)
 
     def follow(self, node: Ints, row: Ints, features: Matrix) -> Ints:
         """For rows that lack their node's feature: a child, BLEND or STOP."""

@@ -119,9 +119,8 @@ def step(routes: Routes, visits: Visits, features: Matrix, *, divide: bool) -> t
         visits, question = visits.take(asked), question.take(asked)
     outcome = routes.questions.ask(question, visits.row, features)
     if outcome.min(initial=0) >= 0:
-        return ends, Visits(
-            visits.row, routes.first_child.take(visits.node) + outcome, visits.share
-        )
+        reached = routes.first_child.take(visits.node) + outcome
+        return ends, Visits(visits.row, reached, visits.share)
 
     lost = (outcome == MISSING).nonzero()[0]
     outcome[lost] = routes.if_missing.follow(question[lost], visits.row[lost], features)

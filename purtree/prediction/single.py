@@ -47,9 +47,8 @@ def predict_one(tree: Tree[Stats], row: Row) -> Label:
             return copy(leaf_labels[index]) if tree.meaning.columns else leaf_labels[index]
     table = node_table(tree)
     check_row(table, row)
-    labels: list[Label] = table.target.labels(
-        table.target.decide(answer_for(table, row)[None])
-    ).tolist()
+    prediction = table.target.decide(answer_for(table, row)[None])
+    labels: list[Label] = table.target.labels(prediction).tolist()
     return labels[0]
 
 

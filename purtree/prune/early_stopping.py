@@ -78,11 +78,8 @@ class EarlyStop:
         risk, chance = self._measured(tree, weight, impurity)
         savings = above.risk - sum_by(parent, risk, len(above.risk))
         self._remember(np.unique(parent), savings, depth)
-        saved, parents_chance, tree_risk = (
-            savings[parent],
-            above.chance[parent],
-            self._tree_risk[tree],
-        )
+        saved, parents_chance = savings[parent], above.chance[parent]
+        tree_risk = self._tree_risk[tree]
         # A node cannot save more than its own risk, and it seldom saves more than its parent did.
         promise = np.minimum(saved, risk)
         priority = np.minimum(above.priority[parent], promise)
@@ -92,9 +89,8 @@ class EarlyStop:
         is_weak |= promise < self.price / 2 * tree_risk
         stops = is_weak & (priority < self._priority_for(_EARLY_LEAVES)[tree])
         if most := self.problem.recipe.max_leaves:
-            stops |= (
-                promise < self._priority_for(max(_EARLY_LEAVES, _TIMES_MAX_LEAVES * most))[tree]
-            )
+            n_leaves = max(_EARLY_LEAVES, _TIMES_MAX_LEAVES * most)
+            stops |= promise < self._priority_for(n_leaves)[tree]
         return np.asarray((stops & ~self._has_interaction[tree]) | (depth + 1 >= (most or np.inf)))
 
     def _measured(self, tree: Ints, weight: Floats, impurity: Floats) -> tuple[Floats, Floats]:
@@ -104,9 +100,8 @@ class EarlyStop:
 
     def _remember(self, split: Ints, savings: Floats, depth: int) -> None:
         """Note the splits of some nodes of the depth above."""
-        tree, _, chance, priority, is_below_chance = _Nodes._make(
-            each[split] for each in self._nodes
-        )
+        parents = _Nodes._make(each[split] for each in self._nodes)
+        tree, _, chance, priority, is_below_chance = parents
         saving, (trees, priorities) = savings[split], self._splits
         self._splits = np.append(trees, tree), np.append(priorities, np.minimum(priority, saving))
         self._tree_risk = self._tree_risk - sum_by(tree, saving, len(self._tree_risk))
@@ -129,10 +124,6 @@ def stopped_early(tree: Tree[S], rule: EarlyStop, row_weight: float) -> Tree[S]:
     rule.start(table.adjusted_weight[:1], table.impurity[:1], np.array([row_weight]))
     while (n_children := table.n_children[nodes] * ~to_leaf[nodes]).any():
         nodes = ranges(table.first_child[nodes], n_children)
-        to_leaf[nodes] = rule.stops(
-            table.depth[nodes[0]],
-            run_of(n_children),
-            table.adjusted_weight[nodes],
-            table.impurity[nodes],
-        )
+        weight, impurity = table.adjusted_weight[nodes], table.impurity[nodes]
+        to_leaf[nodes] = rule.stops(table.depth[nodes[0]], run_of(n_children), weight, impurity)
     return cut(tree, to_leaf)

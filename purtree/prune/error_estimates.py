@@ -172,9 +172,8 @@ def _pruned(
     results: list[tuple[Node[Stats], float]]
     results = list(zip(map(as_leaf, forest), estimate.as_leaves(forest), strict=True))
     # A subtree that was pruned before it was raised, and gained no rows, would come out the same.
-    results = [
-        estimate.known.get(id(node), leaf) for node, leaf in zip(forest, results, strict=True)
-    ]
+    pairs = zip(forest, results, strict=True)
+    results = [estimate.known.get(id(node), leaf) for node, leaf in pairs]
     asking, branches = branches_of([as_leaf(n) if id(n) in estimate.known else n for n in forest])
     if not branches:
         return results
@@ -186,9 +185,7 @@ def _pruned(
     parts = division.parts(len(context.rows), branches_of(listed)[0])
     descents = [partial(division.descend, part) for part in parts]
     # In a deep tree every depth waits here at once, so each keeps as little as it can.
-    entries = Entries(
-        entries.row.astype(np.min_scalar_type(len(context.rows))), entries.share, entries.starts
-    )
+    entries = evolve(entries, row=entries.row.astype(np.min_scalar_type(len(context.rows))))
     del division
     for part in parts:
         subtrees = [listed[place] for place in part.tolist()]
@@ -228,9 +225,8 @@ def _raised(
     if not heaviest:
         return {}
     forest = sent_through(context, heaviest, entries.select(numbers)[0])
-    return dict(
-        zip(numbers.tolist(), zip(forest, estimate.as_subtrees(forest), strict=True), strict=True)
-    )
+    charged = zip(forest, estimate.as_subtrees(forest), strict=True)
+    return dict(zip(numbers.tolist(), charged, strict=True))
 
 
 def _last_heaviest(branch: Branch[Stats]) -> Node[Stats]:

@@ -151,10 +151,8 @@ def grown_and_pruned(plan: Plan, grower: Grower[S]) -> tuple[Tree[S], Tree[S]]:
         tree, rest = grown_before_pruning(grower)
         return tree, Sizing.pruned(*_scored(plan, tree, rest))
     layer = run(grower.growth(samples, progress))
-    forest, tree = (
-        flattened(layer, grower.problem),
-        grower.tree(subtrees(layer, grower.problem, 1)[0]),
-    )
+    forest = flattened(layer, grower.problem)
+    tree = grower.tree(subtrees(layer, grower.problem, 1)[0])
     sizing = Sizing.of(plan, tree, grower.problem, len(rows))
     sums = _held_out_sums(sizing, rows, forest, folds)
     return tree, sizing.pruned(sizing.table(sums, _tested_weight(rows, folds)))

@@ -83,11 +83,8 @@ def _weakest_link(table: Forest, risk: Risk) -> Steps:
     typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf) / table.weight[0]
 
     def becomes_leaf(forest: Forest) -> Ints:
-        return np.asarray(
-            (typical * (1 + TIE)).searchsorted(
-                Links.of(forest, risk).alpha / forest.weight[forest.root]
-            )
-        )
+        alpha = Links.of(forest, risk).alpha / forest.weight[forest.root]
+        return np.asarray((typical * (1 + TIE)).searchsorted(alpha))
 
     return Steps(alphas, risks, n_leaves, becomes_leaf, np.searchsorted(alphas, links.alpha))
 
@@ -135,14 +132,8 @@ class CrossValidation:
 
     def __str__(self) -> str:
         marks = ["chosen" if step == self.chosen else "" for step in range(len(self.alphas))]
-        columns = (
-            self.alphas,
-            self.n_leaves,
-            self.risks,
-            self.cv_risks,
-            self.standard_errors,
-            marks,
-        )
+        figures = self.alphas, self.n_leaves, self.risks, self.cv_risks, self.standard_errors
+        columns = *figures, marks
         header = ["alpha", "leaves", "training risk", "cross-validated risk", "standard error", ""]
         return layout.table(header, zip(*columns, strict=True))
 
@@ -227,11 +218,8 @@ class Sizing:
 
     def table(self, sums: Floats, weight: float) -> CrossValidation:
         """From the `figures` of rows of this total weight, summed to `[figure, step]`."""
-        (losses, squares), steps, plan = (
-            np.split(sums, [len(self.strengths)]),
-            self.steps,
-            self.plan,
-        )
+        steps, plan = self.steps, self.plan
+        losses, squares = np.split(sums, [len(self.strengths)])
         step = np.arange(len(steps.alphas))
         strength = first_best(-losses.T, TIE * losses[0, -1]) if plan.is_joint else step * 0
         loss = losses[strength, step]
@@ -243,8 +231,9 @@ class Sizing:
         if not plan.is_joint and losses[:, chosen].min() < loss[chosen] * (1 - _LEAST_BENEFIT):
             best = losses[:, chosen].argmin()
         figures = tuple(loss.tolist()), tuple(errors.tolist())
+        shrinkage = float(self.strengths[best])
         return CrossValidation(
-            steps.alphas, steps.n_leaves, steps.risks, *figures, chosen, float(self.strengths[best])
+            steps.alphas, steps.n_leaves, steps.risks, *figures, chosen, shrinkage
         )
 
     def pruned(self, table: CrossValidation) -> Tree[Any]:

@@ -97,9 +97,8 @@ class Links:
         """The path's alphas, risks and leaf counts."""
         alphas, step = np.unique(self.alpha, return_inverse=True)
         risks = self.leaf_risk + sum_by(step, self.saving, len(alphas)).cumsum()
-        n_leaves = (
-            1 + self.added_leaves.sum() - sum_by(step, self.added_leaves, len(alphas)).cumsum()
-        )
+        removed = sum_by(step, self.added_leaves, len(alphas)).cumsum()
+        n_leaves = 1 + self.added_leaves.sum() - removed
         return tuple(alphas.tolist()), tuple(risks.tolist()), tuple(n_leaves.astype(int).tolist())
 
 

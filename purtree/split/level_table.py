@@ -41,9 +41,8 @@ class LevelSums:
         needed = self.objective.measure.needed_statistics(len(self.sums), sets)
         known, sides = _known_and_sides(self.sums[needed], one_side)
         rows, missing = _known_and_sides(self.rows[None], one_side)[1][0], self.missing[needed]
-        decreases = self.objective.decreases(
-            sides, rows, known, (missing, self.missing_rows), self.key_scale
-        )
+        lacking = missing, self.missing_rows
+        decreases = self.objective.decreases(sides, rows, known, lacking, self.key_scale)
         best: Floats = decreases.max(axis=0)
         return best / self.node_weight
 
@@ -55,16 +54,10 @@ class LevelSums:
 
     def take(self, nodes: Ints, n_levels: int) -> "LevelSums":
         """The first levels of some nodes."""
-        return LevelSums(
-            self.sums[..., :n_levels].take(nodes, axis=1),
-            self.rows[nodes, :n_levels],
-            self.missing.take(nodes, axis=1),
-            self.missing_rows[nodes],
-            self.node_weight[nodes],
-            self.tolerance[nodes],
-            self.key_scale[nodes],
-            self.objective,
-        )
+        known = self.sums[..., :n_levels].take(nodes, axis=1), self.rows[nodes, :n_levels]
+        missing = self.missing.take(nodes, axis=1), self.missing_rows[nodes]
+        by_node = self.node_weight[nodes], self.tolerance[nodes], self.key_scale[nodes]
+        return LevelSums(*known, *missing, *by_node, self.objective)
 
 
 @final

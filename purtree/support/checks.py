@@ -57,9 +57,8 @@ def require(holds: object, fault: str) -> None:
 def require_figure(name: str, value: object, *, signed: bool = False) -> None:
     """A number that is small enough to add up, and unless it is `signed`, not negative."""
     least = -_LARGEST_FIGURE if signed else 0
-    is_number = (
-        isinstance(value, int | float | np.integer | np.floating) and type(value) is not bool
-    )
+    is_number = isinstance(value, int | float | np.integer | np.floating)
+    is_number &= type(value) is not bool
     if not is_number or not least <= cast("float", value) <= _LARGEST_FIGURE:
         raise ValueError(f"{name!r} is {value!r:.40}, which is out of range")
 

@@ -105,9 +105,8 @@ class ClassTarget(Target[ClassStats]):
     def row_sums(self, y: Targets, figures: Floats) -> Floats:
         """A last sum takes the classes that the tree never saw."""
         n_classes = len(self.column.levels)
-        return np.equal(np.arange(n_classes + 1)[:, None], np.minimum(y, n_classes)).astype(
-            np.float64
-        )
+        is_class = np.equal(np.arange(n_classes + 1)[:, None], np.minimum(y, n_classes))
+        return is_class.astype(np.float64)
 
     def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
         weight = self.weights(figures)
@@ -152,9 +151,8 @@ class ClassTarget(Target[ClassStats]):
     @property
     def followed(self) -> int:
         """The class of interest: the event, or else the last."""
-        return (
-            len(self.column.levels) - 1 if self.event is None else codes_of(self.column)[self.event]
-        )
+        last = len(self.column.levels) - 1
+        return last if self.event is None else codes_of(self.column)[self.event]
 
     @property
     def is_by_entropy(self) -> bool:
@@ -205,9 +203,8 @@ class ClassMeasure(Measure):
         """From class weights `[class, node]`."""
         weights = self.weight(counts), self.adjusted_weight(counts)
         is_pure = (counts > 0).sum(axis=0) == 1
-        return Totals(
-            counts.T, self.impurity(counts), *weights, np.zeros(len(is_pure)), is_pure, counts
-        )
+        centre = np.zeros(len(is_pure))
+        return Totals(counts.T, self.impurity(counts), *weights, centre, is_pure, counts)
 
     def statistics(self, y: Targets, centre: Floats) -> Floats:
         return np.equal(np.arange(self.n_classes)[:, None], y).astype(np.float64)

@@ -158,9 +158,8 @@ class NumberMeasure(Measure):
         return Totals(np.array(figures).T, impurity, weight, weight, mean.T, is_pure, sums, answers)
 
     def statistics(self, y: Targets, centre: Floats) -> Floats:
-        own = checked_statistics(
-            self.criterion.statistics, y.T.astype(np.float64, copy=False), centre.T
-        )
+        columns = y.T.astype(np.float64, copy=False)
+        own = checked_statistics(self.criterion.statistics, columns, centre.T)
         return np.concatenate([np.ones((1, len(y))), own])
 
     def impurity(self, sums: Floats) -> Floats:

@@ -39,11 +39,8 @@ class QuantileTarget(NumberTarget):
 
     @property
     def own_criterion(self) -> QuantileCriterion:
-        return (
-            absolute_error
-            if self.meaning.name == "median"
-            else quantile(self.meaning.quantile or 0)
-        )
+        is_median = self.meaning.name == "median"
+        return absolute_error if is_median else quantile(self.meaning.quantile or 0)
 
     def measure(self, y: Targets, weights: Floats | None) -> Measure:
         return QuantileMeasure(self.own_criterion)
@@ -72,13 +69,11 @@ class QuantileMeasure(Measure):
         weight, mean, _, squares, is_pure = moments_of(y, weights, starts)
         answer = quantiles_of(y, weights, starts, self.criterion.q)
         centre = answer.repeat(sizes_of(starts))
-        risk, excess = run_sums(
-            np.array([self.criterion.losses(y, centre), y - centre]), weights, starts
-        )
+        by_row = np.array([self.criterion.losses(y, centre), y - centre])
+        risk, excess = run_sums(by_row, weights, starts)
         figures, sums = np.array([weight, mean, squares]).T, np.array([weight, excess])
-        return Totals(
-            figures, risk / weight, weight, weight, answer, is_pure, sums, answer[:, None]
-        )
+        impurity = risk / weight
+        return Totals(figures, impurity, weight, weight, answer, is_pure, sums, answer[:, None])
 
     def statistics(self, y: Targets, centre: Floats) -> Floats:
         """For the rows of one node. The engine has a form that is not quadratic in them."""

@@ -49,9 +49,8 @@ class TableTarget(NumberTarget):
                 f"{', '.join(names)}. Give those."
             )
         columns = map(by_name.__getitem__, names) if by_name.keys() == set(names) else cells.columns
-        return self.column, np.array(
-            [NumberTarget.read_new(self, c)[1] for c in columns], dtype=np.float64
-        ).T
+        numbers = [NumberTarget.read_new(self, column)[1] for column in columns]
+        return self.column, np.array(numbers, dtype=np.float64).T
 
     def trained(self, criterion: object, rows: Rows) -> Self:
         names, power = rows.target_names, power_of(criterion)
@@ -90,9 +89,7 @@ class TableTarget(NumberTarget):
 
     def figures(self, stats: Sequence[RegressionStats]) -> Floats:
         own = cast("Sequence[TableStats]", stats)
-        return np.array(
-            [(s.weight, s.mean, s.squared_deviation, *s.means) for s in own], dtype=float
-        )
+        return np.array([(s.weight, s.mean, s.squared_deviation, *s.means) for s in own], float)
 
     def check(self, stats: RegressionStats) -> None:
         super().check(stats)
@@ -111,10 +108,8 @@ class TableTarget(NumberTarget):
         return np.vstack([sums[0], unknown, figures[:, 3:].T + sums[1:] / sums[0]]).T
 
     def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
-        means = figures[:, 3:].T
-        return {
-            f"mean({name})": mean for name, mean in zip(self.meaning.columns, means, strict=True)
-        }
+        means = zip(self.meaning.columns, figures[:, 3:].T, strict=True)
+        return {f"mean({name})": mean for name, mean in means}
 
     def output_names(self, n_outputs: int) -> list[str]:
         names = self.meaning.columns if self.meaning.kind == "plain" else range(n_outputs)

@@ -98,11 +98,10 @@ def column(by_feature: Sequence[object]) -> NDArray[Any]:
 
 def candidates_on(examples: Examples, recipe: Recipe[Stats], feature: Column) -> list[Trial]:
     """Those that respect the limits, in the order that breaks ties."""
-    splits = (
-        groupings(examples, recipe, feature)
-        if feature.is_categorical
-        else thresholds(examples, feature)
-    )
+    if feature.is_categorical:
+        splits = groupings(examples, recipe, feature)
+    else:
+        splits = thresholds(examples, feature)
     return [
         Trial(split, branch, missing_to, gain_of(examples, branch))
         for split, branch, missing_to in placements(examples, feature, splits, recipe.missing)
@@ -135,9 +134,8 @@ def fall_in_impurity(examples: Examples, parts: list[Examples], chosen: Trial) -
 
 def conditional_impurity(parts: list[Examples]) -> float:
     """H(D|A) = Σ |Dᵢ|/|D| · H(Dᵢ)"""
-    return float(
-        np.average([p.impurity for p in parts], weights=[p.adjusted_weight for p in parts])
-    )
+    weights = [part.adjusted_weight for part in parts]
+    return float(np.average([part.impurity for part in parts], weights=weights))
 
 
 def thresholds(examples: Examples, feature: Column) -> list[Split]:
@@ -197,6 +195,5 @@ def is_large_enough(examples: Examples, split: Split, branch: Ints) -> bool:
     if least_side:  # C4.5's limit on the two sides of a threshold
         side = float(least_side(weight.sum(), len(examples.problem.target.column.levels)))
     least_weight = max(side, recipe.min_leaf_weight * (1 - TIE))
-    return bool(
-        rows.min() >= recipe.min_leaf and weight.min() >= least_weight and rows.sum() >= 2 * side
-    )
+    has_rows = rows.min() >= recipe.min_leaf and rows.sum() >= 2 * side
+    return bool(has_rows and weight.min() >= least_weight)

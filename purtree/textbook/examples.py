@@ -112,9 +112,8 @@ class Examples:
         rows = sum_by(level, None, n_known + 1)[None]
         by_node = np.reshape([self.adjusted_weight, self.tolerance, self.key_scale], (3, 1, 1))
         known, missing = (sums[..., :-1], rows[:, :-1]), (sums[..., -1:], rows[:, -1:])
-        levels = LevelSums(
-            *known, *missing, by_node[0], by_node[1], by_node[2], self.objective_on(feature)
-        )
+        objective = self.objective_on(feature)
+        levels = LevelSums(*known, *missing, by_node[0], by_node[1], by_node[2], objective)
         return levels.table(ordered=self.features[self.position(feature)].kind == "ordinal")
 
     @property
@@ -167,9 +166,8 @@ def placements(
     for split in splits:
         branch = outcomes(split, feature, values)
         if may_join:
-            yield from (
-                (split, np.where(is_missing, to, branch), to) for to in range(n_outcomes(split))
-            )
+            for to in range(n_outcomes(split)):
+                yield split, np.where(is_missing, to, branch), to
         else:
             yield split, branch, None
     if may_join:
@@ -185,9 +183,8 @@ def divide_examples(examples: Examples, branch: Ints) -> list[Examples]:
     """The children's examples. A row that sat out goes to all, by their shares of the weight."""
     sat_out, parts = branch == SITS_OUT, []
     for number, fraction in enumerate(shares_of(branch_weights(examples, branch))):
-        share = np.where(
-            sat_out, np.maximum(examples.share * fraction, LEAST_SHARE), examples.share
-        )
+        divided = np.maximum(examples.share * fraction, LEAST_SHARE)
+        share = np.where(sat_out, divided, examples.share)
         parts.append(evolve(examples, share=share).where(sat_out | (branch == number)))
     return parts
 

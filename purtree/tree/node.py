@@ -63,9 +63,8 @@ class Branch(Generic[S_co]):
                     f"Branch(stats={item.stats!r}, impurity={item.impurity!r}, "
                     f"split={item.split!r}, children=("
                 )
-                waiting.append(
-                    f"), missing={item.missing!r}, gain={item.gain!r}{_if_held(item.answer)})"
-                )
+                held = _if_held(item.answer)
+                waiting.append(f"), missing={item.missing!r}, gain={item.gain!r}{held})")
                 waiting += [part for child in item.children[::-1] for part in (child, ", ")][:-1]
             else:
                 pieces.append(item if isinstance(item, str) else repr(item))
@@ -95,15 +94,8 @@ def with_children(branch: Branch[S], children: tuple[Node[S], ...]) -> Branch[S]
     """The branch over these children: the same object if they are the ones that it has."""
     if all(new is old for new, old in zip(children, branch.children, strict=True)):
         return branch
-    return Branch(
-        branch.stats,
-        branch.impurity,
-        branch.split,
-        children,
-        branch.missing,
-        branch.gain,
-        branch.answer,
-    )
+    before = branch.stats, branch.impurity, branch.split
+    return Branch(*before, children, branch.missing, branch.gain, branch.answer)
 
 
 def from_listing(listing: Iterable[Listed[S]]) -> Node[S]:
