@@ -54,8 +54,11 @@ def name_of(criterion: object, n_classes: int) -> str:
     of_nodes = node_criterion(criterion, "classification" if n_classes else "regression")
     known = built_ins(power_of(of_nodes), getattr(of_nodes, "q", None))
     equal = (name for part in (criterion, of_nodes) for name in known if known[name] == part)
-    ratios = {name: ratio_to(f, of_nodes, n_classes) for name, f in IMPURITIES.items() if n_classes}
-    alike = (name for name, ratio in ratios.items() if math.isclose(ratio, 1))
+    alike = (
+        name
+        for name, impurity in IMPURITIES.items()
+        if n_classes and math.isclose(ratio_to(impurity, of_nodes, n_classes), 1)
+    )
     return next(chain(equal, alike), "")
 
 

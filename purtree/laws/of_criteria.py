@@ -139,9 +139,8 @@ def symmetric(f: ClassCriterion, p: Floats) -> None:
     """The order of the classes does not matter."""
     for other in p[::-1], np.roll(p, 1), np.sort(p):
         values = _value(f, p), _value(f, other)
-        expect(
-            close(*values, _scale(f)), f"It gave {values[0]}, but {values[1]} for {other.tolist()}."
-        )
+        found = f"It gave {values[0]}, but {values[1]} for {other.tolist()}."
+        expect(close(*values, _scale(f)), found)
 
 
 @law_of(_one, cases=_toward_uniform)
@@ -158,19 +157,16 @@ def absent_class_changes_nothing(f: ClassCriterion, p: Floats) -> None:
     Criteria for any number of classes.
     """
     values = _value(f, p), _value(f, np.append(p, 0.0))
-    expect(
-        close(*values, _scale(f)), f"It gave {values[0]}, and with the absent class {values[1]}."
-    )
+    found = f"It gave {values[0]}, and with the absent class {values[1]}."
+    expect(close(*values, _scale(f)), found)
 
 
 @law_of(_two, cases=_deepest_sags, effort=0.3)
 def concave(f: ClassCriterion, p: Floats, q: Floats) -> None:
     """A mix of two nodes is at least as impure as their average."""
     average, mixed = (_value(f, p) + _value(f, q)) / 2, _value(f, (p + q) / 2)
-    expect(
-        at_most(average, mixed, _scale(f)),
-        f"It gave {mixed} at (p + q) / 2, but {average} on average at p and q.",
-    )
+    found = f"It gave {mixed} at (p + q) / 2, but {average} on average at p and q."
+    expect(at_most(average, mixed, _scale(f)), found)
 
 
 @law_of(_table, cases=_sized_table)
@@ -195,9 +191,8 @@ def entropy_bounds(f: ClassCriterion, p: Floats) -> None:
     Entropy in bits. The bound is met only up to rounding: for 11 uniform classes it is exceeded.
     """
     most = math.log2(len(p))
-    expect(
-        0 <= _value(f, p) <= most * (1 + TOLERANCE) and close(f(np.full(len(p), 1 / len(p))), most)
-    )
+    expect(0 <= _value(f, p) <= most * (1 + TOLERANCE))
+    expect(close(f(np.full(len(p), 1 / len(p))), most))
 
 
 @law_of(_table, applies=_is_entropy)

@@ -67,19 +67,13 @@ def children_sum_to_the_parent(recipe: _Recipe, sample: Sample) -> None:
             return stats.counts
         if isinstance(stats, TableStats):
             return [stats.weight, *(stats.weight * mean for mean in stats.means)]
-        return [
-            stats.weight,
-            stats.weight * stats.mean,
-            stats.squared_deviation + stats.weight * stats.mean**2,
-        ]
+        squares = stats.squared_deviation + stats.weight * stats.mean**2
+        return [stats.weight, stats.weight * stats.mean, squares]
 
     for node in nodes(sample.grow(recipe)):
         if isinstance(node, Branch):
-            expect(
-                close(
-                    np.sum([sums(child.stats) for child in node.children], axis=0), sums(node.stats)
-                )
-            )
+            of_children = np.sum([sums(child.stats) for child in node.children], axis=0)
+            expect(close(of_children, sums(node.stats)))
 
 
 @law_of(samples_for(weighted=False), applies=lambda recipe: recipe.class_weight is None)
@@ -95,15 +89,10 @@ def limits_are_respected(recipe: _Recipe, sample: Sample) -> None:
     for node in nodes(tree):
         if isinstance(node, Branch):
             expect(node.stats.weight > recipe.min_split - 1, "min_split")
-            expect(
-                isinstance(recipe.criterion, SplitScore)
-                or at_most(recipe.min_gain, node.gain, node.impurity),
-                "min_gain",
-            )
-            expect(
-                not recipe.min_impurity or at_most(recipe.min_impurity, node.impurity),
-                "min_impurity",
-            )
+            if not isinstance(recipe.criterion, SplitScore):
+                expect(at_most(recipe.min_gain, node.gain, node.impurity), "min_gain")
+            if recipe.min_impurity:
+                expect(at_most(recipe.min_impurity, node.impurity), "min_impurity")
             expect(all(at_most(least, child.stats.weight) for child in node.children), "min_leaf")
 
 
@@ -158,10 +147,8 @@ def names_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
     renamed = with_values_mapped(sample, float, lambda level: f"级 {level}")
     if recipe.task == "classification":
         renamed = evolve(renamed, y=[CLASSES.index(str(label)) * 7 for label in sample.y])
-    expect(
-        [n.stats for n in nodes(sample.grow(recipe))]
-        == [n.stats for n in nodes(renamed.grow(recipe))]
-    )
+    before, after = ([n.stats for n in nodes(each.grow(recipe))] for each in (sample, renamed))
+    expect(before == after)
 
 
 @law_of(samples_for(), applies=lambda recipe: recipe.criterion == criteria.squared_error)
@@ -190,10 +177,8 @@ def the_scale_of_the_target_does_not_matter(recipe: _Recipe, sample: Sample) -> 
     """
     for factor in 1e-30, 7e20:
         scaled = evolve(sample, y=(np.array(sample.y, dtype=float) * factor).tolist())
-        expect(
-            questions(sample.grow(recipe)) == questions(scaled.grow(recipe)),
-            f"At the factor {factor}.",
-        )
+        is_same = questions(sample.grow(recipe)) == questions(scaled.grow(recipe))
+        expect(is_same, f"At the factor {factor}.")
 
 
 @law_of(samples_for(), effort=0.04)
@@ -202,10 +187,8 @@ def threads_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
     # Enough copies of the rows that the threads are used at all.
     large = sample.take(list(range(len(sample))) * (150_000 // (len(sample) * len(sample.X))))
     shallow = evolve(recipe, max_depth=2)
-    expect(
-        len({grow(large.X, large.y, shallow, weights=large.weights, threads=n) for n in (1, 3)})
-        == 1
-    )
+    trees = {grow(large.X, large.y, shallow, weights=large.weights, threads=n) for n in (1, 3)}
+    expect(len(trees) == 1)
 
 
 def _counts_no_rows(recipe: _Recipe) -> bool:
@@ -226,11 +209,8 @@ def weights_are_frequencies(recipe: _Recipe, sample: Sample) -> None:
     """
     counts = [1.0, *((row * 5 + len(sample)) % 4 for row in range(1, len(sample)))]
     copies = sample.take([row for row, count in enumerate(counts) for _ in range(int(count))])
-    expect(
-        same_tree(
-            evolve(sample, weights=counts).grow(recipe), evolve(copies, weights=None).grow(recipe)
-        )
-    )
+    weighted, copied = evolve(sample, weights=counts), evolve(copies, weights=None)
+    expect(same_tree(weighted.grow(recipe), copied.grow(recipe)))
 
 
 @law_of(
@@ -244,28 +224,16 @@ def the_scale_of_the_weights_does_not_matter(recipe: _Recipe, sample: Sample) ->
     """
     for factor in 1e-150, 3e40:
         scaled = evolve(sample, weights=[factor * w for w in sample.weights or [1.0] * len(sample)])
-        expect(
-            questions(sample.grow(recipe)) == questions(scaled.grow(recipe)),
-            f"At the factor {factor}.",
-        )
+        is_same = questions(sample.grow(recipe)) == questions(scaled.grow(recipe))
+        expect(is_same, f"At the factor {factor}.")
 
 
 def _is_full_cart(recipe: _Recipe) -> bool:
-    limits = (
-        recipe.min_leaf_weight,
-        recipe.min_gain,
-        recipe.min_impurity,
-        recipe.costs,
-        recipe.class_weight,
-        recipe.monotone,
-        isinstance(recipe.criterion, SplitScore | CustomTarget),
-    )
-    is_unlimited = (
-        recipe.max_depth is None
-        and recipe.min_split <= 2
-        and recipe.min_leaf == 1
-        and not any(limits)
-    )
+    least = recipe.min_leaf_weight, recipe.min_gain, recipe.min_impurity
+    is_bent = recipe.costs or recipe.class_weight or recipe.monotone
+    is_special = isinstance(recipe.criterion, SplitScore | CustomTarget)
+    has_any_size = recipe.max_depth is None and recipe.min_split <= 2 and recipe.min_leaf == 1
+    is_unlimited = has_any_size and not (any(least) or is_bent or is_special)
     is_exact = all(unwrapped(s) in _EXACT for s in (recipe.split_numeric, recipe.split_categorical))
     return is_unlimited and is_exact and has(recipe.select, Trait.HIGHEST_GAIN)
 
@@ -312,15 +280,13 @@ def answers_are_monotone(recipe: _Recipe, sample: Sample) -> None:
         rows = [query | {name: [value] * (2 * len(sample))} for value in range(-1, 8)]
         if tree.classes:
             followed = node_table(tree).target.followed
-            answers = [
-                predict_proba(cast("Tree[ClassStats]", tree), each)[:, followed] for each in rows
-            ]
+            of_classes = cast("Tree[ClassStats]", tree)
+            answers = [predict_proba(of_classes, each)[:, followed] for each in rows]
         else:
             answers = [predict(cast("Tree[RegressionStats]", tree), each) for each in rows]
         against = float((-direction * np.diff(answers, axis=0)).max())
-        expect(
-            at_most(against, 0, float(np.abs(answers).max())), f"One moves by {against} in\n{tree}"
-        )
+        scale = float(np.abs(answers).max())
+        expect(at_most(against, 0, scale), f"One moves by {against} in\n{tree}")
 
 
 LAWS: tuple[Law[Any], ...] = (

@@ -62,9 +62,8 @@ _ALPHAS = (0.0, 0.01, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 20.0, 1e3, 1e6)
 def takes(pruner: AnyPruner) -> Literal["nothing", "alpha", "rows", "training"]:
     """What it needs after the tree. Options keep their defaults, but for `alpha`."""
     parameters = list(signature_of(pruner).parameters.values())[1:]
-    if [p.name for p in parameters[:1]] == ["alpha"] and "alpha" not in getattr(
-        pruner, "keywords", {}
-    ):
+    is_set = "alpha" in getattr(pruner, "keywords", {})
+    if [p.name for p in parameters[:1]] == ["alpha"] and not is_set:
         return "alpha"
     positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     required = [p.name for p in positional if p.default is p.empty or p.name == "training"]
@@ -75,9 +74,7 @@ def samples_for(pruner: AnyPruner, max_rows: int = 30) -> st.SearchStrategy[Exam
     """Of the task that the caller named, or else of both, unless the pruner refuses numbers."""
     classes, numbers = tables(max_rows=max_rows), tables("regression", max_rows=max_rows)
     task = scope_of(pruner, "task") or ("classification" if _refuses_numbers(pruner) else None)
-    samples = (
-        classes | numbers if task is None else classes if task == "classification" else numbers
-    )
+    samples = {None: classes | numbers, "classification": classes, "regression": numbers}[task]
     return given(sample=samples, style=st.sampled_from(list(STYLES)))(pruner)
 
 
@@ -146,11 +143,8 @@ def _is_rooted_in(small: Node[Stats], large: Node[Stats]) -> bool:
         return small == as_leaf(large)
     is_same_branch = evolve(small, children=large.children) == large and small.gain == large.gain
     pairs = zip(small.children, large.children, strict=False)
-    return (
-        is_same_branch
-        and len(small.children) == len(large.children)
-        and all(_is_rooted_in(*pair) for pair in pairs)
-    )
+    is_as_wide = len(small.children) == len(large.children)
+    return is_same_branch and is_as_wide and all(_is_rooted_in(*pair) for pair in pairs)
 
 
 @_law(samples_for)
@@ -176,10 +170,8 @@ def gives_a_rooted_subtree(pruner: _Pruner, sample: Sample, style: str) -> None:
     tree, training = grown(sample, style)
     pruned = applied(pruner, tree, training, sample)
     is_subtree = isinstance(pruned, Tree) and _is_rooted_in(pruned.root, tree.root)
-    expect(
-        is_subtree and evolve(pruned, root=tree.root, shrinkage=tree.shrinkage) == tree,
-        f"It gave\n{pruned}",
-    )
+    expect(is_subtree, f"It gave\n{pruned}")
+    expect(evolve(pruned, root=tree.root, shrinkage=tree.shrinkage) == tree, f"It gave\n{pruned}")
 
 
 @_law(samples_for, applies=lambda pruner: not plan_of(pruner))
@@ -234,10 +226,8 @@ def smallest_of_least_cost(pruner: _Pruner, sample: Sample, style: str) -> None:
     for alpha in (*_ALPHAS, *prune.path(tree, risk).alphas):
         costs = {leaves: total + alpha * leaves for leaves, total in risks.items()}
         pruned, least = at_alpha(pruner, tree, alpha), min(costs.values())
-        expect(
-            close(prune.cost(pruned, alpha, risk), least, risks[1]),
-            f"At α = {alpha} it costs too much.",
-        )
+        own = prune.cost(pruned, alpha, risk)
+        expect(close(own, least, risks[1]), f"At α = {alpha} it costs too much.")
         # A far tighter tolerance, or a true saving just under the usual one would count as a tie.
         smallest = min(leaves for leaves, cost in costs.items() if cost <= least * (1 + 1e-14))
         expect(pruned.n_leaves <= smallest, f"At α = {alpha}, {smallest} leaves would do.")
@@ -251,10 +241,8 @@ def nested_as_alpha_grows(pruner: _Pruner, sample: Sample, style: str) -> None:
     """
     tree = grown(sample, style)[0]
     for (low, earlier), (high, later) in pairwise((a, at_alpha(pruner, tree, a)) for a in _ALPHAS):
-        expect(
-            _is_rooted_in(later.root, earlier.root) and later.n_leaves <= earlier.n_leaves,
-            f"The result at α = {high} is no subtree of that at {low}.",
-        )
+        is_nested = _is_rooted_in(later.root, earlier.root) and later.n_leaves <= earlier.n_leaves
+        expect(is_nested, f"The result at α = {high} is no subtree of that at {low}.")
 
 
 @_law(samples_for, applies=_takes_alpha)
@@ -270,10 +258,8 @@ def cost_is_rising_and_concave(pruner: _Pruner, sample: Sample, style: str) -> N
 
     for low, high in pairwise(_ALPHAS):
         expect(at_most(cost(low), cost(high)), f"It falls from α = {low} to {high}.")
-        expect(
-            at_most((cost(low) + cost(high)) / 2, cost((low + high) / 2)),
-            f"It sags from α = {low} to {high}.",
-        )
+        chord, middle = (cost(low) + cost(high)) / 2, cost((low + high) / 2)
+        expect(at_most(chord, middle), f"It sags from α = {low} to {high}.")
 
 
 @_law(samples_for, applies=_takes_alpha)
@@ -289,11 +275,9 @@ def agrees_with_the_path(pruner: _Pruner, sample: Sample, style: str) -> None:
         expect(low < high)
         for alpha in low, (low + high) / 2:
             pruned = at_alpha(pruner, tree, alpha)
-            expect(
-                pruned.n_leaves == path.n_leaves[step]
-                and close(prune.cost(pruned, 0, risk), path.risks[step], path.risks[-1]),
-                f"At α = {alpha} it gave {pruned.n_leaves} leaves, not step {step} of\n{path}",
-            )
+            found = f"At α = {alpha} it gave {pruned.n_leaves} leaves, not step {step} of\n{path}"
+            expect(pruned.n_leaves == path.n_leaves[step], found)
+            expect(close(prune.cost(pruned, 0, risk), path.risks[step], path.risks[-1]), found)
 
 
 @_law(samples_for, applies=lambda pruner: takes(pruner) == "rows")

@@ -112,10 +112,8 @@ def same_on_a_batch(f: _Part, y: Floats) -> None:
     alone = np.array([_functions(f).impurity(member.copy()) for member in means.T])
     for batch, expected in (means, alone), (means[:, None], alone[None]):
         together = _functions(f).impurity(batch.copy())
-        expect(
-            close(together, expected, _scale(f, y)),
-            f"For the first 1, 2, ... rows: together {together}, alone {expected}.",
-        )
+        found = f"For the first 1, 2, ... rows: together {together}, alone {expected}."
+        expect(close(together, expected, _scale(f, y)), found)
 
 
 @law_of(_targets, applies=_has_statistics)
@@ -189,14 +187,10 @@ def answer_has_the_least_loss(trial: TargetTrial, y: Floats) -> None:
     Targets with a loss. Waive this for an answer that is pulled toward a prior.
     """
     assert trial.target.loss is not None
-    own, other = (
-        float(np.sum(trial.target.loss(y.copy(), _answer(trial, node).repeat(y.shape[1], axis=1))))
-        for node in (y, y[:, 1:])
-    )
-    expect(
-        at_most(own, other, _scale(trial, y)),
-        f"It loses {own}, and that without the first row {other}.",
-    )
+    answers = (_answer(trial, node).repeat(y.shape[1], axis=1) for node in (y, y[:, 1:]))
+    own, other = (float(np.sum(trial.target.loss(y.copy(), each))) for each in answers)
+    found = f"It loses {own}, and that without the first row {other}."
+    expect(at_most(own, other, _scale(trial, y)), found)
 
 
 TARGET_LAWS: tuple[Law[Any], ...] = (
@@ -217,9 +211,8 @@ def trial_of(target: CustomTarget, y: ArrayLike) -> TargetTrial:
     if rows.ndim not in (1, 2) or len(rows) < 2 or not np.isfinite(rows).all():
         raise ValueError("y must hold two or more finite example targets, [row] or [row, column].")
     columns = np.atleast_2d(rows.T).copy()
-    return TargetTrial(
-        target, target.prepare(columns, np.ones(len(rows))) if target.prepare else columns
-    )
+    prepared = target.prepare(columns, np.ones(len(rows))) if target.prepare else columns
+    return TargetTrial(target, prepared)
 
 
 def check_target(

@@ -41,9 +41,8 @@ def _tables(part: object) -> st.SearchStrategy[Example]:
 def _sums_of(criterion: RegressionCriterion, *sides: list[int]) -> Floats:
     centre = np.concatenate(sides).mean()
     statistics = (criterion.statistics(np.array(y, float), np.full(len(y), centre)) for y in sides)
-    return np.array(
-        [[len(y), *own.sum(axis=1)] for y, own in zip(sides, statistics, strict=True)]
-    ).T
+    by_side = [[len(y), *own.sum(axis=1)] for y, own in zip(sides, statistics, strict=True)]
+    return np.array(by_side).T
 
 
 def _value(part: object, sums: Floats) -> float:
@@ -68,9 +67,8 @@ def same_on_a_batch(part: object, sums: Floats) -> None:
     for layout in np.arange(3), np.array([[0, 1, 0], [1, 2, 1]]):
         together = np.asarray(_score(part).score(members[..., layout]))
         is_same = together.shape == layout.shape and _same(together, alone[layout])
-        expect(
-            is_same, f"Together they give {together.tolist()}, and alone {alone[layout].tolist()}."
-        )
+        found = f"Together they give {together.tolist()}, and alone {alone[layout].tolist()}."
+        expect(is_same, found)
 
 
 @law_of(_tables)

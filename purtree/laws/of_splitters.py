@@ -82,9 +82,8 @@ def parts_cover_the_known_rows(splitter: Splitter, sample: Sample) -> None:
     if isinstance(root, Branch):
         parts = np.array(_parts(root.split, sample))
         known = [value is not None for value in sample.X[root.split.feature]]
-        expect(
-            parts.any(axis=1).all() and (parts.sum(axis=0) == known).all(), f"It gave {root.split}."
-        )
+        is_partition = parts.any(axis=1).all() and (parts.sum(axis=0) == known).all()
+        expect(is_partition, f"It gave {root.split}.")
 
 
 @law_of(partial(_samples, missing=False))
@@ -120,9 +119,8 @@ def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
         n_nodes, n_levels = table.weights.shape
         singles = (level_sums(table).take(np.array([node]), n_levels) for node in range(n_nodes))
         groupings = [group(single.table(ordered=table.ordered)) for single in singles]
-        return split.Grouping(
-            np.array([g.branches[0] for g in groupings]), unseen=groupings[0].unseen
-        )
+        branches = np.array([grouping.branches[0] for grouping in groupings])
+        return split.Grouping(branches, unseen=groupings[0].unseen)
 
     together = sample.grow(_recipe(splitter, sample))
     alone = sample.grow(cart(split_categorical=one_at_a_time, missing="fractional"))

@@ -51,15 +51,9 @@ def _suited(recipe: Recipe[Stats], sample: Sample) -> Sample:
 def _with_classes_of(recipe: Recipe[Stats], sample: Sample) -> Sample:
     """The sample over the classes that the recipe's costs and class weights name, if any."""
     weighted = [] if isinstance(recipe.class_weight, str) else list(recipe.class_weight or ())
-    named = list(
-        dict.fromkeys(
-            [
-                *([] if recipe.event is None or callable(recipe.event) else [recipe.event]),
-                *(k for k, _ in weighted),
-                *(k for pair, _ in recipe.costs or () for k in pair),
-            ]
-        )
-    )
+    event = [] if recipe.event is None or callable(recipe.event) else [recipe.event]
+    in_costs = [label for pair, _ in recipe.costs or () for label in pair]
+    named = list(dict.fromkeys([*event, *dict(weighted), *in_costs]))
     if not named:
         return sample
     if len(named) == 1:  # a second class, of the same type
@@ -74,19 +68,14 @@ def with_values_mapped(
     sample: Sample, number: Callable[[float], float], level: Callable[[str], str]
 ) -> Sample:
     def cell(value: Label | None) -> Label | None:
-        return (
-            level(value)
-            if isinstance(value, str)
-            else number(value)
-            if isinstance(value, float)
-            else value
-        )
+        if isinstance(value, str):
+            return level(value)
+        return number(value) if isinstance(value, float) else value
 
     def column(values: Sequence[Label | None]) -> Sequence[Label | None]:
         if isinstance(values, Categorical):
-            return Categorical(
-                map(cell, values), levels=[level(str(v)) for v in values.levels], ordered=True
-            )
+            levels = [level(str(each)) for each in values.levels]
+            return Categorical(map(cell, values), levels=levels, ordered=True)
         return list(map(cell, values))
 
     return evolve(sample, X={name: column(values) for name, values in sample.X.items()})
@@ -97,13 +86,9 @@ def strange_rows(sample: Sample) -> dict[str, list[Label | None]]:
 
     def column(number: int, values: Sequence[Label | None]) -> list[Label | None]:
         unseen = "new" if isinstance(values[0], str) else 0.25
-        return [
-            *values,
-            *(
-                [v, None, unseen, None][(row // 2**number + row) % 4]
-                for row, v in enumerate(values)
-            ),
-        ]
+        turns = ((row // 2**number + row) % 4 for row in range(len(values)))
+        strange = [[v, None, unseen, None][turn] for v, turn in zip(values, turns, strict=True)]
+        return [*values, *strange]
 
     return {name: column(number, values) for number, (name, values) in enumerate(sample.X.items())}
 
@@ -136,15 +121,9 @@ def same_tree(first: Tree[Stats], second: Tree[Stats]) -> bool:
 
     def figures(node: Node[Stats]) -> list[float]:
         own = np.hstack(astuple(node.stats)).tolist()
-        return [
-            *own,
-            node.impurity,
-            *(node.answer or ()),
-            *([node.gain, node.missing.weight] if isinstance(node, Branch) else []),
-        ]
+        of_split = [node.gain, node.missing.weight] if isinstance(node, Branch) else []
+        return [*own, node.impurity, *(node.answer or ()), *of_split]
 
     scale = max(map(abs, figures(first.root)))
-    return questions(first) == questions(second) and all(
-        close(figures(a), figures(b), scale)
-        for a, b in zip(nodes(first), nodes(second), strict=True)
-    )
+    pairs = zip(map(figures, nodes(first)), map(figures, nodes(second)), strict=True)
+    return questions(first) == questions(second) and all(close(a, b, scale) for a, b in pairs)

@@ -72,9 +72,8 @@ def distributions(min_classes: int = 1, max_classes: int = 12) -> st.SearchStrat
 def contingency_tables(draw: st.DrawFn, max_classes: int = 6, max_branches: int = 5) -> Floats:
     """Counts `[class, branch]`, not all zero."""
     n_classes, n_branches = draw(st.integers(1, max_classes)), draw(st.integers(1, max_branches))
-    counts = draw(
-        _exactly(st.integers(0, 3) | st.integers(0, 100), n_classes * n_branches).filter(any)
-    )
+    count = st.integers(0, 3) | st.integers(0, 100)
+    counts = draw(_exactly(count, n_classes * n_branches).filter(any))
     return np.array(counts, dtype=np.float64).reshape(n_classes, n_branches)
 
 
@@ -102,9 +101,8 @@ def tables(
         targets = CLASSES[: draw(st.sampled_from([2, 2, 3, 6, 10]))]
     weights = draw(st.sampled_from([[1.0], [1.0, 2.0, 3.0, 0.1, 0.7]][: 1 + weighted]))
     # Drawn row by row, so that shrinking can delete a row.
-    row = st.tuples(
-        st.tuples(*map(st.sampled_from, pools)), st.sampled_from(targets), st.sampled_from(weights)
-    )
+    features = st.tuples(*map(st.sampled_from, pools))
+    row = st.tuples(features, st.sampled_from(targets), st.sampled_from(weights))
     least = draw(st.sampled_from([1, max_rows // 4 + 1, max_rows // 2 + 1]))
     cells, y, weight = zip(*draw(st.lists(row, min_size=least, max_size=max_rows)), strict=True)
     X: dict[str, Sequence[Label | None]] = {}
@@ -142,15 +140,10 @@ def recipes(
         impurities = [recipe.criterion, criteria.gini, criteria.entropy, criteria.misclassification]
         recipe = evolve(recipe, criterion=draw(st.sampled_from(impurities)))
     else:
-        recipe = cart_regression(
-            criterion=draw(st.sampled_from([criteria.squared_error, criteria.poisson]))
-        )
-    numeric: list[split.NumberSplitter] = [
-        recipe.split_numeric,
-        split.midpoint,
-        split.observed,
-        _three_bins,
-    ]
+        criterion = draw(st.sampled_from([criteria.squared_error, criteria.poisson]))
+        recipe = cart_regression(criterion=criterion)
+    by_rank: list[split.NumberSplitter] = [split.midpoint, split.observed, _three_bins]
+    numeric = [recipe.split_numeric, *by_rank]
     categorical = [recipe.split_categorical, split.multiway, split.one_vs_rest, split.subsets]
     recipe = evolve(
         recipe,
