@@ -40,14 +40,8 @@ def cross_validation(table: CrossValidation, *, ax: Axes | None = None) -> Axes:
     """The held-out risk against the number of leaves, within one standard error."""
     ax = _axes(ax)
     risks, errors = np.array(table.cv_risks), np.array(table.standard_errors)
-    ax.fill_between(
-        table.n_leaves,
-        risks - errors,
-        risks + errors,
-        color=class_colour(0),
-        alpha=0.2,
-        linewidth=0,
-    )
+    low, high = risks - errors, risks + errors
+    ax.fill_between(table.n_leaves, low, high, color=class_colour(0), alpha=0.2, linewidth=0)
     ax.plot(table.n_leaves, risks, ".-", color=class_colour(0), label="cross-validated")
     ax.plot(table.n_leaves, table.risks, "--", color=class_colour(1), label="training")
     leaves = table.n_leaves[table.chosen]
@@ -58,14 +52,12 @@ def cross_validation(table: CrossValidation, *, ax: Axes | None = None) -> Axes:
 def tradeoff(table: Mapping[str, Sequence[float]], *, ax: Axes | None = None) -> Axes:
     """The result of `tradeoff`: the held-out scores at each size, with the teacher's as dashes."""
     ax = _axes(ax)
-    for number, name in enumerate(
-        name for name in ("agreement", "accuracy", "auc", "r2") if name in table
-    ):
+    scored = (name for name in ("agreement", "accuracy", "auc", "r2") if name in table)
+    for number, name in enumerate(scored):
         ax.plot(table["leaves"], table[name], ".-", color=class_colour(number), label=name)
         if teachers := table.get(f"teacher_{name}"):
-            ax.axhline(
-                teachers[0], color=class_colour(number), linestyle="--", label=f"teacher's {name}"
-            )
+            label = f"teacher's {name}"
+            ax.axhline(teachers[0], color=class_colour(number), linestyle="--", label=label)
     return _by_leaves(ax, "on held-out rows")
 
 
@@ -89,9 +81,8 @@ def importance(
     ax: Axes | None = None,
 ) -> Axes:
     """A bar for each feature that has any `importance`, the greatest on top."""
-    shares = {
-        name: share for name, share in importance_of(tree, X, y, weights=weights).items() if share
-    }
+    of_all = importance_of(tree, X, y, weights=weights)
+    shares = {name: share for name, share in of_all.items() if share}
     names, ax = sorted(shares, key=shares.__getitem__), _axes(ax)
     ax.barh(range(len(names)), [shares[name] for name in names], color=class_colour(0))
     ax.set_yticks(range(len(names)), list(map(_plain, names)))
@@ -154,14 +145,12 @@ def calibration(
     seen = (rows.target == table.target.followed) * 1.0 if tree.classes else rows.target
     edges = np.unique(said)
     if len(edges) > _MOST_POINTS:
-        edges = np.unique(
-            np.quantile(said, np.arange(1, _MOST_POINTS + 1) / _MOST_POINTS, method="higher")
-        )
+        steps = np.arange(1, _MOST_POINTS + 1) / _MOST_POINTS
+        edges = np.unique(np.quantile(said, steps, method="higher"))
     group, weight = edges.searchsorted(said), rows.weights_or_ones()
     size = sum_by(group, weight, len(edges))
-    predicted, observed = (
-        sum_by(group, weight * values, len(edges)) / size for values in (said, seen)
-    )
+    predicted = sum_by(group, weight * said, len(edges)) / size
+    observed = sum_by(group, weight * seen, len(edges)) / size
     across = "predicted, under class weights" if class_weight_notes(tree) else "predicted"
     ax = _with_diagonal(ax, across, "observed", float(predicted[0]))
     if tree.classes:
@@ -210,35 +199,25 @@ def regions(
         raise ValueError(f"features={features!r} is not a pair. Name two different features.")
     for name in set(features) - set(numeric):
         raise DataError(f"{name!r} is not a numeric feature. {suggestion(name, numeric)}")
-    rows = scoring_rows(
-        X, y, None, schema, tuple({*table.tested, *features}), table.target.read_new
-    )
+    needed = tuple({*table.tested, *features})
+    rows = scoring_rows(X, y, None, schema, needed, table.target.read_new)
     across, up = (rows.features.column(positions_of(schema)[name]) for name in features)
     grid = dict(zip(features, np.meshgrid(_span(across), _span(up)), strict=True))
-    tested = {
-        name: grid[name].ravel()
-        if name in grid
-        else np.full(
-            _GRID**2, _typical(schema[name], rows.features.column(positions_of(schema)[name]))
-        )
-        for name in table.tested
-    }
-    place = np.array(
-        [list(tested).index(c.name) if c.name in tested else 0 for c in schema.features]
-    )
-    answers = predictions(table, Matrix.of(list(tested.values()), _GRID**2, place)).reshape(
-        _GRID, _GRID
-    )
+    tested = {}
+    for name in table.tested:
+        values = rows.features.column(positions_of(schema)[name])
+        usual = np.full(_GRID**2, _typical(schema[name], values))
+        tested[name] = grid.get(name, usual).ravel()
+    number = {name: n for n, name in enumerate(tested)}
+    place = np.array([number.get(column.name, 0) for column in schema.features])
+    points = Matrix.of(list(tested.values()), _GRID**2, place)
+    answers = predictions(table, points).reshape(_GRID, _GRID)
 
     ax, classes = _axes(ax), rows.schema.target.levels
-    colours = (
-        ListedColormap([class_colour(k) for k in range(len(classes))]) if classes else "viridis"
-    )
-    scale = (
-        Normalize(-0.5, len(classes) - 0.5)
-        if classes
-        else Normalize(rows.target.min(), rows.target.max())
-    )
+    palette = [class_colour(k) for k in range(len(classes))]
+    colours = ListedColormap(palette) if classes else "viridis"
+    ends = (-0.5, len(classes) - 0.5) if classes else (rows.target.min(), rows.target.max())
+    scale = Normalize(*ends)
     (left, right), (bottom, top) = (_span(values)[[0, -1]] for values in (across, up))
     ax.imshow(
         answers,
@@ -262,10 +241,7 @@ def regions(
     )
     ax.set(xlabel=_plain(features[0]), ylabel=_plain(features[1]))
     if classes:
-        marks = [
-            Line2D([], [], marker="o", linestyle="", color=class_colour(k))
-            for k in range(len(classes))
-        ]
+        marks = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in palette]
         ax.legend(marks, list(map(_plain, classes)), fontsize="small")
     else:
         ax.figure.colorbar(dots, ax=ax, label=_plain(schema.target.name))
@@ -291,6 +267,6 @@ def _typical(column: Column, values: Floats) -> float:
     known = values[~np.isnan(values)]
     if not len(known):
         return np.nan
-    return float(
-        np.bincount(known.astype(np.intp)).argmax() if column.is_categorical else np.median(known)
-    )
+    if column.is_categorical:
+        return float(np.bincount(known.astype(np.intp)).argmax())
+    return float(np.median(known))

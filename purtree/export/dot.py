@@ -26,40 +26,31 @@ def to_dot(tree: Tree[Stats], *, numbers: bool = False) -> str:
     ]
     for printed in printed_nodes(tree, verbatim, room=ROOM):
         node = printed.node
-        title = (
-            "\n".join(
-                filter(
-                    None, [verbatim(node.split.feature), own_rate(tree, printed.index, verbatim)]
-                )
-            )
-            if isinstance(node, Branch)
-            else answer(tree, printed.index, verbatim)
-        )
+        if isinstance(node, Branch):
+            parts = verbatim(node.split.feature), own_rate(tree, printed.index, verbatim)
+            title = "\n".join(filter(None, parts))
+        else:
+            title = answer(tree, printed.index, verbatim)
         title = numbered(tree, printed.index, numbers) + title
         label = _quoted(f"{title}\n{evidence(tree, node.stats, verbatim)}")
-        lines.append(
-            f"  n{printed.index} [label={label}"
-            f"{'' if isinstance(node, Branch) else ', style=rounded'}];"
-        )
+        style = "" if isinstance(node, Branch) else ", style=rounded"
+        lines.append(f"  n{printed.index} [label={label}{style}];")
         if printed.parent is not None:
+            stand_ins = surrogate_note(tree, printed.parent, printed.child, verbatim, ROOM)
             notes = [
                 printed.condition,
                 printed.missing_note,
-                surrogate_note(tree, printed.parent, printed.child, verbatim, ROOM).replace(
-                    ", else ", ",\nelse "
-                ),
+                stand_ins.replace(", else ", ",\nelse "),
             ]
             label = _quoted("\n".join(filter(None, notes)))
-            lines.append(
-                f"  n{node_table(tree).parent[printed.index]} -> n{printed.index} [label={label}];"
-            )
+            parent = node_table(tree).parent[printed.index]
+            lines.append(f"  n{parent} -> n{printed.index} [label={label}];")
     if notes := footnotes(tree):
         lines.append(f"  label={_quoted(chr(10).join(notes))};")
     return "\n".join([*lines, "}\n"])
 
 
 def _quoted(text: str) -> str:
-    pieces = (
-        text[first : first + _LONGEST_STRING] for first in range(0, len(text), _LONGEST_STRING)
-    )
+    firsts = range(0, len(text), _LONGEST_STRING)
+    pieces = (text[first : first + _LONGEST_STRING] for first in firsts)
     return " + ".join(f'"{piece.translate(_ESCAPES)}"' for piece in pieces)

@@ -142,14 +142,11 @@ def to_python(tree: Tree[Stats]) -> str:
     for index in table.number.argsort().tolist():
         node, answer = table.nodes[index], table.answers[index].tolist()
         chances = {k: chance for k, chance in enumerate(answer) if chance}
-        fields = [
-            repr(float(node.stats.weight)),
-            repr(chances if tree.classes else answer if is_several else answer[0]),
-        ]
+        output = chances if tree.classes else answer if is_several else answer[0]
+        fields = [repr(float(node.stats.weight)), repr(output)]
         if isinstance(node, Branch):
-            fields += _question(
-                node, [numbers[child] for child in table.children(index)], tree.schema
-            )
+            children = [numbers[child] for child in table.children(index)]
+            fields += _question(node, children, tree.schema)
         lines.append(f"    {numbers[index]}: ({', '.join(fields)}),\n")
     constants = (
         f"CLASSES = {_listed(tree.classes)}\nCOSTS = {tree.costs!r}\n" if tree.classes else ""
@@ -165,12 +162,9 @@ def _question(branch: Branch[Stats], children: list[int], schema: Schema) -> lis
         f"({_test(s.split, schema)}, {[children[child] for child in s.children]})"
         for s in route.surrogates
     ]
-    return [
-        _test(branch.split, schema),
-        repr(children),
-        f"[{', '.join(surrogates)}]",
-        repr(children[route.to] if isinstance(route.to, int) else route.to),
-    ]
+    fallback = children[route.to] if isinstance(route.to, int) else route.to
+    listed = f"[{', '.join(surrogates)}]"
+    return [_test(branch.split, schema), repr(children), listed, repr(fallback)]
 
 
 def _test(split: Split, schema: Schema) -> str:

@@ -32,13 +32,10 @@ def to_text(tree: Tree[Stats], *, numbers: bool = False) -> str:
             lines.append(number + shown(tree.schema.target.name) + _outcome(tree, printed))
             continue
         del guides[printed.depth - 1 :]
-        indent = "".join(guides) + (
-            f"(depth {printed.depth}) " if printed.depth > _DEEPEST_INDENT else ""
-        )
-        lines.append(
-            f"{indent}{'└─' if printed.is_last else '├─'} {number}{printed.test}"
-            + _outcome(tree, printed)
-        )
+        too_deep = f"(depth {printed.depth}) " if printed.depth > _DEEPEST_INDENT else ""
+        indent = "".join(guides) + too_deep
+        fork = "└─" if printed.is_last else "├─"
+        lines.append(f"{indent}{fork} {number}{printed.test}{_outcome(tree, printed)}")
         guide = "   " if printed.is_last else "│  "
         if note := surrogate_note(tree, printed.parent, printed.child):
             lines.append(f"{indent}{guide}{note}")
@@ -69,10 +66,8 @@ def to_rules(tree: Tree[Stats], *, numbers: bool = False) -> str:
     """
     table, lines = node_table(tree), []
     for index, tests in conditions(tree, table.is_leaf.nonzero()[0].tolist()).items():
-        outcome = (
-            f"{shown(tree.schema.target.name)}{' =' if tree.event is None else ':'} "
-            f"{answer(tree, index)}  [{_evidence(tree, index)}]"
-        )
+        subject = shown(tree.schema.target.name) + (" =" if tree.event is None else ":")
+        outcome = f"{subject} {answer(tree, index)}  [{_evidence(tree, index)}]"
         rule = f"IF {tests} THEN {outcome}" if tests else f"ALWAYS {outcome}"
         lines.append(numbered(tree, index, numbers) + rule)
     return "\n".join([*lines, *missing_notes(tree), *footnotes(tree)])

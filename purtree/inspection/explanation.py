@@ -121,9 +121,8 @@ def _step(
     node, path = node_table(tree).nodes[index], node_table(tree).path(index)
     opening = "" if share == 1 else f"For {percent(share)} of the row: "
     if not isinstance(node, Branch):
-        sentence = (
-            f"{opening}{'it' if opening else 'It'} ends at a leaf that {_verdict(tree, index)}."
-        )
+        subject = f"{opening}it" if opening else "It"
+        sentence = f"{subject} ends at a leaf that {_verdict(tree, index)}."
         return Step(path, share, node.stats, None, None, None, "leaf", sentence)
     name = node.split.feature
     value = as_label(row[name], name)
@@ -131,17 +130,15 @@ def _step(
     if not by and ask(node.split, row, tree.schema) < 0 and not isinstance(node.split, Presence):
         reason = "missing" if value is None else "unseen"
     fact = _fact(tree.schema, row, node, by)
-    action = (
-        f"ends at this node, which {_verdict(tree, index)}"
-        if way == "stop"
-        else _move(tree.schema[name], node, way, reason)
-    )
+    if way == "stop":
+        action = f"ends at this node, which {_verdict(tree, index)}"
+    else:
+        action = _move(tree.schema[name], node, way, reason)
     child = way if isinstance(way, int) else None
     if child is not None and tree.event is not None:
         action += f" ({own_rate(tree, node_table(tree).children(index)[child])})"
-    return Step(
-        path, share, node.stats, name, value, child, reason, f"{opening}{fact}, so it {action}."
-    )
+    sentence = f"{opening}{fact}, so it {action}."
+    return Step(path, share, node.stats, name, value, child, reason, sentence)
 
 
 def _verdict(tree: Tree[Stats], index: int) -> str:

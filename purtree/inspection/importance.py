@@ -41,9 +41,8 @@ def importance(
         return _by_gain(tree)
     check_count("repeats", repeats, 1)
     check_count("seed", seed, 0)
-    return _by_shuffling(
-        tree, rows_for(tree, *both(X, y), weights), repeats, np.random.default_rng(seed)
-    )
+    rows = rows_for(tree, *both(X, y), weights)
+    return _by_shuffling(tree, rows, repeats, np.random.default_rng(seed))
 
 
 def _by_gain(tree: Tree[Stats]) -> dict[str, float]:

@@ -73,19 +73,16 @@ class ClassScores:
 
     def __str__(self) -> str:
         cost = "" if self.cost is None else f", mean cost {layout.brief(self.cost)}"
-        lines = [
-            f"Accuracy {self.accuracy:.1%} on {size_of(self)} (the commonest class: "
-            f"{self.majority:.1%}){cost}",
-            _listed(_written(self._of_chances())),
-        ]
+        accuracy = f"Accuracy {self.accuracy:.1%} on {size_of(self)}"
+        lines = [f"{accuracy} (the commonest class: {self.majority:.1%}){cost}"]
+        lines.append(_listed(_written(self._of_chances())))
         if self.event is not None:
             rates = {"sensitivity": self.sensitivity, "specificity": self.specificity}
             lines.append(f"For {shown(self.event)}: {_listed(_written(rates, layout.rate))}")
         if len(self.classes) <= _MOST_CLASSES_PRINTED:
             names = list(map(shown, self.classes))
-            rows: list[list[str | float]] = [
-                [name, *row] for name, row in zip(names, self.confusion, strict=True)
-            ]
+            by_class = zip(names, self.confusion, strict=True)
+            rows: list[list[str | float]] = [[name, *row] for name, row in by_class]
             lines.append(layout.table(["true / predicted", *names], rows))
         return "\n".join([*lines, *self.notes])
 
@@ -125,10 +122,9 @@ class RegressionScores:
 
 
 def size_of(scores: ClassScores | RegressionScores) -> str:
-    weight = scores.weight
-    return (
-        f"a weight of {layout.brief(weight)}" if scores.weighted else layout.counted(weight, "row")
-    )
+    if scores.weighted:
+        return f"a weight of {layout.brief(scores.weight)}"
+    return layout.counted(scores.weight, "row")
 
 
 def _written(
@@ -179,9 +175,8 @@ def evaluate(
 def _merged(table: NodeTable, rows: Rows) -> Rows:
     """One row for all of a class that reach one leaf, since each takes room for every class."""
     ending = undivided_endings(table, rows.features)
-    key = np.where(
-        table.is_leaf[ending], ending * len(rows.schema.target.levels) + rows.classes, ~rows.origin
-    )
+    leaf_and_class = ending * len(rows.schema.target.levels) + rows.classes
+    key = np.where(table.is_leaf[ending], leaf_and_class, ~rows.origin)
     _, first, group = np.unique(key, return_index=True, return_inverse=True)
     return evolve(rows.take(first), weights=sum_by(group, rows.weights, len(first)))
 
@@ -191,9 +186,8 @@ def class_scores(target: Target[Any], rows: Rows, chances: Floats) -> ClassScore
     truth = rows.classes.astype(np.intp)
     weights = rows.weights_or_ones()
     predicted, shares, n_known = target.decide(chances), shares_of(weights), chances.shape[1]
-    confusion = sum_by(
-        truth * len(classes) + predicted.astype(np.intp), weights, len(classes) ** 2
-    ).reshape(len(classes), -1)
+    cell = truth * len(classes) + predicted.astype(np.intp)
+    confusion = sum_by(cell, weights, len(classes) ** 2).reshape(len(classes), -1)
     event = target.followed if target.event is not None or n_known == 2 else None
     ranked = [target.followed] if n_known == 2 else range(n_known)
     curves = [Curve.of(chances[:, k], truth == k, weights) for k in ranked]
@@ -226,13 +220,9 @@ def class_scores(target: Target[Any], rows: Rows, chances: Floats) -> ClassScore
 def number_scores(target: Target[Any], rows: Rows, answers: Floats) -> RegressionScores:
     weights, y = rows.weights_or_ones(), rows.target.reshape(len(rows), -1).astype(np.float64)
     shares, loss = shares_of(weights), target.answer_losses()["deviance"]
-    scores = RegressionScores(
-        math.nan,
-        math.nan,
-        float(weights.sum()),
-        deviance=float(loss(target.prepared(rows).target, answers) @ shares),
-        weighted=rows.weights is not None,
-    )
+    deviance = float(loss(target.prepared(rows).target, answers) @ shares)
+    weight, weighted = float(weights.sum()), rows.weights is not None
+    scores = RegressionScores(math.nan, math.nan, weight, deviance=deviance, weighted=weighted)
     if target.meaning.kind == "survival":
         return evolve(scores, concordance=concordance(y[:, 0], y[:, 1], answers[:, 0], shares))
     squares, variance = shares @ np.square(y - answers), shares @ np.square(y - shares @ y)
@@ -254,9 +244,8 @@ class Curve(NamedTuple):
     @staticmethod
     def of(score: Floats, is_event: Bools, weights: Floats) -> "Curve":
         distinct, rank = np.unique(-score, return_inverse=True)
-        events, others = (
-            sum_by(rank + 1, weights * side, len(distinct) + 1) for side in (is_event, ~is_event)
-        )
+        events = sum_by(rank + 1, weights * is_event, len(distinct) + 1)
+        others = sum_by(rank + 1, weights * ~is_event, len(distinct) + 1)
         return Curve(events.cumsum(), others.cumsum())
 
     @property

@@ -68,15 +68,11 @@ class Counts:
         sums = node_losses(table, rows, lambda truth, node: target.row_sums(truth, figures[node]))
         with np.errstate(invalid="ignore"):
             reaching, ending = (target.recounted(s, figures) for s in (sums.as_leaf, sums.ending))
-        values = {
-            name: rows.features.column(positions_of(tree.schema)[name]) for name in table.tested
-        }
+        position = positions_of(tree.schema)
+        values = {name: rows.features.column(position[name]) for name in table.tested}
         incomplete = tuple(name for name in values if np.isnan(values[name]).any())
-        renewed = tuple(
-            name
-            for name in values
-            if (levels := tree.schema[name].levels) and (values[name] == len(levels)).any()
-        )
+        n_levels = {name: len(tree.schema[name].levels) for name in values}
+        renewed = tuple(name for name, n in n_levels.items() if n and (values[name] == n).any())
         return Counts(tree, reaching, ending, rows.weights is not None, incomplete, renewed)
 
     def segments(self) -> ResultTable[list[Cell]]:
@@ -109,9 +105,8 @@ class Counts:
         tree, notes = self.tree, []
         if tree.event is not None:
             basis = " The interval takes each unit of weight for a row." * self.weighted
-            notes.append(
-                f"The rate of {shown(tree.event)} is {rate(found['rate'][0])} overall.{basis}"
-            )
+            overall = rate(found["rate"][0])
+            notes.append(f"The rate of {shown(tree.event)} is {overall} overall.{basis}")
         if self.renewed:
             names = ", ".join(map(shown, self.renewed))
             notes.append(f"Rows with a new level of {names} are counted where predict sends them.")

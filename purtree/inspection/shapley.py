@@ -52,13 +52,9 @@ def contributions(tree: Tree[Stats], X: Table, *, of: Label | None = None) -> Re
     output = _output(table, of)
     values, average = shapley_values(table, features_for(table, X), output)
     start = f"{brief(average)}{for_output(table, output)}"
-    return ResultTable(
-        {column.name: values[f] for f, column in enumerate(tree.schema.features)},
-        [
-            f"Each row adds up to its answer, less the average of {start}.",
-            *class_weight_notes(tree),
-        ],
-    )
+    columns = {column.name: values[f] for f, column in enumerate(tree.schema.features)}
+    note = f"Each row adds up to its answer, less the average of {start}."
+    return ResultTable(columns, [note, *class_weight_notes(tree)])
 
 
 def shapley_values(table: NodeTable, features: Matrix, output: int) -> tuple[Floats, float]:
@@ -70,15 +66,8 @@ def shapley_values(table: NodeTable, features: Matrix, output: int) -> tuple[Flo
     size = max(_CELLS_AT_ONCE // ((depth + 1) * len(points) + int(table.n_children.max())), 1)
     for first in range(0, features.n_rows, size):
         rows = np.arange(first, min(first + size, features.n_rows))
-        walk = _Walk(
-            table,
-            features,
-            rows,
-            answers - average,
-            (points[:, None] + 1) / 2,
-            weights / 2,
-            values[:, first : first + size],
-        )
+        unit_points, own_values = (points[:, None] + 1) / 2, values[:, first : first + size]
+        walk = _Walk(table, features, rows, answers - average, unit_points, weights / 2, own_values)
         run(walk.below(0, np.ones((len(points), len(rows))), {}))
     return values, average
 
@@ -105,13 +94,9 @@ class _Walk:
     def below(self, index: int, product: Floats, path: dict[int, _Factor]) -> Recursion[Floats]:
         """Σ answer · product over the endings below a node, `[point, row]`."""
         table, total = self.table, np.zeros_like(product)
-        feature = (
-            int(table.routes.questions.feature[table.routes.question[index]])
-            if table.n_children[index]
-            else -1
-        )
-        if feature < 0:
+        if table.is_leaf[index]:
             return product * float(self.answers[index])
+        feature = int(table.routes.questions.feature[table.routes.question[index]])
         before = path.get(feature) or self._factor(np.ones(len(self.rows)), 1)
         others = quotient(product, before.value)
         for child, own, usual in self._ways(index):
@@ -127,9 +112,8 @@ class _Walk:
 
     def _factor(self, own: Floats, usual: float) -> _Factor:
         value = self.points * own + (1 - self.points) * usual
-        return _Factor(
-            own, usual, value, quotient(np.broadcast_to(own - usual, value.shape), value)
-        )
+        slope = quotient(np.broadcast_to(own - usual, value.shape), value)
+        return _Factor(own, usual, value, slope)
 
     def _ways(self, index: int) -> Iterator[tuple[int, Floats, float]]:
         """Each child with the rows' shares and the usual one; then the node itself, if any stop."""
@@ -158,9 +142,8 @@ def _output_names(table: NodeTable) -> Sequence[Label]:
 
 def _output(table: NodeTable, of: Label | None) -> int:
     target, n_outputs, names = table.target, table.answers.shape[1], _output_names(table)
-    if of is None and (
-        n_outputs == 1 or target.event is not None or len(target.column.levels) == 2
-    ):
+    is_evident = n_outputs == 1 or target.event is not None or len(target.column.levels) == 2
+    if of is None and is_evident:
         return target.followed
     if of not in names:
         remedy = suggestion(of or "", names) if names else "Leave it out."

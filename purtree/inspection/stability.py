@@ -55,17 +55,12 @@ def stability(
     draws, size = np.random.default_rng(seed), math.ceil(_SAMPLE_SHARE * len(rows))
     drawn = [np.sort(draws.choice(len(rows), size, replace=False)) for _ in range(samples)]
     grower = Grower.of(problem, None, threads, whole and whole.part(0.1, 1).advance)
-    feature, is_root, threshold = np.hstack(
-        over_samples(
-            grower,
-            drawn,
-            lambda layer, _: _first_splits(flattened(layer, grower.problem), n_leaves),
-        )
+    found = over_samples(
+        grower, drawn, lambda layer, _: _first_splits(flattened(layer, problem), n_leaves)
     )
+    feature, is_root, threshold = np.hstack(found)
     n_features = len(rows.schema.features)
-    spreads = [
-        _spread(column, threshold[feature == f]) for f, column in enumerate(rows.schema.features)
-    ]
+    spreads = [_spread(c, threshold[feature == f]) for f, c in enumerate(rows.schema.features)]
     columns: dict[str, list[Label | None]] = {
         "feature": list(positions_of(rows.schema)),
         "used": (sum_by(feature.astype(np.intp), None, n_features) / samples).tolist(),
@@ -81,9 +76,8 @@ def _first_splits(forest: Forest, n_leaves: int) -> Floats:
     """Of each tree's highest split on each feature: the feature, is it a root, the threshold."""
     branch = (~forest.is_leaf).nonzero()[0]
     is_root, questions = branch < forest.n_roots, forest.routes.questions
-    kept = (
-        is_root | (leaves_after(forest, node_risks(forest, "both"))[branch] <= n_leaves)
-    ).nonzero()[0]
+    is_early = leaves_after(forest, node_risks(forest, "both"))[branch] <= n_leaves
+    kept = (is_root | is_early).nonzero()[0]
     key = forest.root[branch] * len(forest.schema.features) + questions.feature
     first = kept[np.unique(key[kept], return_index=True)[1]]
     return np.array([questions.feature, is_root, questions.threshold], dtype=np.float64)[:, first]
@@ -93,6 +87,5 @@ def _spread(column: Column, thresholds: Floats) -> list[Label | None]:
     thresholds = thresholds[thresholds < np.inf]
     if not len(thresholds):
         return [None] * 3
-    return list(
-        map(column.decode, np.quantile(thresholds, [0.5, 0.05, 0.95], method="lower").tolist())
-    )
+    quantiles = np.quantile(thresholds, [0.5, 0.05, 0.95], method="lower")
+    return list(map(column.decode, quantiles.tolist()))

@@ -63,17 +63,12 @@ class Trace(Sequence[Gains], Generic[S_co]):
         for printed, table in zip(printed_nodes(self.tree), self.tables, strict=True):
             tests[max(printed.depth - 1, 0) :] = [printed.test] if printed.depth else []
             where = ", ".join(["..."] * (len(tests) > 8) + tests[-8:]) or "All rows"
-            lines = [
-                (
-                    f"{where}  [{evidence(self.tree, printed.node.stats)}] "
-                    f" impurity {brief(table.impurity)}"
-                )
-            ]
+            size = evidence(self.tree, printed.node.stats)
+            lines = [f"{where}  [{size}]  impurity {brief(table.impurity)}"]
             lines += [f"  {line}".rstrip() for line in str(table).splitlines() if table.rows]
             if table.stopped:
-                lines.append(
-                    f"  A leaf, {answer(self.tree, printed.index)}: {_WHY[table.stopped]}."
-                )
+                leaf = answer(self.tree, printed.index)
+                lines.append(f"  A leaf, {leaf}: {_WHY[table.stopped]}.")
             sections.append("\n".join(lines))
         return "\n\n".join(sections)
 
@@ -127,15 +122,10 @@ def trace(
 
     def stop_and_note(summary: Summary, position: Position) -> Bools:
         rules = stopping_rules(summary, problem.recipe, position.depth)
-        applies, stops = (
-            np.array(list(rules.values())),
-            must_stop(problem.recipe, summary, position),
-        )
+        stops = must_stop(problem.recipe, summary, position)
         for node in stops.nonzero()[0].tolist():
-            impurity, rule = (
-                float(summary.totals.impurity[node]),
-                [*rules][applies[:, node].argmax()],
-            )
+            impurity = float(summary.totals.impurity[node])
+            rule = next(name for name, applies in rules.items() if applies[node])
             tables.append(Gains((), impurity, position.path(node), rule, problem.rows.schema))
         return stops
 

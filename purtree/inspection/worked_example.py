@@ -108,9 +108,8 @@ class Gains(Sequence[Gain]):
         return table + self._working
 
     def _cells(self, row: Gain, charged: bool) -> list[str | float]:
-        split = (
-            "none" if row.split is None else describe_split(row.split, self._schema[row.feature])
-        )
+        column = self._schema[row.feature]
+        split = "none" if row.split is None else describe_split(row.split, column)
         figures = [row.gain, row.split_information, row.gain_ratio, *[row.charge] * charged]
         return [shown(row.feature), *figures, split, "← chosen" if row.chosen else ""]
 
@@ -119,9 +118,8 @@ def tables_of(decision: Decision, schema: Schema) -> list[Gains]:
     """The table of each node of a batch."""
     offered, choices, n_nodes = decision.offered, decision.choices, len(decision.offered.weight)
     pairs = offered.eligible.ravel().nonzero()[0]
-    splits = dict(
-        zip(pairs.tolist(), questions_of(decision.found, pairs).splits(schema), strict=True)
-    )
+    listed = questions_of(decision.found, pairs).splits(schema)
+    splits = dict(zip(pairs.tolist(), listed, strict=True))
     chosen = dict(zip(choices.node.tolist(), choices.questions.feature.tolist(), strict=True))
     gain, information = offered.gain, offered.split_information * offered.eligible
     charge = gain - decision.left.gain
@@ -139,28 +137,18 @@ def tables_of(decision: Decision, schema: Schema) -> list[Gains]:
             return "no_split"
         return "min_gain" if decision.left.eligible[:, node].any() else "select"
 
-    return [
-        Gains(
-            tuple(row(f, name, node) for f, name in enumerate(offered.features)),
-            impurity,
-            (),
-            stopped(node),
-            schema,
-        )
-        for node, impurity in enumerate(offered.impurity.tolist())
-    ]
+    def table(node: int, impurity: float) -> Gains:
+        rows = tuple(row(f, name, node) for f, name in enumerate(offered.features))
+        return Gains(rows, impurity, (), stopped(node), schema)
+
+    return [table(*each) for each in enumerate(offered.impurity.tolist())]
 
 
 def with_working(table: Gains, examples: Examples, recipe: Recipe[Stats]) -> Gains:
-    rows = tuple(
-        _with_candidates(row, examples, recipe, c)
-        for row, c in zip(table, examples.features, strict=True)
-    )
-    sections = [
-        _section(row, column, examples)
-        for row, column in zip(rows, examples.features, strict=True)
-        if row.candidates
-    ]
+    pairs = zip(table, examples.features, strict=True)
+    rows = tuple(_with_candidates(row, examples, recipe, column) for row, column in pairs)
+    pairs = zip(rows, examples.features, strict=True)
+    sections = [_section(row, column, examples) for row, column in pairs if row.candidates]
     return evolve(table, rows=rows, working="".join(f"\n\n{section}" for section in sections))
 
 
@@ -196,14 +184,12 @@ def _section(row: Gain, column: Column, examples: Examples) -> str:
     for candidate in row.candidates:
         is_best = candidate == row.best and len(row.candidates) > 1
         totals: list[str | float] = [candidate.conditional, candidate.gain, "← best" * is_best]
-        for number, (stats, impurity) in enumerate(
-            zip(candidate.branches, candidate.impurities, strict=True)
-        ):
+        branches = zip(candidate.branches, candidate.impurities, strict=True)
+        for number, (stats, impurity) in enumerate(branches):
             joined = number == candidate.missing_to and not isinstance(candidate.split, Presence)
             test = condition(candidate.split, number, column) + " or missing" * joined
-            rows = size_text(stats, is_weighted=node.weighted) + details(
-                node, stats, with_mean=True
-            )
+            rows = size_text(stats, is_weighted=node.weighted)
+            rows += details(node, stats, with_mean=True)
             lines.append([test, rows, impurity, *(totals if number == 0 else ["", "", ""])])
     text = layout.table([shown(column.name), "Dᵢ", "H(Dᵢ)", "H(D|A)", "gain", ""], lines)
     if (share := row.candidates[0].known) < 1:

@@ -44,7 +44,7 @@ def loads(text: str | bytes, *, stats: type[S] | None = None) -> Tree[S] | Tree[
     """
     try:
         document = json.loads(
-            text, parse_constant=lambda token: _refuse(f"{token} is not strict JSON")
+            text, parse_constant=lambda word: _refuse(f"{word} is not strict JSON")
         )
     except (ValueError, RecursionError) as error:
         raise DataError(f"This is not a whole JSON file ({error}). Save the tree again.") from None
@@ -108,9 +108,8 @@ def _position(value: object, n: int, what: str) -> int:
 
 def _label(value: object) -> Label | None:
     if isinstance(value, dict):
-        require(
-            len(value) == 1 and value.keys() <= _TYPED_TEXT.keys(), f"{value!r:.40} is no value"
-        )
+        is_typed = len(value) == 1 and value.keys() <= _TYPED_TEXT.keys()
+        require(is_typed, f"{value!r:.40} is no value")
         ((kind, text),) = value.items()
         value = _TYPED_TEXT[kind](_typed(text, str, kind))
     return as_label(value, "a saved value")
@@ -142,14 +141,10 @@ def _tree(document: dict[str, object]) -> Tree[Stats]:
             _refuse(f"in node {index}, {error}")
     require(unclaimed, "there are no nodes")
     require(len(unclaimed) == 1, f"node {max(unclaimed)} has no parent")
-    tree = Tree(
-        unclaimed[0],
-        schema,
-        _plain(_any(document, "costs")),
-        _plain(_any(document, "shrinkage")),
-        weighted=_typed(document.get("weighted", False), bool, "'weighted'"),
-        power=_plain(document.get("power", 0)),
-    )
+    costs, shrinkage = _plain(_any(document, "costs")), _plain(_any(document, "shrinkage"))
+    weighted = _typed(document.get("weighted", False), bool, "'weighted'")
+    power = _plain(document.get("power", 0))
+    tree = Tree(unclaimed[0], schema, costs, shrinkage, weighted=weighted, power=power)
     if document["version"] == 1:
         return tree
     saved = _any(document, "meaning")
@@ -185,9 +180,8 @@ def _node(saved: object, schema: Schema, unclaimed: dict[int, Node[Stats]]) -> N
         require(is_free, f"the child {child} is absent, shared, or not a later node")
         children.append(unclaimed.pop(child))
     route = _route(_any(saved, "missing"), schema)
-    return Branch(
-        stats, impurity, split, tuple(children), route, _plain(_any(saved, "gain")), answer
-    )
+    gain = _plain(_any(saved, "gain"))
+    return Branch(stats, impurity, split, tuple(children), route, gain, answer)
 
 
 def _split(saved: object, schema: Schema) -> Split:
@@ -199,12 +193,8 @@ def _split(saved: object, schema: Schema) -> Split:
     require(kind == "groups", f"there is no split of the kind {kind!r:.40}")
     require(name in positions_of(schema), f"there is no column {name!r}")
     levels = schema[name].levels
-    groups = tuple(
-        tuple(
-            levels[_position(code, len(levels), "level")] for code in _typed(group, list, "a group")
-        )
-        for group in _field(saved, "groups", list)
-    )
+    listed = (_typed(group, list, "a group") for group in _field(saved, "groups", list))
+    groups = tuple(tuple(levels[_position(n, len(levels), "level")] for n in ns) for ns in listed)
     return Groups(name, groups, _any(saved, "unseen"))
 
 

@@ -68,14 +68,10 @@ def check_consistent(tree: Tree[Stats]) -> None:
     _check_costs(tree.costs, len(tree.classes))
     require_figure("shrinkage", tree.shrinkage)
     require_figure("power", tree.power)
-    require(
-        tree.event is None or tree.event in tree.classes,
-        f"the event {tree.event!r:.40} is no class",
-    )
-    require(
-        all(len(pair) == 2 and isinstance(pair[0], str) for pair in tree.monotone),
-        "a constraint is no pair",
-    )
+    is_class = tree.event is None or tree.event in tree.classes
+    require(is_class, f"the event {tree.event!r:.40} is no class")
+    are_pairs = all(len(pair) == 2 and isinstance(pair[0], str) for pair in tree.monotone)
+    require(are_pairs, "a constraint is no pair")
     check_constraints(tree.monotone, tree.schema, target)
     if tree.origin is not None:
         _check_origin(tree.origin, tree)
@@ -87,11 +83,8 @@ def check_consistent(tree: Tree[Stats]) -> None:
         held = [node.answer for node in preorder(tree.root) if isinstance(node.answer, tuple)]
         n_outputs, needs_answers = len(held[0]) if held else n_outputs, bool(held)
     # A branch's weight is only compared with its children's once their own stats have passed.
-    for check in (
-        partial(_check_node, target),
-        _check_weights,
-        partial(_check_answer, tree, n_outputs, needs_answers),
-    ):
+    check_answer = partial(_check_answer, tree, n_outputs, needs_answers)
+    for check in partial(_check_node, target), _check_weights, check_answer:
         for number, node in enumerate(preorder(tree.root)):
             try:
                 check(tree.schema, node)
@@ -104,12 +97,10 @@ def _check_schema(schema: Schema) -> None:
     for column in *schema.features, schema.target:
         name = column.name
         require(isinstance(name, str), f"a column is named {name!r:.40}")
-        require(
-            column.kind in get_args(Kind), f"{name!r} is of the unknown kind {column.kind!r:.40}"
-        )
-        require(
-            column.is_categorical or not column.levels, f"{name!r} has levels, but is no category"
-        )
+        is_known = column.kind in get_args(Kind)
+        require(is_known, f"{name!r} is of the unknown kind {column.kind!r:.40}")
+        if not column.is_categorical:
+            require(not column.levels, f"{name!r} has levels, but is no category")
         as_levels(column.levels, name)
         encode_value(column.fill, column)
     n_names = len(positions_of(schema))
@@ -135,9 +126,8 @@ def _check_origin(origin: Origin, tree: Tree[Stats]) -> None:
     require(all(isinstance(name, str) for name, _ in origin.absent), "a feature's name is no text")
     weights, baseline = origin.class_weights, origin.baseline
     fits = isinstance(weights, tuple) and len(weights) in (0, len(tree.classes))
-    require(
-        fits and isinstance(origin.is_balanced, bool), "the class weights do not fit the classes"
-    )
+    fits = fits and isinstance(origin.is_balanced, bool)
+    require(fits, "the class weights do not fit the classes")
     fits = isinstance(baseline, tuple) and all(type(p) is tuple and len(p) == 2 for p in baseline)
     require(fits and (baseline or tree.meaning.kind != "survival"), "the baseline is not whole")
     for figure in *weights, *chain(*baseline):
@@ -151,9 +141,8 @@ def _check_node(target: Target[Any], schema: Schema, node: Node[Stats]) -> None:
     require(node.stats.weight > 0, "the weight is zero")
     require_figure("impurity", node.impurity, signed=True)
     if isinstance(node, Branch):
-        require(
-            all(isinstance(child, Leaf | Branch) for child in node.children), "a child is no node"
-        )
+        are_nodes = all(isinstance(child, Leaf | Branch) for child in node.children)
+        require(are_nodes, "a child is no node")
         _check_split(node.split, schema)
         require(len(node.children) == n_outcomes(node.split), "the children do not fit the split")
         _check_route(node, schema)
@@ -161,45 +150,34 @@ def _check_node(target: Target[Any], schema: Schema, node: Node[Stats]) -> None:
 
 
 def _check_meaning(meaning: Meaning) -> None:
-    require(
-        isinstance(meaning, Meaning) and meaning.kind in get_args(MeaningKind),
-        "the meaning is unknown",
-    )
+    is_known = isinstance(meaning, Meaning) and meaning.kind in get_args(MeaningKind)
+    require(is_known, "the meaning is unknown")
     names = (meaning.name, *meaning.columns) if isinstance(meaning.columns, tuple) else [None]
     require(all(isinstance(name, str) for name in names), "the meaning's names are no text")
     if meaning.kind == "quantile":
-        require(
-            isinstance(meaning.quantile, float) and 0 < meaning.quantile < 1,
-            "the quantile is out of range",
-        )
-    require(
-        meaning.kind != "survival" or len(meaning.columns) == 2, "survival lacks its two columns"
-    )
+        is_share = isinstance(meaning.quantile, float) and 0 < meaning.quantile < 1
+        require(is_share, "the quantile is out of range")
+    if meaning.kind == "survival":
+        require(len(meaning.columns) == 2, "survival lacks its two columns")
 
 
 def _check_answer(
     tree: Tree[Stats], n_outputs: int, is_needed: bool, schema: Schema, node: Node[Stats]
 ) -> None:
     if isinstance(node, Branch) and (constrained := dict(tree.monotone)):
-        require(
-            not any(s.split.feature in constrained for s in node.missing.surrogates),
-            "a monotone feature is a surrogate",
-        )
+        for surrogate in node.missing.surrogates:
+            require(surrogate.split.feature not in constrained, "a monotone feature is a surrogate")
         if isinstance(node.split, Groups) and node.split.feature in constrained:
             check_in_order(node.split, schema[node.split.feature])
     if node.answer is None:
         require(not is_needed, f"the {tree.meaning.name} is absent")
         return
-    require(
-        isinstance(node.answer, tuple) and len(node.answer) == n_outputs,
-        "the answer does not fit the target",
-    )
+    fits = isinstance(node.answer, tuple) and len(node.answer) == n_outputs
+    require(fits, "the answer does not fit the target")
     for number in node.answer:
         require_figure("an answer", number, signed=not tree.classes)
-    require(
-        not tree.classes or math.isclose(sum(node.answer), 1),
-        "the answer's shares do not add up to 1",
-    )
+    if tree.classes:
+        require(math.isclose(sum(node.answer), 1), "the answer's shares do not add up to 1")
 
 
 def check_in_order(split: Groups, column: Column) -> None:
@@ -212,10 +190,8 @@ def check_in_order(split: Groups, column: Column) -> None:
 def _check_weights(schema: Schema, node: Node[Stats]) -> None:
     if isinstance(node, Branch):
         below = sum(child.stats.weight for child in node.children)
-        require(
-            math.isclose(below, node.stats.weight, rel_tol=1e-6),
-            "the children's weights do not add up",
-        )
+        adds_up = math.isclose(below, node.stats.weight, rel_tol=1e-6)
+        require(adds_up, "the children's weights do not add up")
 
 
 def _check_split(split: Split, schema: Schema) -> None:
@@ -231,17 +207,15 @@ def _check_split(split: Split, schema: Schema) -> None:
         require(column.is_categorical, f"{column.name!r} has no levels to group")
         for level in set(chain(*split.groups)).difference(codes_of(column)):
             raise ValueError(f"{column.name!r} has no level {level!r:.40}")
-        require(
-            is_well_formed(split), "the groups overlap, or do not fit the rule for unseen levels"
-        )
+        fault = "the groups overlap, or do not fit the rule for unseen levels"
+        require(is_well_formed(split), fault)
 
 
 def _check_route(branch: Branch[Stats], schema: Schema) -> None:
     def check_child(child: object) -> None:
         is_whole = isinstance(child, int) and not isinstance(child, bool)
-        require(
-            is_whole and child in range(len(branch.children)), f"there is no child {child!r:.40}"
-        )
+        exists = is_whole and child in range(len(branch.children))
+        require(exists, f"there is no child {child!r:.40}")
 
     route = branch.missing
     require(isinstance(route, MissingRoute), "`missing` is no MissingRoute")
@@ -254,10 +228,8 @@ def _check_route(branch: Branch[Stats], schema: Schema) -> None:
         require(isinstance(surrogate, Surrogate), "a surrogate is no Surrogate")
         _check_split(surrogate.split, schema)
         fits = len(surrogate.children) == n_outcomes(surrogate.split)
-        require(
-            fits and not isinstance(surrogate.split, Presence),
-            "a surrogate's children do not fit its split",
-        )
+        fits = fits and not isinstance(surrogate.split, Presence)
+        require(fits, "a surrogate's children do not fit its split")
         for child in surrogate.children:
             check_child(child)
         require_figure("agreement", surrogate.agreement)

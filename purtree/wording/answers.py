@@ -88,9 +88,8 @@ def details(tree: Tree[Stats], stats: Stats, show: Show = shown, *, with_mean: b
         listed = sorted(sorted(present, key=lambda k: -stats.counts[k])[:_MOST_CLASSES_LISTED])
         counts = [f"{show(tree.classes[k])} ×{brief(stats.counts[k])}" for k in listed]
         if len(present) > len(listed):
-            counts.append(
-                f"and {counted(len(present) - len(listed), 'more class', 'more classes')}"
-            )
+            rest = counted(len(present) - len(listed), "more class", "more classes")
+            counts.append(f"and {rest}")
         return f": {', '.join(counts)}"
     if isinstance(stats, TableStats):
         return f", {_means(tree, stats)}" if with_mean else ""
@@ -184,20 +183,16 @@ def footnotes(tree: Tree[Stats]) -> list[str]:
         notes.append("Answers are estimates by a stronger model. Counts are of the real rows.")
     if tree.shrinkage:
         toward = "shares" if tree.classes else "answers" if tree.meaning.name else "means"
-        notes.append(
-            f"Answers are shrunk toward their ancestors' {toward} (strength "
-            f"{brief(tree.shrinkage)})."
-        )
+        strength = brief(tree.shrinkage)
+        notes.append(f"Answers are shrunk toward their ancestors' {toward} (strength {strength}).")
     if tree.monotone:
         ways = [
             f"{'fall' if sign > 0 else 'rise'} as {shown(name)} rises"
             for name, sign in tree.monotone
         ]
-        subject = (
-            "answer"
-            if not tree.classes
-            else f"probability of {shown(tree.classes[table.target.followed])}"
-        )
+        subject = "answer"
+        if tree.classes:
+            subject = f"probability of {shown(tree.classes[table.target.followed])}"
         pooled = int(table.is_pooled[table.is_leaf].sum())
         how = f"; {counted(pooled, 'leaf is', 'leaves are')} pooled for that" * bool(pooled)
         notes.append(f"The {subject} does not {', or '.join(ways)}{how}.")

@@ -107,14 +107,8 @@ def printed_nodes(
             if isinstance(split, Groups) and (column.kind == "ordinal" or len(split.groups) == 2):
                 others = (group for i, group in enumerate(split.groups) if i != child)
                 gone_below = gone | {column.name: barred.union(*others)}
-            waiting.append(
-                (
-                    PrintedNode(
-                        index, node.children[child], printed.depth + 1, node, child, *words
-                    ),
-                    gone_below,
-                )
-            )
+            below = PrintedNode(index, node.children[child], printed.depth + 1, node, child, *words)
+            waiting.append((below, gone_below))
 
 
 def condition(
@@ -131,9 +125,8 @@ def condition(
     if isinstance(split, Presence):
         return "is missing" if outcome else "is present"
     if outcome == unseen_outcome(split):
-        return among(
-            [level for group in split.groups for level in group], show, negated=True, room=room
-        )
+        named = [level for group in split.groups for level in group]
+        return among(named, show, negated=True, room=room)
     own = [level for level in split.groups[outcome] if level not in barred]
     if len(own) > 1 and len(among(own, show)) > room:
         unlisted = barred.union(own)
@@ -149,9 +142,8 @@ def among(
     listed = list(map(show, levels))
     if len(listed) == 1:
         return f"{'!=' if negated else '='} {listed[0]}"
-    n_fitting = max(
-        sum(length <= room for length in accumulate(len(word) + 2 for word in listed)), 1
-    )
+    lengths = accumulate(len(word) + 2 for word in listed)
+    n_fitting = max(sum(length <= room for length in lengths), 1)
     if n_fitting < len(listed) - 1:
         listed[n_fitting:] = [f"and {len(listed) - n_fitting} more"]
     return f"{'not in' if negated else 'in'} {{{', '.join(listed)}}}"

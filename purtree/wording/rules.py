@@ -70,11 +70,8 @@ def _narrowed(
     reach: Reach, branch: Branch[Stats], child: int, levels: tuple[Label, ...], unseen: bool
 ) -> Reach:
     split, share = branch.split, _missing_share(branch, child)
-    reach = evolve(
-        reach,
-        missing=reach.missing * share,
-        saw_missing=reach.saw_missing or branch.missing.weight > 0,
-    )
+    saw_missing = reach.saw_missing or branch.missing.weight > 0
+    reach = evolve(reach, missing=reach.missing * share, saw_missing=saw_missing)
     if isinstance(split, Groups):
         outcome = unseen_outcome(split)
         unlisted = share * unseen if outcome == MISSING else float(child == outcome)
@@ -87,9 +84,8 @@ def _narrowed(
             level: reach.by_level.get(level, reach.other) * listed.get(level, unlisted)
             for level in reach.by_level | listed
         }
-        return evolve(
-            reach, other=other, by_level={k: v for k, v in by_level.items() if v != other}
-        )
+        exceptions = {level: own for level, own in by_level.items() if own != other}
+        return evolve(reach, other=other, by_level=exceptions)
     if child == STOP or (isinstance(split, Presence) and child == 1):
         return evolve(reach, other=0.0, by_level={})
     if isinstance(split, Threshold) and child == 0:
@@ -123,19 +119,15 @@ def conditions(
     for index, reaches in reaches_of(tree, unseen=False):
         if index in is_wanted:
             tests = ((stopped and at_the_end(nodes[index], reaches)) or reaches).items()
-            found[index] = " AND ".join(
-                _test(tree.schema[name], reach, name in incomplete) for name, reach in tests
-            )
+            worded = (_test(tree.schema[name], reach, name in incomplete) for name, reach in tests)
+            found[index] = " AND ".join(worded)
     return found
 
 
 def missing_notes(tree: Tree[Stats], incomplete: Collection[str] = ()) -> list[str]:
     """What the rules cannot say."""
-    routes = [
-        b.missing
-        for b in node_table(tree).branches
-        if b.missing.weight or b.split.feature in incomplete
-    ]
+    branches = node_table(tree).branches
+    routes = [b.missing for b in branches if b.missing.weight or b.split.feature in incomplete]
     notes = []
     if any(route.surrogates for route in routes):
         notes.append("A missing value is judged by surrogate splits, which the tree's text lists.")
@@ -146,9 +138,8 @@ def missing_notes(tree: Tree[Stats], incomplete: Collection[str] = ()) -> list[s
 
 def _test(column: Column, reach: Reach, is_incomplete: bool) -> str:
     name = shown(column.name)
-    low, high = (
-        None if bound is None else shown(column.decode(bound)) for bound in (reach.low, reach.high)
-    )
+    bounds = reach.low, reach.high
+    low, high = (None if bound is None else shown(column.decode(bound)) for bound in bounds)
     if reach.by_level:
         levels = sorted(reach.by_level, key=codes_of(column).__getitem__)
         known = f"{name} {among(levels, negated=reach.other > 0)}"

@@ -52,9 +52,8 @@ def to_html(
         )
     counts = Counts.of(tree, X, y, weights)
     segments = counts.segments()
-    data = page_data(tree, counts.nodes()) | {
-        "csv": list(csv_lines(segments, zip(*segments.values(), strict=True)))
-    }
+    lines = csv_lines(segments, zip(*segments.values(), strict=True))
+    data = page_data(tree, counts.nodes()) | {"csv": list(lines)}
     scores = "" if X is None or y is None else _scores(tree, X, y, weights)
     return Template(_asset("page.html")).substitute(
         target=_text(verbatim(tree.schema.target.name)),
@@ -77,10 +76,8 @@ def _scores(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values 
     if tree.meaning.kind == "custom":
         return "<p>A tree does not hold its own target's loss, so there are no scores.</p>"
     scores = evaluate(tree, X, y, weights=weights)
-    tiles = "".join(
-        f"<div><dt>{_text(name)}</dt><dd>{figure}</dd></div>"
-        for name, figure in scores.figures().items()
-    )
+    figures = scores.figures().items()
+    tiles = "".join(f"<div><dt>{_text(name)}</dt><dd>{n}</dd></div>" for name, n in figures)
     size = with_separators(size_of(scores))
     return f'<p>On {size} given for checking.</p><dl class="tiles">{tiles}</dl>'
 
@@ -94,9 +91,8 @@ def _table(segments: ResultTable[list[Cell]]) -> str:
             return f"<td>{_text(printed)}</td>"
         return f'<td data-value="{value}">{with_separators(printed, 5)}</td>'
 
-    head = "".join(
-        f'<th scope="col"><button type="button">{_text(name)}</button></th>' for name in segments
-    )
+    buttons = (f'<button type="button">{_text(name)}</button>' for name in segments)
+    head = "".join(f'<th scope="col">{button}</th>' for button in buttons)
     rows = zip(segments.printed_rows(), zip(*segments.values(), strict=True), strict=True)
     body = "\n".join(f"<tr>{''.join(map(cell, segments, *row))}</tr>" for row in rows)
     return f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
@@ -120,12 +116,8 @@ def page_data(tree: Tree[Stats], every_node: ResultTable[list[Cell]]) -> Json:
     table = node_table(tree)
     colouring = Colouring.of(tree, table.is_leaf.nonzero()[0].tolist())
     exact_tests = (printed.test for printed in printed_nodes(tree, verbatim))
-    listed = zip(
-        printed_nodes(tree, verbatim, room=ROOM),
-        exact_tests,
-        every_node.printed_rows(),
-        strict=True,
-    )
+    in_print = printed_nodes(tree, verbatim, room=ROOM)
+    listed = zip(in_print, exact_tests, every_node.printed_rows(), strict=True)
     return {
         "target": verbatim(tree.schema.target.name),
         "classes": list(map(verbatim, tree.classes)),
@@ -152,11 +144,8 @@ def page_data(tree: Tree[Stats], every_node: ResultTable[list[Cell]]) -> Json:
 
 
 def _column(column: Column) -> Json:
-    return {
-        "name": verbatim(column.name),
-        "kind": column.kind,
-        "levels": list(map(verbatim, column.levels)),
-    }
+    levels = list(map(verbatim, column.levels))
+    return {"name": verbatim(column.name), "kind": column.kind, "levels": levels}
 
 
 def _words(tree: Tree[Stats], printed: PrintedNode) -> Json:
@@ -180,24 +169,17 @@ def _routes(table: NodeTable, index: int) -> Json:
     }
     if not isinstance(node, Branch):
         return own
-    return own | {
-        "question": _question(table, node.split),
-        "surrogates": [
-            _question(table, s.split) | {"children": s.children} for s in node.missing.surrogates
-        ],
-        "fallback": node.missing.to,
-    }
+    route, question = node.missing, _question(table, node.split)
+    surrogates = [_question(table, s.split) | {"children": s.children} for s in route.surrogates]
+    return own | {"question": question, "surrogates": surrogates, "fallback": route.to}
 
 
 def _question(table: NodeTable, split: Split) -> Json:
     asked: Json = {"column": table.tested.index(split.feature)}
     if isinstance(split, Groups):
-        outcomes, unseen = (
-            outcome_by_code(split, table.schema[split.feature]),
-            unseen_outcome(split),
-        )
+        outcomes = outcome_by_code(split, table.schema[split.feature])
+        unseen = unseen_outcome(split)
         return asked | {"outcomes": outcomes, "unseen": _WAYS.get(unseen, unseen)}
     # As text, since JSON has no infinity. Every value that is present is at most that.
-    return asked | {
-        "threshold": json.dumps(split.value if isinstance(split, Threshold) else math.inf)
-    }
+    threshold = split.value if isinstance(split, Threshold) else math.inf
+    return asked | {"threshold": json.dumps(threshold)}

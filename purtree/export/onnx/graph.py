@@ -65,20 +65,13 @@ def model_of(table: NodeTable, description: str) -> onnx.ModelProto:
     if labels.dtype.kind not in "biuf":
         labels = np.array(list(map(str, table.labels)), dtype=object)
     results = [labels, table.answers][: 1 + bool(table.schema.target.levels)]
-    outputs = [
-        helper.make_tensor_value_info(
-            graph.add("Gather", graph.constant(values), index, name=name),
-            _tensor(values).data_type,
-            ["row", *values.shape[1:]],
-        )
-        for name, values in zip(_OUTPUTS, results, strict=False)
-    ]
-    inputs = [
-        helper.make_tensor_value_info(
-            c.name, TensorProto.STRING if _is_text(c) else TensorProto.DOUBLE, ["row"]
-        )
-        for c in columns
-    ]
+    outputs = []
+    for name, values in zip(_OUTPUTS, results, strict=False):
+        gathered = graph.add("Gather", graph.constant(values), index, name=name)
+        shape = ["row", *values.shape[1:]]
+        outputs.append(helper.make_tensor_value_info(gathered, _tensor(values).data_type, shape))
+    types = {c.name: TensorProto.STRING if _is_text(c) else TensorProto.DOUBLE for c in columns}
+    inputs = [helper.make_tensor_value_info(name, kind, ["row"]) for name, kind in types.items()]
     return helper.make_model(
         helper.make_graph(graph.nodes, "tree", inputs, outputs),
         producer_name="purtree",
@@ -94,11 +87,8 @@ def _features(graph: _Graph, table: NodeTable, columns: list[Column]) -> tuple[s
     for column in columns:
         if column.is_categorical:
             outcomes, places = lookups(table, column)
-            blocks.append(
-                graph.add(
-                    "Gather", graph.constant(outcomes.astype(np.float64)), _codes(graph, column)
-                )
-            )
+            by_code = graph.constant(outcomes.astype(np.float64))
+            blocks.append(graph.add("Gather", by_code, _codes(graph, column)))
         else:
             places = dict.fromkeys(branches_on(table, column), 0)
             blocks.append(graph.add("Unsqueeze", column.name, graph.constant([1])))
@@ -111,15 +101,12 @@ def _codes(graph: _Graph, column: Column) -> str:
     n_levels = len(column.levels)
     codes: Mapping[Any, int]
     if _is_text(column):
-        spelled = {
-            text: code for code, level in enumerate(column.levels) for text in spellings(level)
-        }
+        spelled = {text: n for n, level in enumerate(column.levels) for text in spellings(level)}
         codes = spelled | dict(codes_of(column)) | {"": n_levels + 1}
         keys = np.array(list(codes), dtype=object)
     else:
-        codes = {
-            as_number(level, column.name): code for level, code in codes_of(column).items()
-        } | {math.nan: n_levels + 1}
+        numbers = {as_number(level, column.name): code for level, code in codes_of(column).items()}
+        codes = numbers | {math.nan: n_levels + 1}
         keys = np.array(list(codes))
     return graph.add(
         "LabelEncoder",

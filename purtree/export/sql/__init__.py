@@ -32,7 +32,6 @@ def to_sql(
         from purtree.export.sql.conditions import Terms
         from purtree.export.sql.dialects import dialect_named
         from purtree.export.sql.query import Query
-    terms = Terms(
-        (table,) if isinstance(table, str) else tuple(table), dialect_named(dialect), tree.schema
-    )
+    parts = (table,) if isinstance(table, str) else tuple(table)
+    terms = Terms(parts, dialect_named(dialect), tree.schema)
     return Query(tree, terms, [keep] if isinstance(keep, str) else list(keep), proba, node).text()

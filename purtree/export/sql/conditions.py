@@ -33,9 +33,8 @@ class Terms:
     _columns: dict[str, str] = field(factory=dict)  # those that have been written
 
     def __attrs_post_init__(self) -> None:
-        if not 1 <= len(self.table) <= 3 or not all(
-            isinstance(part, str) and part for part in self.table
-        ):
+        are_names = all(isinstance(part, str) and part for part in self.table)
+        if not 1 <= len(self.table) <= 3 or not are_names:
             raise ValueError(f"table={self.table!r} is no name. Give a name, or up to three parts.")
 
     def source(self) -> str:
@@ -63,9 +62,8 @@ class Terms:
 
     def at_most(self, name: str, threshold: float, *, negated: bool = False) -> str:
         if threshold == -math.inf:
-            return (
-                f"{self.value(name)} {'>=' if negated else '<'} {self.number(-sys.float_info.max)}"
-            )
+            lowest = self.number(-sys.float_info.max)
+            return f"{self.value(name)} {'>=' if negated else '<'} {lowest}"
         bound = self.schema[name].decode(threshold)
         return f"{self._near(name, [bound])} {'>' if negated else '<='} {self.compared(bound)}"
 
@@ -73,16 +71,14 @@ class Terms:
         value, listed = self._near(name, levels), list(map(self.compared, levels))
         if len(listed) == 1:
             return f"{value} = {listed[0]}"
-        return any_of(
-            [f"{value} IN ({', '.join(some)})" for some in partition_all(_LONGEST_LIST, listed)]
-        )
+        lists = partition_all(_LONGEST_LIST, listed)
+        return any_of([f"{value} IN ({', '.join(some)})" for some in lists])
 
     def compared(self, label: Label) -> str:
         if not isinstance(label, date) or not self.dialect.compared_time:
             return self.literal(label)
-        return self.dialect.compared_time(
-            label if isinstance(label, datetime) else datetime(label.year, label.month, label.day)
-        )
+        midnight = datetime(label.year, label.month, label.day)
+        return self.dialect.compared_time(label if isinstance(label, datetime) else midnight)
 
     def literal(self, label: Label) -> str:
         dialect = self.dialect
@@ -94,9 +90,8 @@ class Terms:
             return dialect.quoted(label)
         if not isinstance(label, datetime):
             return dialect.day.format(label) or dialect.cast(str(label), "DATE")
-        template, kind = (
-            (dialect.zoned, "TIMESTAMPTZ") if label.tzinfo else (dialect.time, "TIMESTAMPNTZ")
-        )
+        template = dialect.zoned if label.tzinfo else dialect.time
+        kind = "TIMESTAMPTZ" if label.tzinfo else "TIMESTAMPNTZ"
         return template.format(label.replace(tzinfo=None)) or dialect.cast(str(label), kind)
 
     def number(self, number: float) -> str:
@@ -121,15 +116,11 @@ class Terms:
         one.
         """
         value, column = self.value(name), self.column(name)
-        numbers = (
-            [x for x in labels if isinstance(x, float) and abs(x) < 1e38]
-            if self.dialect.as_decimals
-            else []
-        )
+        decimals = labels if self.dialect.as_decimals else []
+        numbers = [x for x in decimals if isinstance(x, float) and abs(x) < 1e38]
+        singles = ((x, np.float32(x)) for x in numbers)
         widened = [
-            wide
-            for x in numbers
-            if (wide := float(np.float32(x))) != x == float(str(np.float32(x)))
+            float(single) for x, single in singles if float(single) != x == float(str(single))
         ]
         if not widened:
             return value
@@ -141,9 +132,8 @@ class Terms:
 def joined(operator: str, terms: Sequence[str]) -> str:
     """`a op b op c ...`, bracketed in groups so that it nests only as deep as a logarithm."""
     if len(terms) > _GROUP:
-        return joined(
-            operator, [f"({operator.join(group)})" for group in partition_all(_GROUP, terms)]
-        )
+        groups = partition_all(_GROUP, terms)
+        return joined(operator, [f"({operator.join(group)})" for group in groups])
     return operator.join(terms)
 
 
@@ -179,9 +169,8 @@ def first_matches(table: NodeTable, terms: Terms) -> list[tuple[str, int]]:
                 matches.append((joined(" AND ", [*tests, stays]), index))
         *smaller, largest = sorted(range(len(node.children)), key=lambda child: size[first + child])
         waiting.append((first + largest, tests))
-        waiting += [
-            (first + child, [*tests, _leads_to(node, child, terms)]) for child in reversed(smaller)
-        ]
+        for child in reversed(smaller):
+            waiting.append((first + child, [*tests, _leads_to(node, child, terms)]))
     return matches
 
 
@@ -209,13 +198,11 @@ def _or_later(
     split: Split, outcomes: list[int], later: str | bool, no_answer: tuple[int, ...], terms: Terms
 ) -> str:
     if later is True and isinstance(split, Groups) and unseen_outcome(split) in no_answer:
-        others = [
-            level for n, group in enumerate(split.groups) if n not in outcomes for level in group
-        ]
+        other_groups = (group for n, group in enumerate(split.groups) if n not in outcomes)
+        others = [level for group in other_groups for level in group]
         if others:  # all rows come this way but theirs
-            return any_of(
-                [terms.is_missing(split.feature), f"NOT ({terms.among(split.feature, others)})"]
-            )
+            is_other = terms.among(split.feature, others)
+            return any_of([terms.is_missing(split.feature), f"NOT ({is_other})"])
     ways = [_has_outcome(split, outcome, terms) for outcome in outcomes]
     if later:
         unanswered = [terms.is_missing(split.feature)]
@@ -247,7 +234,5 @@ def _factor(name: str, reach: Reach, terms: Terms) -> str:
         exceptions.append((terms.at_most(name, reach.high, negated=True), 0.0))
     for share, levels in groupby(reach.by_level.__getitem__, reach.by_level).items():
         exceptions.append((terms.among(name, levels), share))
-    return case(
-        [(test, terms.number(float(share))) for test, share in exceptions],
-        terms.number(float(reach.other)),
-    )
+    whens = [(test, terms.number(float(share))) for test, share in exceptions]
+    return case(whens, terms.number(float(reach.other)))

@@ -65,9 +65,8 @@ class Dialect:
 def dialect_named(name: str) -> Dialect:
     if name in _NOT_SQL:
         raise ValueError(f"dialect={name!r} is not SQL. Choose a database's, or use to_python.")
-    check_choice(
-        "dialect", name, tuple(dict.fromkeys([*_KNOWN, *(d.value for d in Dialects if d.value)]))
-    )
+    of_sqlglot = (dialect.value for dialect in Dialects if dialect.value)
+    check_choice("dialect", name, tuple(dict.fromkeys([*_KNOWN, *of_sqlglot])))
     dialect = _KNOWN.get(name, Dialect(name))
     if not dialect.is_tested:
         warnings.warn(
@@ -97,9 +96,8 @@ def _naive(moment: datetime) -> str:
 def _mysql_text(text: str) -> str:
     """What a backslash means depends on the server's mode."""
     is_plain = "\\" not in text and text.isprintable()
-    return (
-        f"_utf8mb4{_plainly(text, 'mysql')}" if is_plain else f"_utf8mb4 X'{text.encode().hex()}'"
-    )
+    literal = _plainly(text, "mysql") if is_plain else f" X'{text.encode().hex()}'"
+    return f"_utf8mb4{literal}"
 
 
 def _mysql_time(moment: datetime) -> str:
@@ -113,11 +111,8 @@ def _mysql_time(moment: datetime) -> str:
 
 def _postgres_text(text: str) -> str:
     """What a backslash means in plain quotes depends on a setting."""
-    return (
-        "E" + _plainly(text.replace("\\", "\\\\"), "sqlite")
-        if "\\" in text
-        else _plainly(text, "sqlite")
-    )
+    prefix = "E" if "\\" in text else ""
+    return prefix + _plainly(text.replace("\\", "\\\\"), "sqlite")
 
 
 def _clickhouse_time(moment: datetime) -> str:

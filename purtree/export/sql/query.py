@@ -47,36 +47,25 @@ class Query:
         table, terms = node_table(self.tree), self.terms
         matches = first_matches(table, terms)
         ends = [index for _, index in matches]
-        outputs = (
-            [("prediction", [terms.literal(table.labels[i]) for i in ends])]
-            if self.tree.classes
-            else []
-        )
+        outputs = []
+        if self.tree.classes:
+            outputs.append(("prediction", [terms.literal(table.labels[i]) for i in ends]))
         if self.proba or not self.tree.classes:
             numbers = table.answers[ends].T.tolist()
-            outputs += [
-                (name, list(map(terms.number, own)))
-                for name, own in zip(self._names(), numbers, strict=True)
-            ]
+            for name, own in zip(self._names(), numbers, strict=True):
+                outputs.append((name, list(map(terms.number, own))))
         if len(outputs) == 1 and not self.node:
-            return self._select(
-                [(outputs[0][0], _first_of(matches, outputs[0][1]))]
-                + [(name, terms.column(name)) for name in self.keep],
-                terms.source(),
-            )
+            prediction = outputs[0][0], _first_of(matches, outputs[0][1])
+            kept = [(name, terms.column(name)) for name in self.keep]
+            return self._select([prediction, *kept], terms.source())
 
         def looked_up(values: list[str]) -> str:
             by_number = dict(zip(map(str, table.number[ends].tolist()), values, strict=True))
-            return case(
-                list(by_number.items())[:-1],
-                [*by_number.values()][-1],
-                of=self._inner("node"),
-                indent=_INDENT,
-            )
+            *whens, (_, otherwise) = by_number.items()
+            return case(whens, otherwise, of=self._inner("node"), indent=_INDENT)
 
-        return self._nested(
-            [(name, looked_up(values)) for name, values in outputs], [self._node(matches)]
-        )
+        outer = [(name, looked_up(values)) for name, values in outputs]
+        return self._nested(outer, [self._node(matches)])
 
     def _blended(self) -> str:
         """Each answer times the share of the row that reaches it, added up; then the best class."""
@@ -98,9 +87,8 @@ class Query:
         outputs = [("prediction", self._best_class(totals[-n_outputs:]))] if tree.classes else []
         if self.proba or not tree.classes:
             outputs += zip(self._names(), totals, strict=False)
-        return self._nested(
-            outputs, inner + ([self._node(first_matches(table, terms))] if self.node else [])
-        )
+        node = [self._node(first_matches(table, terms))] if self.node else []
+        return self._nested(outputs, inner + node)
 
     def _best_class(self, scores: list[str]) -> str:
         labels, tie = list(map(self.terms.literal, self.tree.classes)), self.terms.number(TIE)
@@ -125,9 +113,8 @@ class Query:
         kept = [(f"kept{i}", self.terms.column(name)) for i, name in enumerate(self.keep)]
         source = self._select(inner + kept, self.terms.source())
         # An offset keeps these databases from working out an inner column once for each use.
-        source += {"sqlite": " LIMIT -1 OFFSET 0", "postgres": " OFFSET 0"}.get(
-            self.terms.dialect.name, ""
-        )
+        fences = {"sqlite": " LIMIT -1 OFFSET 0", "postgres": " OFFSET 0"}
+        source += fences.get(self.terms.dialect.name, "")
         outputs = outputs + [("node", self._inner("node"))] * self.node
         outputs += [(name, self._inner(f"kept{i}")) for i, name in enumerate(self.keep)]
         return self._select(outputs, f"(\n{source}\n) {self.terms.dialect.identifier('scores')}")

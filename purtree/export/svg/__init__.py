@@ -64,17 +64,14 @@ def to_svg(
     colouring = Colouring.of(tree, [caption.printed.index for caption in shown if caption.answer])
     legend, top = _legend(tree, colouring.key, width)
     placed, _, bottom = places(shown, table.parent.tolist(), _MARGIN, top)
-    body = [
-        _node(place, colouring, dim=bool(lit) and place.caption.printed.index not in lit)
-        for place in placed
-    ]
+    dimmed = {place.caption.printed.index for place in placed}.difference(lit) if lit else set()
+    body = [_node(place, colouring, dim=place.caption.printed.index in dimmed) for place in placed]
     footer, bottom = _footer(tree, shown, bottom, width)
     height = bottom + _MARGIN
     # A card of its own keeps the picture legible on a page of any colour.
     card = rect(0.5, 0.5, width - 1, height - 1, "#ffffff", rx=8, stroke=RULE)
-    title = element(
-        "title", canvas.escaped(f"Decision tree for {verbatim(tree.schema.target.name)}")
-    )
+    subject = f"Decision tree for {verbatim(tree.schema.target.name)}"
+    title = element("title", canvas.escaped(subject))
     return element(
         "svg",
         "\n".join(["", title, card, *legend, *body, *footer, ""]),
@@ -98,9 +95,8 @@ def _legend(tree: Tree[Stats], key: list[tuple[str, str]], width: float) -> tupl
         if x + 16 + text_width(short) > width - _MARGIN:
             x, y = _MARGIN, y + LINE + 3
         tooltip = element("title", canvas.escaped(label))
-        parts.append(
-            element("g", tooltip + rect(x, y - 10, 11, 11, colour, rx=2) + text(x + 15, y, short))
-        )
+        swatch = rect(x, y - 10, 11, 11, colour, rx=2)
+        parts.append(element("g", tooltip + swatch + text(x + 15, y, short)))
         x += text_width(short) + 26
     return parts, y + LINE
 
@@ -114,10 +110,8 @@ def _footer(
     if any(caption.takes_missing for caption in shown):
         y += LINE
         unless = ", unless a surrogate applies" * any(route.surrogates for route in routes)
-        parts += [
-            _badge(_MARGIN, y),
-            text(_MARGIN + BADGE, y, f"A missing value goes this way{unless}.", FAINT),
-        ]
+        meaning = f"A missing value goes this way{unless}."
+        parts += [_badge(_MARGIN, y), text(_MARGIN + BADGE, y, meaning, FAINT)]
     notes = {
         "A missing value is shared among the branches, by their width.": any(
             r.to == "blend" and r.weight for r in routes
@@ -128,12 +122,8 @@ def _footer(
             f"Folded: {sum(hidden):,} of {tree.n_leaves:,} leaves, down to depth {tree.depth:,}."
         ): hidden,
     }
-    for line in (
-        line
-        for note, applies in notes.items()
-        if applies
-        for line in canvas.wrapped(note, width - 2 * _MARGIN)
-    ):
+    applying = (note for note, applies in notes.items() if applies)
+    for line in (line for note in applying for line in canvas.wrapped(note, width - 2 * _MARGIN)):
         y += LINE
         parts.append(text(_MARGIN, y, line, FAINT))
     return parts, y
@@ -144,38 +134,20 @@ def _node(place: Place, colouring: Colouring, *, dim: bool) -> str:
     parts = [element("title", canvas.escaped(caption.tooltip))]
     if place.thickness < _HAIRLINE:  # a thin ribbon would fade where it runs steeply
         main_colour = max(colours, key=lambda colour: colour[1])[0]
-        parts.append(
-            element(
-                "path",
-                d=_ribbon(place, 0.5, 0.5),
-                fill="none",
-                stroke=main_colour,
-                stroke_opacity=0.7,
-                stroke_width=1.5,
-            )
-        )
+        outline = _ribbon(place, 0.5, 0.5)
+        stroke = {"stroke": main_colour, "stroke_opacity": 0.7, "stroke_width": 1.5}
+        parts.append(element("path", d=outline, fill="none", **stroke))
     for colour, start, stop in _stacked(colours):
         parts.append(element("path", d=_ribbon(place, start, stop), fill=colour, fill_opacity=0.45))
-        parts.append(
-            rect(
-                place.x,
-                place.top + start * place.thickness,
-                BAR,
-                (stop - start) * place.thickness,
-                colour,
-            )
-        )
-    lines = [
-        *((line, INK) for line in caption.condition),
-        *((line, FAINT) for line in caption.note),
-    ]
+        top, height = place.top + start * place.thickness, (stop - start) * place.thickness
+        parts.append(rect(place.x, top, BAR, height, colour))
+    lines = [(line, INK) for line in caption.condition] + [(line, FAINT) for line in caption.note]
     baseline = place.top - 5 - LINE * (len(lines) - 1)
     if caption.takes_missing:
         parts.append(_badge(place.start, baseline))
     for row, (line, fill) in enumerate(lines):
-        parts.append(
-            text(place.start + BADGE * caption.takes_missing, baseline + LINE * row, line, fill)
-        )
+        left = place.start + (BADGE if caption.takes_missing else 0)
+        parts.append(text(left, baseline + LINE * row, line, fill))
     if caption.answer:
         parts += _end(place, colouring.bar(caption.printed.index))
     return element("g", "".join(parts), **({"opacity": 0.45} if dim else {}))
@@ -207,9 +179,8 @@ def _ribbon(place: Place, start: float, stop: float) -> str:
     level, bar = number(place.start), number(place.x)
     if not place.caption.printed.depth:
         return f"M{level} {upper}H{bar}V{lower}H{level}Z"
-    from_upper, from_lower = (
-        number(place.source + share * place.source_thickness) for share in (start, stop)
-    )
+    from_upper = number(place.source + start * place.source_thickness)
+    from_lower = number(place.source + stop * place.source_thickness)
     left, bend = number(place.start - GUTTER), number(place.start - GUTTER / 2)
     return (
         f"M{left} {from_upper}C{bend} {from_upper} {bend} {upper} {level} {upper}H{bar}"

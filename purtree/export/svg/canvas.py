@@ -58,9 +58,8 @@ def text_width(text: str) -> float:
     def em(char: str) -> float:
         if columns(char) == 2 or char in "MWmw@%…":
             return 1.0
-        return (
-            0.33 if char in " .,:'!|iljI" else 0.78 if char.isupper() or not char.isascii() else 0.6
-        )
+        is_wide = char.isupper() or not char.isascii()
+        return 0.33 if char in " .,:'!|iljI" else 0.78 if is_wide else 0.6
 
     return FONT_SIZE * sum(map(em, text))
 
@@ -69,9 +68,8 @@ def wrapped(text: str, room: float, most_lines: int = 4) -> list[str]:
     """Lines within the room, broken at a space where there is one; the last may end in "…"."""
     lines, rest = list[str](), text[:600].replace("\n", " ")
     while text_width(rest) > room:
-        fits = next(
-            n for n in range(1, len(rest) + 1) if text_width(rest[: n + 1]) > room - FONT_SIZE
-        )
+        lengths = range(1, len(rest) + 1)
+        fits = next(n for n in lengths if text_width(rest[: n + 1]) > room - FONT_SIZE)
         after_break = max(rest.rfind(mark, 1, fits + 1) for mark in " _") + 1
         if len(lines) == most_lines - 1:
             return [*lines, rest[: after_break or fits] + "…"]
@@ -132,11 +130,8 @@ def _by_rate(table: NodeTable, ends: list[int]) -> Colouring:
     def ribbon(index: int) -> Stripes:
         excess = float(rates[index]) - usual
         # A rare event's highest rate is far above the rest, which the root keeps from fading.
-        position = (
-            math.sqrt(excess / ((high - usual) or 1))
-            if excess > 0
-            else excess / ((usual - low) or 1)
-        )
+        span = (high - usual if excess > 0 else usual - low) or 1
+        position = math.sqrt(excess / span) if excess > 0 else excess / span
         return [(rate_colour(position), 1.0)]
 
     def bar(index: int) -> Stripes:
@@ -145,9 +140,8 @@ def _by_rate(table: NodeTable, ends: list[int]) -> Colouring:
 
     key = [(rate_colour(-1), f"{event} {rate(low)}")] * (low < usual)
     key.append((rate_colour(0), f"{event} {rate(usual)} overall"))
-    return Colouring(
-        ribbon, bar, key + [(rate_colour(1), f"{event} {rate(high)}")] * (high > usual)
-    )
+    highest = [(rate_colour(1), f"{event} {rate(high)}")] if high > usual else []
+    return Colouring(ribbon, bar, key + highest)
 
 
 def _by_class(table: NodeTable, ends: list[int]) -> Colouring:
@@ -155,12 +149,10 @@ def _by_class(table: NodeTable, ends: list[int]) -> Colouring:
     classes = table.schema.target.levels
     codes = list(range(len(classes)))
     if len(classes) > _DISTINCT_HUES:
-        predicted = sum_by(
-            table.predictions[ends].astype(np.intp), table.weight[ends], len(classes)
-        )
-        codes = np.lexsort((-table.figures[0], -predicted)).tolist()[
-            : max(np.count_nonzero(predicted), _MOST_CLASSES_IN_KEY)
-        ]
+        answered = table.predictions[ends].astype(np.intp)
+        predicted = sum_by(answered, table.weight[ends], len(classes))
+        n_in_key = max(np.count_nonzero(predicted), _MOST_CLASSES_IN_KEY)
+        codes = np.lexsort((-table.figures[0], -predicted)).tolist()[:n_in_key]
     colour_of = {code: class_colour(place) for place, code in enumerate(codes)}
     key = [(colour_of[code], verbatim(classes[code])) for code in sorted(codes)]
     if n_others := len(classes) - len(codes):
@@ -168,10 +160,8 @@ def _by_class(table: NodeTable, ends: list[int]) -> Colouring:
 
     def stripes(index: int) -> Stripes:
         shares = table.answers[index]
-        listed = [
-            *zip(colour_of.values(), shares[codes].tolist(), strict=True),
-            (GREY, float(np.delete(shares, codes).sum())),
-        ]
+        rest = GREY, float(np.delete(shares, codes).sum())
+        listed = [*zip(colour_of.values(), shares[codes].tolist(), strict=True), rest]
         return [stripe for stripe in listed if stripe[1]]
 
     return Colouring(stripes, stripes, key)

@@ -91,9 +91,7 @@ def captions(
         )
 
     incomplete = {branch.split.feature for branch in table.branches if branch.missing.weight}
-    exact_tests = {
-        printed.index: printed.test for printed in printed_nodes(tree, verbatim, is_open)
-    }
+    exact_tests = {each.index: each.test for each in printed_nodes(tree, verbatim, is_open)}
     return list(map(caption, printed_nodes(tree, verbatim, is_open, ROOM)))
 
 
@@ -127,11 +125,8 @@ def _bound(threshold: float, column: Column, *, above: bool) -> str:
     if not column.is_temporal:
         digits, mark, power = value.partition("e")
         whole, _, decimals = digits.partition(".")
-        n_kept = (
-            6 + len(decimals) - len(decimals.lstrip("0"))
-            if abs(float(digits)) < 1
-            else max(6 - len(whole.lstrip("-")), 1)
-        )
+        n_zeros = len(decimals) - len(decimals.lstrip("0"))
+        n_kept = 6 + n_zeros if abs(float(digits)) < 1 else max(6 - len(whole.lstrip("-")), 1)
         if len(decimals) > n_kept + 1:
             value = f"{whole}.{decimals[:n_kept]}…{mark}{power}"
         value = with_separators(value, 5)  # a year has none
@@ -179,9 +174,8 @@ def places(
     for index, caption in shown.items():
         y = band_top[index] + bands[index].middle - drawn[index] / 2
         start, run = starts[caption.printed.depth], runs[caption.printed.depth]
-        placed.append(
-            Place(caption, start, start + run, y, drawn[index], source[index], true[index])
-        )
+        place = Place(caption, start, start + run, y, drawn[index], source[index], true[index])
+        placed.append(place)
         next_top, next_source = band_top[index] + bands[index].inset, y
         for child in children[index]:
             band_top[child], source[child] = next_top, next_source
