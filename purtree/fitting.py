@@ -131,10 +131,8 @@ def _warn_of_bare_root(grown: Tree[Stats], pruned: Tree[Stats], pruner: object) 
             f"The first split was on {split.feature!r}, whose {n_levels} levels can fit the "
             f"training rows by chance. Leave it out, or group its rare levels. {remedy}"
         )
-    warn(
-        "Pruning left a bare root, with one answer for all of "
-        f"{pruned.schema.target.name!r}. {remedy}"
-    )
+    target = pruned.schema.target.name
+    warn(f"Pruning left a bare root, with one answer for all of {target!r}. {remedy}")
 
 
 def _unpruned(grower: Grower[S]) -> Tree[S]:

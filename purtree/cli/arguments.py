@@ -152,11 +152,8 @@ def _add_training(command: argparse.ArgumentParser) -> None:
 
 
 def _add_pruning(command: argparse.ArgumentParser) -> None:
-    add = (
-        command.add_argument_group("in place of the algorithm's pruning")
-        .add_mutually_exclusive_group()
-        .add_argument
-    )
+    pruning = command.add_argument_group("in place of the algorithm's pruning")
+    add = pruning.add_mutually_exclusive_group().add_argument
     add("--no-prune", action="store_true", help="keep the full tree")
     add("--max-leaves", type=int, metavar="N", help="the best subtree of at most N leaves")
     add("--alpha", type=float, help="cost-complexity pruning at this price a leaf")

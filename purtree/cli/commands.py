@@ -51,10 +51,8 @@ def demo(given: Namespace) -> None:
     penguins = pt.datasets.penguins()
     held_out = _held_out(penguins, "species", classes=True)
     tree = pt.fit(penguins, "species", pt.classifier(), weights=~held_out)
-    print(
-        f"{tree}\n\nOn held-out penguins:\n"
-        f"{pt.evaluate(tree, penguins, 'species', weights=held_out)}"
-    )
+    scores = pt.evaluate(tree, penguins, "species", weights=held_out)
+    print(f"{tree}\n\nOn held-out penguins:\n{scores}")
 
 
 def fit(given: Namespace) -> None:
@@ -67,9 +65,8 @@ def fit(given: Namespace) -> None:
     table, target, weights, recipe = _training(given)
     method: _Method = pt.fit
     if given.distill:
-        method = partial(
-            pt.distill, seed=recipe.seed, **({} if given.price is None else {"price": given.price})
-        )
+        price = {} if given.price is None else {"price": given.price}
+        method = partial(pt.distill, seed=recipe.seed, **price)
     with _progress_bar() as report:
         whole = ProgressRange(report)
         tree = method(table, target, recipe, weights=weights, progress=whole.part(0, 0.5).advance)
@@ -77,10 +74,8 @@ def fit(given: Namespace) -> None:
     if given.output:
         pt.save(tree, given.output)
         if unsaved := unsaved_options(given):
-            print(
-                f"The saved tree does not hold {unsaved}. Pass that to predict too.",
-                file=sys.stderr,
-            )
+            message = f"The saved tree does not hold {unsaved}. Pass that to predict too."
+            print(message, file=sys.stderr)
     print(f"{tree}\n\n{score}")
 
 
@@ -125,15 +120,13 @@ def show(given: Namespace) -> None:
     tree, form = pt.load(given.model), given.format
     if isinstance(form, Unasked):
         form = FORMATS.get(Path(given.output or "").suffix.lower(), form)
-    options: dict[str, object] = (
-        {"numbers": given.numbers} if form in ("text", "rules", "dot", "svg") else {}
-    )
+    takes_numbers = form in ("text", "rules", "dot", "svg")
+    options: dict[str, object] = {"numbers": given.numbers} if takes_numbers else {}
     if form == "svg":
         options["max_depth"] = given.max_depth
     if form == "sql":
-        options = {
-            name: getattr(given, name) for name in ("table", "dialect", "keep", "proba", "node")
-        }
+        names = "table", "dialect", "keep", "proba", "node"
+        options = {name: getattr(given, name) for name in names}
     if given.file:
         if form != "html":
             raise ValueError(
@@ -192,16 +185,13 @@ def _honest_score(
             scores = pt.evaluate(trial, table, target, weights=weights * held_out)
     except pt.DataError as error:
         return f"There is no score, since a quarter of the rows cannot be held out. {error}"
-    return (
-        "On a held-out quarter of the rows, with a tree "
-        f"fitted in the same way to the rest:\n{scores}"
-    )
+    basis = "On a held-out quarter of the rows, with a tree fitted in the same way to the rest"
+    return f"{basis}:\n{scores}"
 
 
 def _check_output(output: str | None, *sources: str | None) -> None:
-    if output and Path(output).resolve() in [
-        Path(source).resolve() for source in sources if source
-    ]:
+    inputs = (Path(source).resolve() for source in sources if source)
+    if output and Path(output).resolve() in inputs:
         raise ValueError(f"-o {output} would overwrite the input. Choose another name.")
     if output and not Path(output).parent.is_dir():
         raise ValueError(f"-o {output}: there is no folder {Path(output).parent}. Make it first.")
@@ -226,11 +216,9 @@ def verify(given: Namespace) -> int:
     from purtree.laws.built_in import PARTS, Part
     from purtree.laws.checking import check_all
 
-    parts: list[Part] = (
-        [(given.criterion, _imported(given.criterion), laws.criterion_laws)]
-        if given.criterion
-        else PARTS
-    )
+    parts: list[Part] = PARTS
+    if given.criterion:
+        parts = [(given.criterion, _imported(given.criterion), laws.criterion_laws)]
     status = 0
     for name, part, laws_of in parts:
         applying = laws_of(part)
@@ -241,10 +229,8 @@ def verify(given: Namespace) -> int:
             print(violation, flush=True)
             status = 1
         else:
-            print(
-                report if given.criterion else f"{name}: {len(report.passed)} laws passed",
-                flush=True,
-            )
+            brief_report = f"{name}: {len(report.passed)} laws passed"
+            print(report if given.criterion else brief_report, flush=True)
     return status
 
 

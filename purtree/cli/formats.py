@@ -68,9 +68,8 @@ def _csv(data: bytes, given: Namespace) -> Records:
         raise ValueError(f"--sep {sep!r} cannot separate cells. Give one character.")
 
     def numbered() -> Iterator[tuple[int, Sequence[str]]]:
-        reader = csv.reader(
-            chain(io.StringIO(text), [_LAST_LINE]), delimiter=sep, skipinitialspace=sep != " "
-        )
+        lines = chain(io.StringIO(text), [_LAST_LINE])
+        reader = csv.reader(lines, delimiter=sep, skipinitialspace=sep != " ")
         line = given.skip_rows + 1
         try:
             for record in reader:
@@ -97,10 +96,8 @@ def _excel(data: bytes, given: Namespace) -> Records:
     if (name := given.sheet or names[0]) not in names:
         raise DataError(f"{given.file} has no sheet {name!r}. {suggestion(name, names)}")
     if len(names) > 1 and not given.sheet:
-        remark(
-            f"Read the sheet {name!r}. For another, pass --sheet: "
-            f"{', '.join(map(repr, names[1:]))}."
-        )
+        others = ", ".join(map(repr, names[1:]))
+        remark(f"Read the sheet {name!r}. For another, pass --sheet: {others}.")
     (sheet := book[name]).reset_dimensions()  # some programs state them wrongly
     rows = [list(map(_text, row)) for row in sheet.values]
     width = max(map(len, rows), default=0)
@@ -113,26 +110,18 @@ def _parquet(data: bytes, given: Namespace) -> Records:
         import pyarrow.parquet
     with _read_as(given.file, "a Parquet file"):
         table = pyarrow.parquet.ParquetFile(io.BytesIO(data)).read()
-    table = table.select(
-        [n for n, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
-    )
+    is_index = [name.startswith("__index_level_") for name in table.column_names]
+    table = table.select([number for number, is_so in enumerate(is_index) if not is_so])
     pieces = (
         zip(*(map(_text, column.to_pylist()) for column in piece.columns), strict=True)
         for piece in table.to_batches(1 << 16)
     )
-    declared = {
-        field.name: Declared(
-            [
-                _text(level)
-                for chunk in table[field.name].chunks
-                for level in chunk.dictionary.to_pylist()
-            ]
-            * field.type.ordered,
-            field.type.ordered,
-        )
-        for field in table.schema
-        if pyarrow.types.is_dictionary(field.type)
-    }
+    declared = {}
+    for field in table.schema:
+        if pyarrow.types.is_dictionary(field.type):
+            chunks = table[field.name].chunks if field.type.ordered else []
+            levels = [_text(level) for chunk in chunks for level in chunk.dictionary.to_pylist()]
+            declared[field.name] = Declared(levels, field.type.ordered)
     return Records(enumerate(chain([table.column_names], chain.from_iterable(pieces))), declared)
 
 
@@ -143,24 +132,18 @@ def _arff(data: bytes, given: Namespace) -> Records:
     with _read_as(given.file, "ARFF with numeric, nominal and string attributes"):
         content = arff.loads(text)
     header = [name for name, _ in content["attributes"]]
-    declared = {
-        name: Declared(kind) for name, kind in content["attributes"] if isinstance(kind, list)
-    }
-    return Records(
-        enumerate(chain([header], (list(map(_text, row)) for row in content["data"]))), declared
-    )
+    kinds = content["attributes"]
+    declared = {name: Declared(kind) for name, kind in kinds if isinstance(kind, list)}
+    rows = (list(map(_text, row)) for row in content["data"])
+    return Records(enumerate(chain([header], rows)), declared)
 
 
 def _text(cell: object) -> str:
     if cell is None or cell != cell:
         return ""
-    return (
-        Typed(exact(cell))
-        if isinstance(cell, float)
-        else Typed(cell)
-        if isinstance(cell, Decimal)
-        else str(cell)
-    )
+    if isinstance(cell, float):
+        return Typed(exact(cell))
+    return Typed(cell) if isinstance(cell, Decimal) else str(cell)
 
 
 def _decoded(data: bytes, given: Namespace) -> str:
@@ -198,11 +181,8 @@ def _separator(text: str) -> str:
 
 def _unzipped(data: bytes) -> bytes:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        files = [
-            name
-            for name in archive.namelist()
-            if not name.endswith("/") and not name.startswith("__MACOSX/")
-        ]
+        names = (name for name in archive.namelist() if not name.startswith("__MACOSX/"))
+        files = [name for name in names if not name.endswith("/")]
         if len(files) != 1:
             raise ValueError(f"it holds {len(files)} files, not one")
         return archive.read(files[0])

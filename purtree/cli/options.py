@@ -40,24 +40,16 @@ LIMITS: dict[str, tuple[Callable[[str], float], str]] = {
 def recipe_of(given: Namespace, classes: Sequence[pt.Label]) -> pt.Recipe[pt.Stats]:
     """Without classes, the recipe is for regression."""
     chosen: dict[str, Any] = {name: getattr(given, name) for name in (*PARTS, *LIMITS, "missing")}
-    options = {
-        name: PARTS[name][value] if name in PARTS else value
-        for name, value in chosen.items()
-        if value is not None
-    }
+    present = {name: value for name, value in chosen.items() if value is not None}
+    options = {name: PARTS[name][v] if name in PARTS else v for name, v in present.items()}
     if vars(given).get("distill") and given.algorithm == "cart":
         given = Namespace(**vars(given) | {"algorithm": "auto"})
     options |= _pruning(given) if "no_prune" in given else {}
     options["monotone"] = dict(map(_constraint, given.monotone)) or None
     if classes:
         return CLASS_RECIPES[given.algorithm](**options, **_class_options(given, classes))
-    if (
-        given.algorithm not in NUMBER_RECIPES
-        or given.event
-        or given.cost
-        or given.class_weight
-        or vars(given).get("confidence")
-    ):
+    for_classes = given.event, given.cost, given.class_weight, vars(given).get("confidence")
+    if given.algorithm not in NUMBER_RECIPES or any(for_classes):
         raise ValueError(
             "The target is read as a number, which needs --algorithm auto or cart, without --cost, "
             "--event, --class-weight or --confidence. If it holds classes, pass "
@@ -89,9 +81,8 @@ def _pruning(given: Namespace) -> dict[str, object]:
     if given.max_leaves is not None and given.algorithm == "auto":
         return {"max_leaves": given.max_leaves}
     if given.max_leaves is not None:
-        return {
-            "prune": pt.prune.lift(partial(pt.prune.to_leaves, n=given.max_leaves, risk="error"))
-        }
+        to_size = partial(pt.prune.to_leaves, n=given.max_leaves, risk="error")
+        return {"prune": pt.prune.lift(to_size)}
     if given.alpha is not None:
         return {"prune": pt.prune.lift(partial(pt.prune.cost_complexity, alpha=given.alpha))}
     if given.confidence is not None:
@@ -120,10 +111,7 @@ def _class_options(given: Namespace, classes: Sequence[pt.Label]) -> dict[str, A
     common = {"costs": costs or None, "event": given.event and label(given.event)}
     if given.class_weight == ["balanced"]:
         return common | {"class_weight": "balanced"}
-    pairs = [
-        (amount(weight, "--class-weight CLASS=WEIGHT"), name)
-        for name, _, weight in (item.rpartition("=") for item in given.class_weight)
-    ]
-    return common | {
-        "class_weight": {label(name): weight for weight, name in pairs} or None,
-    }
+    items = (item.rpartition("=") for item in given.class_weight)
+    pairs = [(amount(weight, "--class-weight CLASS=WEIGHT"), name) for name, _, weight in items]
+    class_weight = {label(name): weight for weight, name in pairs}
+    return common | {"class_weight": class_weight or None}

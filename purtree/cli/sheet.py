@@ -36,12 +36,8 @@ class Text:
         if len(rows) == len(self.codes):
             return self
         used, codes = np.unique(self.codes[rows], return_inverse=True)
-        return evolve(
-            self,
-            cells=[self.cells[code] for code in used.tolist()],
-            codes=codes,
-            lines=self.lines[rows],
-        )
+        cells = [self.cells[code] for code in used.tolist()]
+        return evolve(self, cells=cells, codes=codes, lines=self.lines[rows])
 
     def fault(self, cell: str, problem: str) -> DataError:
         line = self.lines[np.argmax(self.codes == self.cells.index(cell))]
@@ -52,30 +48,20 @@ def read_sheet(given: Namespace) -> dict[str, Text]:
     """The columns, with spaces trimmed and without blank rows and columns."""
     records = read_records(given)
     filled = _without_blanks(records.numbered)
-    named = [
-        part
-        for name in given.names
-        for part in (name.split(",") if len(given.names) == 1 else [name])
-    ]
+    named = given.names[0].split(",") if len(given.names) == 1 else list(given.names)
     line, header = (0, named) if named else next(filled, (0, []))
     if not header:
         raise DataError(f"{given.file} has only empty cells. Give a header and some rows.")
     names = [cell.strip() for cell in header]
     columns = _columns(_of_width(filled, names, "--names" if named else "the header"), len(names))
-    sheet = _named(
-        [
-            evolve(text, name=name, declared=records.declared.get(name))
-            for name, text in zip(names, columns, strict=True)
-        ],
-        line,
-    )
+    pairs = zip(names, columns, strict=True)
+    texts = [evolve(text, name=name, declared=records.declared.get(name)) for name, text in pairs]
+    sheet = _named(texts, line)
     if named and all(text.cells[:1] == [name] for name, text in sheet.items()):
         raise DataError("The first row repeats --names. Leave that out, or pass --skip-rows 1.")
     if not named and _is_data(sheet):
-        remark(
-            f"Warning: line {line} looks like a row of data, but is read as the header. "
-            f"{_NO_HEADER}."
-        )
+        doubt = f"line {line} looks like a row of data, but is read as the header"
+        remark(f"Warning: {doubt}. {_NO_HEADER}.")
     return sheet
 
 
@@ -86,9 +72,8 @@ def find(name: str, sheet: dict[str, Text], hint: str = "") -> str:
     matches = [column for column in sheet if loosely(column) == loosely(name)]
     if len(matches) != 1:
         advice = suggestion(name, sheet)
-        layout = (
-            "" if advice.endswith("?") else f" {TITLE}; for another separator, --sep. {_NO_HEADER}."
-        )
+        causes = f" {TITLE}; for another separator, --sep. {_NO_HEADER}."
+        layout = "" if advice.endswith("?") else causes
         raise DataError(f"The file has no column {name!r}{hint}. {advice}{layout}")
     return matches[0]
 
@@ -129,10 +114,8 @@ def _columns(records: Iterable[_Record], width: int) -> list[Text]:
     pieces = [np.zeros((width + 1, 0), dtype=np.intp)]
     for piece in partition_all(_ROWS_AT_ONCE, records):
         lines, rows = zip(*piece, strict=True)
-        codes = [
-            list(map(own.__getitem__, cells))
-            for own, cells in zip(known, zip(*rows, strict=True), strict=True)
-        ]
+        by_column = zip(known, zip(*rows, strict=True), strict=True)
+        codes = [list(map(own.__getitem__, cells)) for own, cells in by_column]
         pieces.append(np.array([*codes, lines]))
     table = np.hstack(pieces)
 
@@ -145,9 +128,7 @@ def _columns(records: Iterable[_Record], width: int) -> list[Text]:
 
 
 def _named(columns: list[Text], header_line: int) -> dict[str, Text]:
-    unnamed = [
-        number for number, text in enumerate(columns, start=1) if not text.name and any(text.cells)
-    ]
+    unnamed = [n for n, text in enumerate(columns, start=1) if not text.name and any(text.cells)]
     if unnamed == [1]:
         remark("Left out the first column, which has no name.")
     elif unnamed:
@@ -168,7 +149,6 @@ def _is_data(sheet: dict[str, Text]) -> bool:
     """Most names are numbers, or cells of their own columns. Numbers that count up are names."""
     numbers = [float(name) for name in sheet if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)", name)]
     counts_up = len(numbers) > 1 and (np.diff(numbers) == 1).all()
-    n_alike = len(numbers) * (not counts_up) + sum(
-        name in text.cells and not name[-1].isdigit() for name, text in sheet.items()
-    )
+    n_recurring = sum(name in text.cells and not name[-1].isdigit() for name, text in sheet.items())
+    n_alike = n_recurring + (0 if counts_up else len(numbers))
     return bool(2 * n_alike > len(sheet))

@@ -53,28 +53,24 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
     kept = has_target.nonzero()[0]
     texts = {name: text.take(kept) for name, text in sheet.items() if name not in ignored}
     row_weights = read_weights(texts.pop(weights), reader) if weights else np.ones(len(kept))
-    values = _features(
-        {name: text for name, text in texts.items() if name != target}, reader, categorical
-    )
+    of_features = {name: text for name, text in texts.items() if name != target}
+    values = _features(of_features, reader, categorical)
     table: dict[str, Collection[object]] = {
         name: by_row(values[name], texts[name]) for name in values
     }
     for name in set(categorical) & set(values):  # so that the library knows them to be meant
         table[name] = _as_categories(values[name], texts[name].codes, texts[name].declared)
     y = sheet[target]
-    table[target] = (
-        _as_categories(targets, y.codes[kept], y.declared)
-        if is_classes
-        else by_row(targets, y)[kept]
-    )
+    if is_classes:
+        table[target] = _as_categories(targets, y.codes[kept], y.declared)
+    else:
+        table[target] = by_row(targets, y)[kept]
 
     _report(values, texts, target, "classification" if is_classes else "regression")
     notes = spelling_warning(targets, y) + gap_warning(values | {target: targets})
     notes += amount_warning(targets, target, len(kept)) if is_classes and not task else []
     if n_left_out := len(has_target) - len(kept):
-        notes.append(
-            f"Left out {layout.counted(n_left_out, 'row')} without a value for {target!r}."
-        )
+        notes.append(f"Left out {counted(n_left_out, 'row')} without a value for {target!r}.")
     remark("".join(f"{note}\n" for note in notes))
     return table, target, row_weights
 
@@ -136,10 +132,8 @@ def by_row(values: Parsed, text: Text) -> NDArray[np.generic]:
 def _as_categories(values: Parsed, codes: Ints, declared: Declared | None) -> Categorical:
     listed, ordered = declared or Declared()
     place = {level.strip(): n for n, level in enumerate(dict.fromkeys(listed))}
-    levels = sorted(
-        {value for value in values if value is not None},
-        key=lambda level: (place.get(str(level), 0), level),
-    )
+    present = {value for value in values if value is not None}
+    levels = sorted(present, key=lambda level: (place.get(str(level), 0), level))
     return Categorical(map(values.__getitem__, codes.tolist()), levels=levels, ordered=ordered)
 
 
@@ -150,9 +144,8 @@ def _described(values: Parsed, text: Text) -> list[str | float]:
         return ["empty", n_missing]
     if not isinstance(known[0], str):
         return ["dates" if isinstance(known[0], date) else "numbers", n_missing]
-    examples = ", ".join(shown(level)[:20] for level in sorted(map(str, known))[:4]) + ", ..." * (
-        len(known) > 4
-    )
+    first = [shown(level)[:20] for level in sorted(map(str, known))[:4]]
+    examples = ", ".join([*first, "..."] if len(known) > 4 else first)
     return [f"{layout.counted(len(known), 'level')}: {examples}", n_missing]
 
 
@@ -177,42 +170,28 @@ class NewRows:
         """`X, y, weights`, without the rows that lack a target."""
         target, given = self.tree.schema.target, self.given
         names = [given.target] if given.target else self.tree.meaning.columns or [target.name]
-        texts = [
-            self.sheet[find(name, self.sheet, ", the target (see --target)")] for name in names
-        ]
+        texts = [self.sheet[find(n, self.sheet, ", the target (see --target)")] for n in names]
         y = np.array([by_row(self.reader.as_trained(text, target), text) for text in texts]).T
         kept = (((y == y) & np.not_equal(y, np.array(None))).all(axis=1)).nonzero()[0]
         if len(kept) < len(y):
-            remark(
-                f"Left out {counted(len(y) - len(kept), 'row')} without a value for "
-                f"{target.name!r}."
-            )
+            left_out = counted(len(y) - len(kept), "row")
+            remark(f"Left out {left_out} without a value for {target.name!r}.")
         weights = np.ones(len(kept))
         if given.weights:
-            weights = read_weights(
-                self.sheet[find(given.weights, self.sheet, " for --weights")].take(kept),
-                self.reader,
-            )
-        return (
-            {name: np.asarray(values)[kept] for name, values in self.features().items()},
-            y[kept],
-            weights,
-        )
+            of_weights = self.sheet[find(given.weights, self.sheet, " for --weights")]
+            weights = read_weights(of_weights.take(kept), self.reader)
+        X = {name: np.asarray(values)[kept] for name, values in self.features().items()}
+        return X, y[kept], weights
 
     def as_written(self, names: list[str]) -> list[tuple[str, Sequence[object]]]:
         texts = map(self.sheet.__getitem__, listed_columns(names, self.sheet, "--keep"))
-        return [
-            (text.name, list(map(text.cells.__getitem__, text.codes.tolist()))) for text in texts
-        ]
+        return [(text.name, [text.cells[code] for code in text.codes.tolist()]) for text in texts]
 
     def _feature(self, column: Column) -> Collection[object]:
         text = self.sheet[find(column.name, self.sheet, ", which the tree tests")]
         values = self.reader.as_trained(text, column)
-        if unseen := [
-            v
-            for v in values
-            if isinstance(v, str) and codes_of(column).keys().isdisjoint(spellings(v))
-        ]:
+        seen = codes_of(column).keys()
+        if unseen := [v for v in values if isinstance(v, str) and seen.isdisjoint(spellings(v))]:
             remark(
                 f"Column {column.name!r} has {counted(len(unseen), 'level')} that the tree never "
                 f"saw, such as {unseen[0]!r:.60}."
@@ -252,10 +231,8 @@ def gap_warning(columns: dict[str, Parsed]) -> list[str]:
     for mark in "?", "NA", "N/A", "#N/A", "NULL", "NaN", "nan":
         if names := [repr(name) for name, values in columns.items() if mark in values]:
             listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
-            notes.append(
-                f"Warning: {mark!r} is read as a level of {listed}. If it means missing, pass "
-                f"--na {shlex.quote(mark)}."
-            )
+            remedy = f"If it means missing, pass --na {shlex.quote(mark)}."
+            notes.append(f"Warning: {mark!r} is read as a level of {listed}. {remedy}")
     return notes
 
 

@@ -123,15 +123,9 @@ def tradeoff(
     sizes, answers, largest = sorted({min(size, most) for size in (*_SIZES, most)}), [], 1
     for number, fold in enumerate(every):
         with _limited(threads, problem.rows):
-            pupil, model = taught(
-                evolve(
-                    problem, rows=rows.take(fold.train), searched=problem.searched.take(fold.train)
-                ),
-                tutor,
-                _PRICE,
-                threads,
-                whole.piece(number, len(every)),
-            )
+            own_rows, searched = rows.take(fold.train), problem.searched.take(fold.train)
+            part = evolve(problem, rows=own_rows, searched=searched)
+            pupil, model = taught(part, tutor, _PRICE, threads, whole.piece(number, len(every)))
         tested, largest = rows.features.take(fold.test), max(largest, pupil.tree.n_leaves)
         trees = (pupil.finished(to_leaves(pupil.tree, size)) for size in sizes)
         by_teacher = model(whole_rows(rows, fold.test), tested)
@@ -150,16 +144,13 @@ def tradeoff(
 
 def _scores(problem: Problem, rows: Rows, own: Floats, teachers: Floats) -> dict[str, float]:
     target, has_classes = problem.target, bool(problem.target.column.levels)
-    score, names = (
-        (class_scores, ["accuracy", "auc", "brier"]) if has_classes else (number_scores, ["r2"])
-    )
+    score = class_scores if has_classes else number_scores
+    names = ["accuracy", "auc", "brier"] if has_classes else ["r2"]
     ours, theirs = (score(target, rows, answers) for answers in (own, teachers))
     imitation = score(target, evolve(rows, target=target.decide(teachers)), own)
-    return (
-        {name: getattr(ours, name) for name in names}
-        | {"agreement": getattr(imitation, names[0])}
-        | {f"teacher_{name}": getattr(theirs, name) for name in names}
-    )
+    of_tree = {name: getattr(ours, name) for name in names}
+    of_teacher = {f"teacher_{name}": getattr(theirs, name) for name in names}
+    return of_tree | {"agreement": getattr(imitation, names[0])} | of_teacher
 
 
 def _prepared(
@@ -224,7 +215,6 @@ def _limited(threads: int | None, rows: Rows) -> AbstractContextManager[object]:
     from threadpoolctl import threadpool_limits
 
     is_small = len(rows) * len(rows.schema.features) < _CELLS_FOR_THREADS
-    limits: AbstractContextManager[object] = threadpool_limits(
-        1 if is_small else Workers.of(threads).count
-    )
+    n_threads = 1 if is_small else Workers.of(threads).count
+    limits: AbstractContextManager[object] = threadpool_limits(n_threads)
     return limits

@@ -49,17 +49,11 @@ class Encoding:
         y = rows.target.astype(np.float64)
         is_nominal = np.array([column.kind == "nominal" for column in columns])
         is_wide = is_nominal & (np.array([len(column.levels) for column in columns]) > _MOST_LEVELS)
-        targets = (
-            one_hot(y, commonest(y, 1 if len(classes) == 2 else _MOST_CLASSES)).T
-            if classes
-            else [y]
-        )
+        n_followed = 1 if len(classes) == 2 else _MOST_CLASSES
+        targets = one_hot(y, commonest(y, n_followed)).T if classes else [y]
         part = dealt_folds(len(rows), None, _PARTS, seed)
-        means = [
-            (f, _level_means(rows, f, target, part))
-            for target in targets
-            for f in is_wide.nonzero()[0].tolist()
-        ]
+        wide = is_wide.nonzero()[0].tolist()
+        means = [(f, _level_means(rows, f, target, part)) for target in targets for f in wide]
         return Encoding(is_nominal & ~is_wide, means, part)
 
     def table(self, features: Matrix, *, is_training: bool = False) -> Floats:
@@ -135,12 +129,11 @@ def _booster(problem: Problem, fold: Fold, seed: int) -> Callable[[Matrix], Floa
 
 def _unfitted(problem: Problem, encoding: Encoding, seed: int) -> Any:
     target, padding = problem.target, np.zeros(len(encoding.means), dtype=bool)
+    directions = np.append(problem.directions, padding)
     options = _BOOSTING | {
         "max_depth": 4 if len(problem.rows) < _MANY_ROWS else 7,
         "categorical_features": np.append(encoding.is_category, padding),
-        "monotonic_cst": np.append(problem.directions, padding)
-        if problem.directions.any()
-        else None,
+        "monotonic_cst": directions if directions.any() else None,
         "random_state": seed,
     }
     if target.column.levels:

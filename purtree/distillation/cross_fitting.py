@@ -32,15 +32,8 @@ def taught(
     for number, piece in enumerate(pieces):
         progress.advance(_TEACHING_SHARE * (1 + number / len(pieces)) / 2)
         answers.append(model(rows.origin[sources[piece]], features.take(piece)))
-    pupil = Pupil.of(
-        problem,
-        features,
-        _in_range(np.vstack(answers), problem),
-        loss,
-        price,
-        threads,
-        progress.part(_TEACHING_SHARE, 0.98),
-    )
+    targets, rest = _in_range(np.vstack(answers), problem), progress.part(_TEACHING_SHARE, 0.98)
+    pupil = Pupil.of(problem, features, targets, loss, price, threads, rest)
     return pupil, model
 
 
@@ -56,9 +49,8 @@ def cross_fitted(
         answers.append(models[-1](whole_rows(rows, fold.test), rows.features.take(fold.test)))
     tested, held_out = np.concatenate([fold.test for fold in folds]), np.vstack(answers)
     y, shares = rows.target[tested], shares_of(rows.weights_or_ones()[tested])
-    loss = float(
-        problem.target.answer_losses()["deviance"](y, _in_range(held_out, problem)) @ shares
-    )
+    deviance = problem.target.answer_losses()["deviance"]
+    loss = float(deviance(y, _in_range(held_out, problem)) @ shares)
     if teacher.given is not None and len(tested) >= LEAST_ROWS:
         _warn_if_no_use(problem.target.column, y, held_out, shares)
 
@@ -98,6 +90,5 @@ def _folds(problem: Problem, teacher: Teacher) -> list[Fold]:
 
 def _in_range(answers: Floats, problem: Problem) -> Floats:
     """A deviance needs answers above 0."""
-    return (
-        np.maximum(answers, 1e-6 * problem.rows.target.mean()) if problem.target.power else answers
-    )
+    least = 1e-6 * problem.rows.target.mean()
+    return np.maximum(answers, least) if problem.target.power else answers

@@ -61,10 +61,8 @@ class Pupil:
         made = Grower.of(_made_problem(problem, features, answers), None, threads)
         grown = made.grow(None, progress)
         # Most of it could never pay for its leaves, and need not be sent rows again.
-        grown = cost_complexity(
-            _with_risks(grown, problem.target),
-            _SPARE * price * teacher_loss * grown.root.stats.weight,
-        )
+        alpha = _SPARE * price * teacher_loss * grown.root.stats.weight
+        grown = cost_complexity(_with_risks(grown, problem.target), alpha)
         real = Grower.of(problem, None, threads)
         backed = _recounted(real, grown.root, int(problem.recipe.min_leaf))
         tree = _with_risks(made.tree(_recounted(made, backed)), problem.target)
@@ -92,15 +90,10 @@ def _made_problem(problem: Problem, features: Matrix, answers: Floats) -> Proble
     recipe, rows, target = problem.recipe, problem.rows, problem.target
     n_copies, n_classes = len(answers) // len(rows), len(target.column.levels)
     y = answers[:, target.followed] if n_classes <= 2 else answers
-    made = Rows(
-        evolve(rows.schema, target=Column(target.column.name, "real")),
-        features,
-        y,
-        None if rows.weights is None else np.tile(rows.weights, n_copies),
-        np.arange(len(y)),
-        len(y),
-        tuple(map(str, range(n_classes))) * (n_classes > 2),
-    )
+    schema = evolve(rows.schema, target=Column(target.column.name, "real"))
+    weights = None if rows.weights is None else np.tile(rows.weights, n_copies)
+    names = tuple(map(str, range(n_classes))) if n_classes > 2 else ()
+    made = Rows(schema, features, y, weights, np.arange(len(y)), len(y), names)
     return problem_of(made, _made_recipe(recipe, target, n_copies, len(y)))
 
 
@@ -139,9 +132,8 @@ def _with_risks(tree: Tree[Stats], target: Target[Any]) -> Tree[Stats]:
 
 
 def _recounted(grower: Grower[Stats], root: Node[Stats], least_rows: int = 1) -> Node[Stats]:
-    return sent_through(
-        grower.context, [root], grower.root().entries, Recount(least_rows=least_rows)
-    )[0]
+    recount = Recount(least_rows=least_rows)
+    return sent_through(grower.context, [root], grower.root().entries, recount)[0]
 
 
 def _nats(chances: Floats) -> Floats:
@@ -166,8 +158,6 @@ def _divergence_of_two(means: Floats) -> Floats:
 
 
 def divergence(n_classes: int) -> RegressionCriterion | CustomTarget:
-    return (
-        CustomTarget(_statistics, _divergence)
-        if n_classes > 2
-        else RegressionCriterion(_statistics, _divergence_of_two)
-    )
+    if n_classes > 2:
+        return CustomTarget(_statistics, _divergence)
+    return RegressionCriterion(_statistics, _divergence_of_two)

@@ -33,9 +33,8 @@ def sources_of_cells(rows: Rows, draws: np.random.Generator) -> Ints:
         return own
     search = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, n_rows - 1), algorithm="brute")
     near = search.fit(_coordinates(rows)).kneighbors(return_distance=False)
-    donors = np.take_along_axis(
-        near[None], draws.integers(near.shape[1], size=(n_copies, n_rows, _DONORS)), axis=2
-    )
+    picks = draws.integers(near.shape[1], size=(n_copies, n_rows, _DONORS))
+    donors = np.take_along_axis(near[None], picks, axis=2)
     shape = (n_copies, n_rows, n_features)
     donor = np.take_along_axis(donors, draws.integers(_DONORS, size=shape), axis=2)
     return np.concatenate([own, np.where(draws.random(shape) < 0.5, donor, own)])
@@ -64,42 +63,31 @@ def _coordinates(rows: Rows) -> Floats:
         is_missing = np.isnan(values)
         lacking = [is_missing * _LEVEL_SCALE] * bool(is_missing.any())
         if column.kind == "nominal":
-            return np.column_stack(
-                [one_hot(values, commonest(values, _MOST_LEVELS)) * _LEVEL_SCALE, *lacking]
-            )
+            indicators = one_hot(values, commonest(values, _MOST_LEVELS))
+            return np.column_stack([indicators * _LEVEL_SCALE, *lacking])
         known = np.sort(values[~is_missing])
-        rank = np.where(
-            is_missing,
-            0,
-            known.searchsorted(values) + known.searchsorted(values, "right") - len(known),
-        )
+        centred = known.searchsorted(values) + known.searchsorted(values, "right") - len(known)
+        rank = np.where(is_missing, 0, centred)
         return np.column_stack([rank / (rank.std() or 1), *lacking])
 
-    return np.hstack(
-        [
-            of_feature(column, rows.features.column(f))
-            for f, column in enumerate(rows.schema.features)
-        ]
-    )
+    columns = enumerate(rows.schema.features)
+    return np.hstack([of_feature(column, rows.features.column(f)) for f, column in columns])
 
 
 def like(X: Table, names: Sequence[str], sources: Ints) -> Any:
     """A table of X's own kind, with its features, whose cells come from `sources[row, feature]`."""
     if isinstance(X, Mapping):
         keys = {str(key): key for key in X}
-        return {
-            keys[name]: _taken(X[keys[name]], rows)
-            for name, rows in zip(names, sources.T, strict=True)
-        }
+        by_name = zip(names, sources.T, strict=True)
+        return {keys[name]: _taken(X[keys[name]], rows) for name, rows in by_name}
     if isinstance(X, np.ndarray) and X.dtype.names:
         table = X[list(names)][sources[:, 0]]
         for name, rows in zip(names, sources.T, strict=True):
             table[name] = X[name][rows]
         return table
     if isinstance(X, np.ndarray | list | tuple):
-        cells = (X if isinstance(X, np.ndarray) else np.array(X, dtype=object))[
-            sources, [int(name[1:]) for name in names]
-        ]
+        array = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+        cells = array[sources, [int(name[1:]) for name in names]]
         return cells if isinstance(X, np.ndarray) else cells.tolist()
     frame = nw.from_native(cast("Any", X), eager_only=True)
     keys = {str(key): key for key in frame.columns}
@@ -122,12 +110,9 @@ def as_numbers(real: Rows, features: Matrix, *, keeps_missing: bool) -> Floats:
             return values if keeps_missing else np.nan_to_num(values, nan=np.median(finite))
         return np.column_stack([np.nan_to_num(values, nan=np.median(finite)), np.isnan(values)])
 
-    return np.column_stack(
-        [
-            of_feature(column, real.features.column(f), features.column(f))
-            for f, column in enumerate(real.schema.features)
-        ]
-    )
+    columns = enumerate(real.schema.features)
+    encoded = [of_feature(c, real.features.column(f), features.column(f)) for f, c in columns]
+    return np.column_stack(encoded)
 
 
 def _taken(values: Any, rows: Ints) -> object:
@@ -136,8 +121,6 @@ def _taken(values: Any, rows: Ints) -> object:
     if (series := nw.from_native(values, series_only=True, pass_through=True)) is not values:
         return nw.maybe_reset_index(series[rows]).to_native()
     cells = list(map(list(values).__getitem__, rows.tolist()))
-    return (
-        Categorical(cells, levels=values.levels, ordered=values.ordered)
-        if isinstance(values, Categorical)
-        else cells
-    )
+    if isinstance(values, Categorical):
+        return Categorical(cells, levels=values.levels, ordered=values.ordered)
+    return cells

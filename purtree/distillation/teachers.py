@@ -54,9 +54,8 @@ class Teacher:
                 f"or a function of a table."
             )
         # A stack shows its predict_proba only once its default final estimator is fitted.
-        has_chances = hasattr(given, "predict_proba") or any(
-            getattr(part, "final_estimator", "") is None for part in _parts(given)
-        )
+        finals = (getattr(part, "final_estimator", "") for part in _parts(given))
+        has_chances = hasattr(given, "predict_proba") or any(final is None for final in finals)
         if is_classifier(given) != has_classes or (has_classes and not has_chances):
             needed = "a classifier with predict_proba" if has_classes else "a regressor"
             raise ValueError(f"teacher={given!r:.60} cannot teach this recipe. Give {needed}.")

@@ -90,11 +90,9 @@ def fit(
     categorical = categorical if hasattr(categorical, "__len__") else list(categorical)
 
     def count(partition: Any, number: int) -> TableProfile | None:
-        return (
-            TableProfile.of(partition, y, weights, categorical, recipe)
-            if has_weight(partition, weights)
-            else None
-        )
+        if not has_weight(partition, weights):
+            return None
+        return TableProfile.of(partition, y, weights, categorical, recipe)
 
     profile = over_partitions(X, count, TableProfile.merged)
     if profile is None:
@@ -103,13 +101,9 @@ def fit(
     reading = Reading(y, weights, profile.schema, problem.target, plan)
     context = _context(X, reading, problem, profile)
     root = RemoteFrontier(context, (), np.array([0]), np.array([profile.mean_target]))
-    growth = growth_by(
-        problem.recipe,
-        root,
-        Position.at(recipe),
-        progress and ProgressRange(progress),
-        plan.early_stop(problem) if plan else None,
-    )
+    reporting = ProgressRange(progress) if progress else None
+    early_stop = plan.early_stop(problem) if plan else None
+    growth = growth_by(problem.recipe, root, Position.at(recipe), reporting, early_stop)
     grown: Tree[S] = problem.tree(subtrees(run(growth), problem)[0])
     if validation is not None:
         grown = pre_pruned(grown, _validation_losses(grown, validation, reading))
@@ -161,9 +155,8 @@ def _context(
     frame: DataFrame, reading: Reading, problem: Problem, profile: TableProfile
 ) -> RemoteContext:
     cuts, edges = {}, {}
-    for f, (column, sketch) in enumerate(
-        zip(profile.schema.features, profile.sketches, strict=True)
-    ):
+    sketched = zip(profile.schema.features, profile.sketches, strict=True)
+    for f, (column, sketch) in enumerate(sketched):
         if not column.is_categorical:
             cuts[f] = own = sketch.cuts(column.name, problem.recipe.split_numeric)
             # A column that may be cut anywhere has so few values that each is a bin.
@@ -177,12 +170,9 @@ def _context(
 def _losses(
     tree: Tree[Stats], frame: DataFrame, reading: Reading, figures: RowFigures | None = None
 ) -> Losses | None:
-    return reading.reduce(
-        frame,
-        partial(node_losses, node_table(tree), figures=figures),
-        Losses.__add__,
-        node_table(tree).tested,
-    )
+    table = node_table(tree)
+    of_rows = partial(node_losses, table, figures=figures)
+    return reading.reduce(frame, of_rows, Losses.__add__, table.tested)
 
 
 def _validation_losses(tree: Tree[Stats], validation: Validation, reading: Reading) -> Losses:
@@ -190,11 +180,8 @@ def _validation_losses(tree: Tree[Stats], validation: Validation, reading: Readi
         return validation_losses(tree, validation)
     X, y, weights = (*validation, None)[:3]
     _check_table(X, y, weights)
-    losses = _losses(
-        tree,
-        validation[0],
-        evolve(reading, y=str(y), weights=cast("str | None", weights), plan=None),
-    )
+    reading = evolve(reading, y=str(y), weights=cast("str | None", weights), plan=None)
+    losses = _losses(tree, validation[0], reading)
     if losses is None:
         raise DataError("The validation table has no rows of positive weight. Give at least one.")
     return losses

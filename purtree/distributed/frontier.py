@@ -89,9 +89,8 @@ class RemoteFrontier:
         """One pass gives the totals and, if the nodes are above `max_depth`, the histograms."""
         context, names = self.context, self.context.columns.names
         bins = None if len(self.way) == context.recipe.max_depth else context.bins
-        request = Request(
-            self.way, self.place, self.centre, context.summing, bins, context.is_whole
-        )
+        way, place, centre = self.way, self.place, self.centre
+        request = Request(way, place, centre, context.summing, bins, context.is_whole)
         on_the_way = {names[f] for routes in self.way for f in routes.questions.feature.tolist()}
         needed = names if bins else tuple(sorted(on_the_way))
         report = context.reading.reduce(context.frame, request, Report.merged, needed)
@@ -128,9 +127,8 @@ class RemoteBatch:
         schema = context.columns.schema
         if schema.features[feature].is_categorical:
             n_levels = np.full(n_nodes, n_bins - 1)
-            cells = tabulate(
-                statistics, entry, node * n_bins + code, n_bins, every_node, pair, n_levels
-            )
+            key = node * n_bins + code
+            cells = tabulate(statistics, entry, key, n_bins, every_node, pair, n_levels)
             splitter = context.recipe.split_categorical
             ordered = schema.features[feature].kind == "ordinal"
             return search_categories(batch, statistics, cells, schema, splitter, ordered=ordered)
@@ -142,9 +140,8 @@ class RemoteBatch:
         starts = node.searchsorted(np.arange(n_nodes + 1))
         rank = np.where(code == n_bins - 1, MISSING_RANK, code)
         runs = SortedRuns(entry, starts, every_node, pair, rank)
-        return search_numbers(
-            batch, statistics, runs, context.columns.cuts[feature], splits_between
-        )
+        cuts = context.columns.cuts[feature]
+        return search_numbers(batch, statistics, runs, cuts, splits_between)
 
     def divide(self, choices: Choices) -> tuple[Children, list[Ints], Iterator[Frontier]]:
         """The routes follow from the histograms, by sending each bin where its rows would go."""
@@ -157,9 +154,8 @@ class RemoteBatch:
         destination = settled(destination, weigh(known), starts)
         fraction = shares_of(weigh(known), starts)
         is_destination = np.arange(len(parent)) == (starts[:-1] + destination)[parent]
-        sums = known + missing[:, parent] * np.where(
-            destination[parent] == BLEND, fraction, is_destination
-        )
+        share_of_missing = np.where(destination[parent] == BLEND, fraction, is_destination)
+        sums = known + missing[:, parent] * share_of_missing
 
         searched = self.searched[choices.node]
         splitting = (self.frontier.place >= 0).nonzero()[0][searched]
@@ -167,14 +163,8 @@ class RemoteBatch:
         question[splitting] = np.arange(len(splitting))
         first_child[splitting] = starts[:-1]
         width[splitting] = n_children
-        routes = Routes(
-            question,
-            questions,
-            MissingRoutes.of(destination, None, schema),
-            first_child,
-            width,
-            fraction,
-        )
+        if_missing = MissingRoutes.of(destination, None, schema)
+        routes = Routes(question, questions, if_missing, first_child, width, fraction)
         centre = context.summing.child_centres(self.frontier.centre[searched][parent], sums)
         way = (*self.frontier.way, routes)
 
@@ -209,9 +199,8 @@ class RemoteBatch:
         whole = np.rint(own / self.unit[:, node]).astype(np.int64)
         weights = weighing(whole)
         np.maximum(weights, weighing(own) > 0, out=weights)
-        return DenseStatistics(
-            whole, self.unit, weights.sum(axis=0), sums[ENTRIES].astype(np.int64)
-        )
+        n_entries = sums[ENTRIES].astype(np.int64)
+        return DenseStatistics(whole, self.unit, weights.sum(axis=0), n_entries)
 
     def _values(self, feature: int, code: Ints) -> Floats:
         """A value that stands for each bin: its upper edge, or its level."""

@@ -39,14 +39,10 @@ class Moments:
         """By the difference of the means, which loses no digits however large they are."""
         weight = self.weight + other.weight
         share, apart = quotient(other.weight, weight), other.mean - self.mean
-        return Moments(
-            weight,
-            np.where(self.weight == 0, other.mean, self.mean + apart * share),
-            self.squares + other.squares + apart * (apart * share * self.weight),
-            np.minimum(self.least, other.least),
-            np.maximum(self.most, other.most),
-            self.sizes + other.sizes,
-        )
+        mean = np.where(self.weight == 0, other.mean, self.mean + apart * share)
+        squares = self.squares + other.squares + apart * (apart * share * self.weight)
+        least, most = np.minimum(self.least, other.least), np.maximum(self.most, other.most)
+        return Moments(weight, mean, squares, least, most, self.sizes + other.sizes)
 
 
 class Terms(NamedTuple):
@@ -137,14 +133,8 @@ def _moments(y: Floats, node: Ints, own: Floats, centre: Floats) -> Moments:
     weight = sum_by(node, weights, n_nodes)
     mean = centre + quotient(sum_by(node, weights * (y - centre.take(node)), n_nodes), weight)
     squares = sum_by(node, weights * np.square(y - mean.take(node)), n_nodes)
-    return Moments(
-        weight,
-        mean,
-        squares,
-        least,
-        most,
-        np.array([sum_by(node, size, n_nodes) for size in np.abs(own)]),
-    )
+    sizes = np.array([sum_by(node, size, n_nodes) for size in np.abs(own)])
+    return Moments(weight, mean, squares, least, most, sizes)
 
 
 @frozen(eq=False)
@@ -181,11 +171,8 @@ class Report:
 
     def merged(self, other: "Report") -> "Report":
         moments = self.moments and other.moments and self.moments.merged(other.moments)
-        return Report(
-            _added(self.totals, other.totals),
-            moments,
-            list(map(_added, self.histograms, other.histograms)),
-        )
+        histograms = list(map(_added, self.histograms, other.histograms))
+        return Report(_added(self.totals, other.totals), moments, histograms)
 
 
 @frozen(eq=False)
@@ -210,15 +197,12 @@ class Request:
     def completed(self, report: Report) -> Report:
         def with_counts(sums: Floats) -> Floats:
             sums = sums.astype(np.float64, copy=False)
-            return (
-                np.concatenate([[self.summing.measure.weight(sums)] * OWN, sums])
-                if self.is_whole
-                else sums
-            )
+            if not self.is_whole:
+                return sums
+            return np.concatenate([[self.summing.measure.weight(sums)] * OWN, sums])
 
-        return Report(
-            with_counts(report.totals), report.moments, list(map(with_counts, report.histograms))
-        )
+        histograms = list(map(with_counts, report.histograms))
+        return Report(with_counts(report.totals), report.moments, histograms)
 
     def _arrivals(self, rows: Rows) -> Iterator[Visits]:
         for first in range(0, len(rows), _ROWS_AT_ONCE):
@@ -226,14 +210,12 @@ class Request:
             waiting = [(Visits(row, np.zeros(len(row), dtype=np.intp)), 0)]
             while waiting:
                 visits, depth = waiting.pop()
-                if depth < len(self.way) and self.way[depth].may_overflow(
-                    visits, 2 * _ROWS_AT_ONCE
-                ):
+                most = 2 * _ROWS_AT_ONCE
+                if depth < len(self.way) and self.way[depth].may_overflow(visits, most):
                     waiting += [(half, depth) for half in visits.halves()]
                 elif depth < len(self.way):
-                    waiting.append(
-                        (step(self.way[depth], visits, rows.features, divide=True)[1], depth + 1)
-                    )
+                    _, onward = step(self.way[depth], visits, rows.features, divide=True)
+                    waiting.append((onward, depth + 1))
                 else:
                     placed = Visits(visits.row, self.place.take(visits.node), visits.share)
                     yield placed.take((placed.node >= 0).nonzero()[0])

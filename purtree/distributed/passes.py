@@ -86,9 +86,8 @@ class Reading:
             partition = partition[in_first == self.held_out]
         if not has_weight(partition, self.weights):
             return None
-        rows = scoring_rows(
-            partition, self.y, self.weights, self.schema, needed, self.target.read_new
-        )
+        read = self.target.read_new
+        rows = scoring_rows(partition, self.y, self.weights, self.schema, needed, read)
         factors = self.target.class_weights
         if factors and not np.append(factors, 1).take(rows.classes, mode="clip").any():
             return None
@@ -96,9 +95,8 @@ class Reading:
 
 
 def has_weight(partition: Any, weights: str | None) -> bool:
-    return len(partition) > 0 and not (
-        weights in partition and partition[weights].eq(0).fillna(False).all()
-    )
+    is_weightless = weights in partition and partition[weights].eq(0).fillna(False).all()
+    return len(partition) > 0 and not is_weightless
 
 
 def _lots(partition: Any, number: int, seed: int) -> Keys:
@@ -142,11 +140,8 @@ def predict(tree: Tree[Stats], X: DataFrame) -> Series:
     if (
         table.target.labels(table.predictions).dtype == object
     ):  # which Parquet would have no type for
-        dtype = (
-            pd.StringDtype()
-            if isinstance(tree.classes[0], str)
-            else pd.ArrowDtype(pa.array(tree.classes).type)
-        )
+        is_text = isinstance(tree.classes[0], str)
+        dtype = pd.StringDtype() if is_text else pd.ArrowDtype(pa.array(tree.classes).type)
 
     def predicted(partition: pd.DataFrame) -> pd.Series:
         values = batch.predict(tree, partition, threads=1)
@@ -161,9 +156,8 @@ def predict_proba(tree: Tree[ClassStats] | LoadedTree, X: DataFrame) -> DataFram
     """A lazy DataFrame with a column for each of `tree.classes`, and the index of `X`."""
 
     def chances(partition: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame(
-            batch.predict_proba(tree, partition, threads=1), partition.index, list(tree.classes)
-        )
+        chances = batch.predict_proba(tree, partition, threads=1)
+        return pd.DataFrame(chances, partition.index, list(tree.classes))
 
     lazy: DataFrame = X.map_partitions(chances, meta=chances(X._meta))
     return lazy

@@ -47,15 +47,13 @@ class Sketch:
         so_far = weight.cumsum()
         # Half of the points are spaced by rank, so that a few heavy values cannot take them all.
         steps = np.arange(1, _SKETCH_SIZE // 2 + 1) / (_SKETCH_SIZE // 2)
-        kept = np.union1d(
-            so_far.searchsorted(steps * so_far[-1]), np.ceil(steps * len(distinct)).astype(int) - 1
-        )
+        by_count = np.ceil(steps * len(distinct)).astype(int) - 1
+        kept = np.union1d(so_far.searchsorted(steps * so_far[-1]), by_count)
         return Sketch(distinct[kept], np.diff(so_far[kept], prepend=0))
 
     def merged(self, other: "Sketch") -> "Sketch":
-        return Sketch.of(
-            np.append(self.values, other.values), np.append(self.weights, other.weights)
-        )
+        values = np.append(self.values, other.values)
+        return Sketch.of(values, np.append(self.weights, other.weights))
 
     def cuts(self, name: str, splitter: NumberSplitter) -> Cuts:
         """The splitter's cuts; if it would cut between any two values, `binned`'s."""
@@ -85,9 +83,8 @@ class TableProfile:
     def of(
         partition: Table, y: str, weights: str | None, categorical: Declared, recipe: Recipe[Stats]
     ) -> "TableProfile":
-        rows = training_rows(
-            partition, y, weights, categorical, kind_for(recipe.task, recipe.criterion).read
-        )
+        read = kind_for(recipe.task, recipe.criterion).read
+        rows = training_rows(partition, y, weights, categorical, read)
         classes = rows.schema.target.levels
         row_weights = rows.weights_or_ones()
         class_weight = sum_by(rows.classes, row_weights, len(classes)).tolist() if classes else []
@@ -111,14 +108,9 @@ class TableProfile:
         if classes := self.schema.target.levels:
             targets = np.arange(len(classes))
             weights = np.array([self.class_weight[k] for k in classes])
-        return Rows(
-            self.schema,
-            Matrix.of([], len(targets), np.zeros(len(self.schema.features), dtype=np.intp)),
-            targets,
-            weights,
-            np.arange(len(targets)),
-            len(targets),
-        )
+        n_rows, place = len(targets), np.zeros(len(self.schema.features), dtype=np.intp)
+        no_features = Matrix.of([], n_rows, place)
+        return Rows(self.schema, no_features, targets, weights, np.arange(n_rows), n_rows)
 
     def problem(self, recipe: Recipe[Stats]) -> Problem:
         """The problem of the whole table, but with a few rows standing in for the table's."""
@@ -129,11 +121,10 @@ class TableProfile:
         return evolve(problem, target=evolve(target, origin=origin, weighted=weighted))
 
     def merged(self, other: "TableProfile") -> "TableProfile":
-        features = zip(
-            self.schema.features, other.schema.features, self.seen, other.seen, strict=True
-        )
+        both_sides = self.schema.features, other.schema.features, self.seen, other.seen
         columns = tuple(
-            _merged(a, b) if in_a == in_b else a if in_a else b for a, b, in_a, in_b in features
+            _merged(a, b) if in_a == in_b else a if in_a else b
+            for a, b, in_a, in_b in zip(*both_sides, strict=True)
         )
         classes, n_rows = self.class_weight | other.class_weight, self.n_rows + other.n_rows
         return TableProfile(

@@ -66,7 +66,6 @@ def lineage(tree: Tree[S], path: NodePlace) -> list[Node[S]]:
 def replaced(tree: Tree[S], path: NodePlace, node: Node[S]) -> Tree[S]:
     for parent, child in zip(lineage(tree, path)[-2::-1], path_of(tree, path)[::-1], strict=True):
         assert isinstance(parent, Branch)
-        node = evolve(
-            parent, children=(*parent.children[:child], node, *parent.children[child + 1 :])
-        )
+        children = (*parent.children[:child], node, *parent.children[child + 1 :])
+        node = evolve(parent, children=children)
     return evolve(tree, root=node)

@@ -190,10 +190,8 @@ def _known_values(table: NodeTable, rows: Rows, read: set[str]) -> Matrix:
         given = rows.features.column(feature) if column.name in read else np.full(len(rows), np.nan)
         if column.name not in multiway or not (is_new := given == len(column.levels)).any():
             return given
-        warn(
-            f"{column.name!r} has new levels, which count as missing. For branches of their own, "
-            f"fit anew."
-        )
+        remedy = "For branches of their own, fit anew."
+        warn(f"{column.name!r} has new levels, which count as missing. {remedy}")
         return np.where(is_new, np.nan, given)
 
     return Matrix.of([values(*each) for each in enumerate(table.schema.features)], len(rows))

@@ -71,9 +71,8 @@ def regrow(
         allowed = [features] if isinstance(features, str) else list(features)
         for name in allowed:
             check_feature(name, tree.schema)
-        recipe = evolve(
-            recipe, select=compose_left(partial(_among, allowed), recipe.select), max_features=None
-        )
+        select = compose_left(partial(_among, allowed), recipe.select)
+        recipe = evolve(recipe, select=select, max_features=None)
     if depth is not None:
         check_count("depth", depth, 0)
         recipe = evolve(recipe, max_depth=len(site.path) + depth)

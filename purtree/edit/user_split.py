@@ -63,9 +63,8 @@ class Site:
             check_in_order(split, schema[split.feature])
         missing_to = np.array([_missing_side(context, summary, entries, split)])
         questions = Questions.of([split], schema)
-        children, parts, frontiers = frontier.batch(summary, node).divide(
-            Choices(node, questions, np.zeros(1), missing_to)
-        )
+        choices = Choices(node, questions, np.zeros(1), missing_to)
+        children, parts, frontiers = frontier.batch(summary, node).divide(choices)
         (leaf,), route = leaves_of(summary.totals, node, context.target), children.routes(node)[0]
         division = divide(context, entries, questions, missing_to, lambda _: [route.surrogates])
         gain = gains_of(context, summary.totals, node, division)
@@ -93,18 +92,14 @@ def _checked(split: Split, schema: Schema) -> Split:
         )
     if isinstance(split, Threshold):
         is_encoded = isinstance(split.value, float)
-        return Threshold(
-            column.name, float(split.value if is_encoded else encode_value(split.value, column))
-        )
-    for level in (
-        level for group in split.groups for level in group if level not in codes_of(column)
-    ):
+        value = split.value if is_encoded else encode_value(split.value, column)
+        return Threshold(column.name, float(value))
+    code = codes_of(column)
+    for level in (level for group in split.groups for level in group if level not in code):
         raise DataError(
             f"{column.name!r} has no level {level!r}. {suggestion(level, column.levels)}"
         )
-    groups = tuple(
-        tuple(column.levels[codes_of(column)[level]] for level in group) for group in split.groups
-    )
+    groups = tuple(tuple(column.levels[code[level]] for level in group) for group in split.groups)
     if not is_well_formed(split := evolve(split, groups=groups)):
         raise ValueError(
             "Give two or more groups that share no level. "
@@ -118,10 +113,8 @@ def _missing_side(context: GrowthContext, summary: Summary, entries: Entries, sp
     features = context.rows.features if isinstance(split, Presence) else context.searched
     questions = Questions.of([split], context.rows.schema)
     outcome = questions.ask(entries.node, entries.row, features)
-    sizes = np.bincount(
-        np.where(outcome < 0, 1, outcome) if isinstance(split, Presence) else outcome[outcome >= 0],
-        minlength=n_outcomes(split),
-    )
+    child = np.where(outcome < 0, 1, outcome) if isinstance(split, Presence) else outcome
+    sizes = np.bincount(child[child >= 0], minlength=n_outcomes(split))
     if not sizes.all():
         raise DataError(
             f"{split!r:.100} sends no training row here to "
@@ -136,10 +129,7 @@ def _missing_side(context: GrowthContext, summary: Summary, entries: Entries, sp
     measure, group = context.objective.measure, np.where(outcome < 0, len(sizes), outcome)
     measure = measure.nodes if isinstance(measure, ScoreMeasure) else measure
     every = np.arange(len(entries))
-    sums = group_sums(
-        context, entries, summary.totals.centre, every, group, np.array([len(sizes) + 1])
-    )
+    totals, n_groups = summary.totals, np.array([len(sizes) + 1])
+    sums = group_sums(context, entries, totals.centre, every, group, n_groups)
     risks = measure.after_joining(sums[:, :-1], sizes > 0, sums[:, -1])
-    return int(
-        first_best(-risks, TIE * summary.totals.impurity[0] * summary.totals.adjusted_weight[0])
-    )
+    return int(first_best(-risks, TIE * totals.impurity[0] * totals.adjusted_weight[0]))

@@ -93,12 +93,10 @@ class TreeEstimator(BaseEstimator, Generic[S]):
         """`[row, node]`: 1 for each node that the row visits, even in part."""
         given, table = self._table(X), node_table(self.tree_)
         features = features_for(table, given)
-        row, node = np.hstack(
-            [[v.row, table.number[v.node]] for v, _ in travel(table.routes, features)]
-        )
-        visited: Sparse = csr_matrix(
-            (np.ones_like(row), (row, node)), (features.n_rows, len(table))
-        )
+        visits = travel(table.routes, features)
+        row, node = np.hstack([[each.row, table.number[each.node]] for each, _ in visits])
+        shape = features.n_rows, len(table)
+        visited: Sparse = csr_matrix((np.ones_like(row), (row, node)), shape)
         return visited
 
     def cost_complexity_pruning_path(
@@ -107,9 +105,8 @@ class TreeEstimator(BaseEstimator, Generic[S]):
         """The `ccp_alphas` at which the tree shrinks, and its leaves' `impurities` at each."""
         tree = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight).tree_
         steps, weight = pt.prune.path(tree), tree.root.stats.weight
-        found: PruningPath = Bunch(
-            ccp_alphas=np.array(steps.alphas) / weight, impurities=np.array(steps.risks) / weight
-        )
+        alphas, impurities = np.array(steps.alphas) / weight, np.array(steps.risks) / weight
+        found: PruningPath = Bunch(ccp_alphas=alphas, impurities=impurities)
         return found
 
     if not TYPE_CHECKING:
@@ -117,18 +114,14 @@ class TreeEstimator(BaseEstimator, Generic[S]):
         def __sklearn_tags__(self) -> Tags:
             tags = super().__sklearn_tags__()
             tags.input_tags.allow_nan = tags.input_tags.sparse = True
-            tags.target_tags.multi_output = (
-                isinstance(self, RegressorMixin) and self.algorithm != "distilled"
-            )
+            is_regressor = isinstance(self, RegressorMixin)
+            tags.target_tags.multi_output = is_regressor and self.algorithm != "distilled"
             return tags
 
         def __setstate__(self, state: dict[str, object]) -> None:
             """A parameter that an older pickle lacks takes its default."""
-            fitted = (
-                {"n_outputs_": 1, "max_features_": state.get("n_features_in_")}
-                if "tree_" in state
-                else {}
-            )
+            added = {"n_outputs_": 1, "max_features_": state.get("n_features_in_")}
+            fitted = added if "tree_" in state else {}
             super().__setstate__(options_of(type(self)) | fitted | state)
 
     def _remember(self, parameters: dict[str, object]) -> None:
@@ -147,18 +140,11 @@ class TreeEstimator(BaseEstimator, Generic[S]):
             check_choice("criterion", criterion, tuple(self._criteria))
             given["criterion"] = self._criteria[criterion]
         names, seed = list(read_table(table).readers), seed_of(given["random_state"])
-        recipe = recipe_for(
-            make, given, names, len(y), len(y) if weights is None else weights.sum(), seed
-        )
+        total_weight = len(y) if weights is None else weights.sum()
+        recipe = recipe_for(make, given, names, len(y), total_weight, seed)
         fit = partial(pt.distill, seed=seed) if self.algorithm == "distilled" else pt.fit
-        self.tree_ = fit(
-            table,
-            y,
-            recipe,
-            weights=weights,
-            categorical=given["categorical"],
-            threads=self.threads,
-        )
+        declared, threads = given["categorical"], self.threads
+        self.tree_ = fit(table, y, recipe, weights=weights, categorical=declared, threads=threads)
         self.n_outputs_ = len(self.tree_.meaning.columns) or 1
         self.max_features_ = min(n_drawn(recipe.max_features, len(names)), len(names))
         return self
@@ -168,27 +154,18 @@ def table_for(estimator: Any, X: Any, *, reset: bool) -> Table:
     """The columns under the tree's names. As in scikit-learn, they go by position."""
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
-        X = (
-            _dense(X)
-            if issparse(X)
-            else check_array(
-                X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False
-            )
-        )
+        dtype = object if isinstance(X, list) else None
+        X = _dense(X) if issparse(X) else check_array(X, dtype=dtype, ensure_all_finite=False)
         if X.dtype == object:
             _check_cells(X)
     validate_data(estimator, X, reset=reset, skip_check_array=True)
     by_position = [f"x{i}" for i in range(X.shape[1])]
     # shap blanks `feature_names_in_`, so a fitted estimator goes by its tree.
-    names = list(
-        getattr(estimator, "feature_names_in_", by_position)
-        if reset
-        else positions_of(estimator.tree_.schema)
-    )
+    own = getattr(estimator, "feature_names_in_", by_position)
+    names = list(own if reset else positions_of(estimator.tree_.schema))
     if isinstance(frame, nw.DataFrame):
-        return dict(
-            zip(names, (column.to_native() for column in frame.iter_columns()), strict=True)
-        )
+        columns = (column.to_native() for column in frame.iter_columns())
+        return dict(zip(names, columns, strict=True))
     table: Table = X if names == by_position else dict(zip(names, X.T, strict=True))
     return table
 

@@ -130,9 +130,8 @@ class TreeClassifier(ClassifierMixin, TreeEstimator[pt.ClassStats]):
         if event is None and isinstance(self.categorical, Mapping) and "y" in self.categorical:
             event = classes[1]  # the declared order may put it first
         sign = -1 if event == classes[0] else 1
-        return evolve(
-            recipe, event=event, monotone=tuple((n, sign * way) for n, way in constraints)
-        )
+        monotone = tuple((name, sign * way) for name, way in constraints)
+        return evolve(recipe, event=event, monotone=monotone)
 
     @property
     def n_classes_(self) -> int:
@@ -190,12 +189,8 @@ class TreeRegressor(RegressorMixin, TreeEstimator[pt.RegressionStats]):
     def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         check_choice("algorithm", self.algorithm, tuple(_NUMBER_RECIPES))
         table, targets = table_for(self, X, reset=True), targets_for(self, y, several=True)
-        return self._fit(
-            table,
-            targets,
-            weights_for(sample_weight, len(targets)),
-            _NUMBER_RECIPES[self.algorithm],
-        )
+        weights = weights_for(sample_weight, len(targets))
+        return self._fit(table, targets, weights, _NUMBER_RECIPES[self.algorithm])
 
     def predict(self, X: Table) -> Floats:
         table = self._table(X)

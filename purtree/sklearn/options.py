@@ -81,12 +81,9 @@ def recipe_for(
         options["min_leaf"] = rows
     if given["prune"] != "auto":
         options["prune"] = given["prune"]
-    recipe = make(
-        min_split=_rows(given["min_samples_split"], n_rows),
-        monotone=_constraints(given["monotonic_cst"], names),
-        seed=seed,
-        **options,
-    )
+    min_split = _rows(given["min_samples_split"], n_rows)
+    monotone = _constraints(given["monotonic_cst"], names)
+    recipe = make(min_split=min_split, monotone=monotone, seed=seed, **options)
     if given["prune"] == "auto" and recipe.prune and plan_of(recipe.prune):
         recipe = evolve(recipe, prune=partial(recipe.prune, seed=seed))
     return _sized(recipe, given)
@@ -106,9 +103,8 @@ def _sized(recipe: Recipe[S], given: dict[str, Any]) -> Recipe[S]:
         return evolve(recipe, max_leaves=n_leaves)
     if not (alpha or least or n_leaves):
         return evolve(recipe, prune=None)
-    return evolve(
-        recipe, prune=lift(partial(_cut_back, alpha=alpha, n_leaves=n_leaves, least=least))
-    )
+    cut_back = partial(_cut_back, alpha=alpha, n_leaves=n_leaves, least=least)
+    return evolve(recipe, prune=lift(cut_back))
 
 
 def _cut_back(tree: Tree[S], *, alpha: float | None, n_leaves: int | None, least: float) -> Tree[S]:
