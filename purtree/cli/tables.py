@@ -230,7 +230,7 @@ def gap_warning(columns: dict[str, Parsed]) -> list[str]:
     notes = []
     for mark in "?", "NA", "N/A", "#N/A", "NULL", "NaN", "nan":
         if names := [repr(name) for name, values in columns.items() if mark in values]:
-            listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+            listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
             remedy = f"If it means missing, pass --na {shlex.quote(mark)}."
             notes.append(f"Warning: {mark!r} is read as a level of {listed}. {remedy}")
     return notes

@@ -137,7 +137,9 @@ def tradeoff(
         for size, own in zip(sizes, ours, strict=False)
     ]
     whole.advance(1)
-    notes = ["A function is not refitted, so it may have seen these rows."] * (not tutor.learns)
+    notes = (
+        ["A function is not refitted, so it may have seen these rows."] if not tutor.learns else []
+    )
     shares = ["accuracy", "teacher_accuracy", "agreement"] if problem.target.column.levels else []
     return ResultTable({name: [row[name] for row in scored] for name in scored[0]}, notes, shares)
 

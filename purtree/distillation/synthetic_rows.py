@@ -61,7 +61,7 @@ def _coordinates(rows: Rows) -> Floats:
 
     def of_feature(column: Column, values: Floats) -> Floats:
         is_missing = np.isnan(values)
-        lacking = [is_missing * _LEVEL_SCALE] * bool(is_missing.any())
+        lacking = [is_missing * _LEVEL_SCALE] if is_missing.any() else []
         if column.kind == "nominal":
             indicators = one_hot(values, commonest(values, _MOST_LEVELS))
             return np.column_stack([indicators * _LEVEL_SCALE, *lacking])

@@ -164,7 +164,7 @@ def _assumed_origin(table: NodeTable, criterion: Criterion | None) -> Origin:
     assumed = f", the criterion {name}" if name and not criterion else ""
     warn(
         "This tree does not record how it was made, as older files do not. So refit assumes "
-        f"missing={missing!r}{assumed}{' and no class weights' * bool(target.column.levels)}. "
+        f"missing={missing!r}{assumed}{' and no class weights' if target.column.levels else ''}. "
         "If that is wrong, pass criterion= or weights=, or fit the tree again."
     )
     return Origin(name, missing)

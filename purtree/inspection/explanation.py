@@ -104,10 +104,10 @@ def _ranked(
     scale, unit = (100, " points") if tree.classes else (1, "")
     start = f"{rate(average) if tree.classes else brief(average)}{for_output(table, output)}"
     lines = [
-        f"  {_stated(row, name)}: {'+' * (value > 0)}{brief(scale * value, 3)}{unit}"
+        f"  {_stated(row, name)}: {'+' if value > 0 else ''}{brief(scale * value, 3)}{unit}"
         for name, value in reasons
     ]
-    return reasons, [f"From the average of {start}:"] * bool(lines) + lines
+    return reasons, ([f"From the average of {start}:"] if lines else []) + lines
 
 
 def _stated(row: Row, name: str) -> str:

@@ -98,13 +98,13 @@ class Counts:
             "share": (weight[1:] / weight[0]).tolist(),
             "prediction": [table.labels[i] for i in index.tolist()],
         } | {name: values[1:].tolist() for name, values in found.items()}
-        chance = [tree.meaning.name or "probability"] * bool(tree.classes)
+        chance = [tree.meaning.name or "probability"] if tree.classes else []
         return ResultTable(columns, self._notes(found), [*_PERCENTAGES, *chance])
 
     def _notes(self, found: dict[str, Floats]) -> list[str]:
         tree, notes = self.tree, []
         if tree.event is not None:
-            basis = " The interval takes each unit of weight for a row." * self.weighted
+            basis = " The interval takes each unit of weight for a row." if self.weighted else ""
             overall = rate(found["rate"][0])
             notes.append(f"The rate of {shown(tree.event)} is {overall} overall.{basis}")
         if self.renewed:

@@ -62,7 +62,7 @@ class Trace(Sequence[Gains], Generic[S_co]):
         sections = []
         for printed, table in zip(printed_nodes(self.tree), self.tables, strict=True):
             tests[max(printed.depth - 1, 0) :] = [printed.test] if printed.depth else []
-            where = ", ".join(["..."] * (len(tests) > 8) + tests[-8:]) or "All rows"
+            where = ", ".join((["..."] if len(tests) > 8 else []) + tests[-8:]) or "All rows"
             size = evidence(self.tree, printed.node.stats)
             lines = [f"{where}  [{size}]  impurity {brief(table.impurity)}"]
             lines += [f"  {line}".rstrip() for line in str(table).splitlines() if table.rows]

@@ -110,7 +110,12 @@ class Gains(Sequence[Gain]):
     def _cells(self, row: Gain, charged: bool) -> list[str | float]:
         column = self._schema[row.feature]
         split = "none" if row.split is None else describe_split(row.split, column)
-        figures = [row.gain, row.split_information, row.gain_ratio, *[row.charge] * charged]
+        figures = [
+            row.gain,
+            row.split_information,
+            row.gain_ratio,
+            *([row.charge] if charged else []),
+        ]
         return [shown(row.feature), *figures, split, "← chosen" if row.chosen else ""]
 
 
@@ -183,11 +188,15 @@ def _section(row: Gain, column: Column, examples: Examples) -> str:
     lines: list[list[str | float]] = []
     for candidate in row.candidates:
         is_best = candidate == row.best and len(row.candidates) > 1
-        totals: list[str | float] = [candidate.conditional, candidate.gain, "← best" * is_best]
+        totals: list[str | float] = [
+            candidate.conditional,
+            candidate.gain,
+            "← best" if is_best else "",
+        ]
         branches = zip(candidate.branches, candidate.impurities, strict=True)
         for number, (stats, impurity) in enumerate(branches):
             joined = number == candidate.missing_to and not isinstance(candidate.split, Presence)
-            test = condition(candidate.split, number, column) + " or missing" * joined
+            test = condition(candidate.split, number, column) + (" or missing" if joined else "")
             rows = size_text(stats, is_weighted=node.weighted)
             rows += details(node, stats, with_mean=True)
             lines.append([test, rows, impurity, *(totals if number == 0 else ["", "", ""])])

@@ -137,7 +137,7 @@ class ResultTable(dict[str, C]):
 
     def _footer(self) -> list[str]:
         n_left = len(next(iter(self.values()), ())) - _MOST_PRINTED
-        return [*[f"... and {n_left} more."] * (n_left > 0), *self.notes]
+        return [*([f"... and {n_left} more."] if n_left > 0 else []), *self.notes]
 
 
 def _printed(column: Sequence[object] | Floats, is_share: bool) -> list[str]:

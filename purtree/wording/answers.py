@@ -160,7 +160,7 @@ def class_weight_notes(tree: Tree[Stats]) -> list[str]:
     if len(set(weights)) < 2:
         return []
     words = [f"{shown(k)} ×{brief(w, 3)}" for k, w in zip(tree.classes, weights, strict=True)]
-    listed = ", ".join(words[:5]) + ", ..." * (len(words) > 5)
+    listed = ", ".join(words[:5]) + (", ..." if len(words) > 5 else "")
     return [
         f"Class weights ({listed}) moved the probabilities and the training counts, so those are "
         "not the real rates."
@@ -194,6 +194,6 @@ def footnotes(tree: Tree[Stats]) -> list[str]:
         if tree.classes:
             subject = f"probability of {shown(tree.classes[table.target.followed])}"
         pooled = int(table.is_pooled[table.is_leaf].sum())
-        how = f"; {counted(pooled, 'leaf is', 'leaves are')} pooled for that" * bool(pooled)
+        how = f"; {counted(pooled, 'leaf is', 'leaves are')} pooled for that" if pooled else ""
         notes.append(f"The {subject} does not {', or '.join(ways)}{how}.")
     return notes

@@ -170,7 +170,7 @@ def surrogate_note(
         for outcome, to in enumerate(s.children)
         if to == child
     ]
-    ways += ["here"] * (route.to == child)
+    ways += ["here"] if route.to == child else []
     return f"(if missing: {', else '.join(ways)})" if ways else ""
 
 

@@ -209,7 +209,7 @@ def tests_of(table: NodeTable, feature_of: dict[int, int]) -> list[Test]:
         ways, split = [place.get(child, ~child) for child in table.children(index)], node.split
         if table.schema[split.feature].is_categorical:
             stops = "stop" in (getattr(split, "unseen", ""), node.missing.to)
-            tests[place[index]] = among(feature_of[index], 0, ways + [~index] * stops)
+            tests[place[index]] = among(feature_of[index], 0, ways + ([~index] if stops else []))
         else:
             threshold = split.value if isinstance(split, Threshold) else math.inf
             if node.missing.to == "stop":  # a first test passes on every value that is known

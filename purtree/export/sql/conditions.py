@@ -99,9 +99,11 @@ class Terms:
             return str(number)
         if self.dialect.name == "sqlite":  # it misreads some of the shortest forms
             text = f"{number:.17g}".replace("inf", "9e999")
-            return text + ".0" * text.lstrip("-").isdigit()
+            return text + (".0" if text.lstrip("-").isdigit() else "")
         if not math.isinf(number):  # an exponent makes it a double, not a decimal
-            return self.dialect.double.format(repr(number) + "e0" * ("e" not in repr(number)))
+            return self.dialect.double.format(
+                repr(number) + ("e0" if "e" not in repr(number) else "")
+            )
         if not self.dialect.has_infinity:
             raise DataError(
                 f"{self.dialect.name} has no infinity, but the tree names one. Use to_python."
@@ -191,7 +193,7 @@ def _leads_to(branch: Branch[Stats], way: int, terms: Terms) -> str:
         outcomes = [outcome for outcome, child in enumerate(surrogate.children) if child == way]
         later = _or_later(surrogate.split, outcomes, later, (MISSING, STOP), terms)
     stops = isinstance(split, Groups) and way == STOP == unseen_outcome(split)
-    return _or_later(split, [way] * (way >= 0 or stops), later, (MISSING,), terms)
+    return _or_later(split, [way] if way >= 0 or stops else [], later, (MISSING,), terms)
 
 
 def _or_later(

@@ -115,7 +115,7 @@ class Query:
         # An offset keeps these databases from working out an inner column once for each use.
         fences = {"sqlite": " LIMIT -1 OFFSET 0", "postgres": " OFFSET 0"}
         source += fences.get(self.terms.dialect.name, "")
-        outputs = outputs + [("node", self._inner("node"))] * self.node
+        outputs = outputs + ([("node", self._inner("node"))] if self.node else [])
         outputs += [(name, self._inner(f"kept{i}")) for i, name in enumerate(self.keep)]
         return self._select(outputs, f"(\n{source}\n) {self.terms.dialect.identifier('scores')}")
 

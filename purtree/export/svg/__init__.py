@@ -109,7 +109,7 @@ def _footer(
     parts, y = [], top
     if any(caption.takes_missing for caption in shown):
         y += LINE
-        unless = ", unless a surrogate applies" * any(route.surrogates for route in routes)
+        unless = ", unless a surrogate applies" if any(route.surrogates for route in routes) else ""
         meaning = f"A missing value goes this way{unless}."
         parts += [_badge(_MARGIN, y), text(_MARGIN + BADGE, y, meaning, FAINT)]
     notes = {

@@ -138,7 +138,7 @@ def _by_rate(table: NodeTable, ends: list[int]) -> Colouring:
         length = float(rates[index]) / (high or 1)
         return [(ribbon(index)[0][0], length), ("#eceef1", 1 - length)]
 
-    key = [(rate_colour(-1), f"{event} {rate(low)}")] * (low < usual)
+    key = [(rate_colour(-1), f"{event} {rate(low)}")] if low < usual else []
     key.append((rate_colour(0), f"{event} {rate(usual)} overall"))
     highest = [(rate_colour(1), f"{event} {rate(high)}")] if high > usual else []
     return Colouring(ribbon, bar, key + highest)

@@ -68,7 +68,9 @@ def captions(
         is_end = bool(table.is_leaf[index]) or not is_open(index)
         hidden = int(leaves[index]) if is_end and not table.is_leaf[index] else 0
         lead, *remarks = leaf_lines(tree, index)
-        remarks += [f"{with_separators(counted(hidden, 'leaf', 'leaves'))} folded"] * bool(hidden)
+        remarks += (
+            [f"{with_separators(counted(hidden, 'leaf', 'leaves'))} folded"] if hidden else []
+        )
         notes = [missing_note(printed), "" if is_end else inner_line(tree, index)]
         return Caption(
             printed,
@@ -78,8 +80,8 @@ def captions(
             and parent.split.feature in incomplete
             and parent.missing.to == printed.child
             and not isinstance(parent.split, Presence),
-            wrapped(lead, _ROOM, 3) * is_end,
-            [line for remark in remarks for line in wrapped(remark, _ROOM, 2)] * is_end,
+            wrapped(lead, _ROOM, 3) if is_end else [],
+            [line for remark in remarks for line in wrapped(remark, _ROOM, 2)] if is_end else [],
             hidden,
             "\n".join(
                 [
