@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 import purtree as pt
 from purtree.data.features import encode_features
 from purtree.data.tables import read_table
-from purtree.distillation.cross_fitting import taught
+from purtree.distillation.cross_fitting import train_pupil
 from purtree.distillation.teachers import Teacher
 from purtree.growth.preparation import read_problem
 from purtree.support.progress import ProgressRange
@@ -79,7 +79,7 @@ def lesson(source, classes, fold):
     X, y, folds = problem(source, classes)
     train, recipe = folds[fold][0], RECOMMENDED[not classes]()
     given = read_problem(X.iloc[train], y[train], recipe, None, ())
-    return taught(given, Teacher(None, X, 0), PRICE, 1, ProgressRange(lambda share: None))
+    return train_pupil(given, Teacher(None, X, 0), PRICE, 1, ProgressRange(lambda share: None))
 
 
 def distilled(max_leaves, X, y, folds, classes):

@@ -28,7 +28,7 @@ class Typed(str):
     """A number that its file held as one, so no option about marks applies to it."""
 
 
-class Declared(NamedTuple):
+class DeclaredLevels(NamedTuple):
     """Levels that are not listed are sorted."""
 
     levels: Sequence[str] = ()
@@ -39,7 +39,7 @@ class Records(NamedTuple):
     """Each record with its line, the header first, and any columns declared as levels."""
 
     numbered: Iterable[tuple[int, Sequence[str]]]
-    declared: Mapping[str, Declared] = MappingProxyType({})
+    declared: Mapping[str, DeclaredLevels] = MappingProxyType({})
 
 
 def read_records(given: Namespace) -> Records:
@@ -121,7 +121,7 @@ def _parquet(data: bytes, given: Namespace) -> Records:
         if pyarrow.types.is_dictionary(field.type):
             chunks = table[field.name].chunks if field.type.ordered else []
             levels = [_text(level) for chunk in chunks for level in chunk.dictionary.to_pylist()]
-            declared[field.name] = Declared(levels, field.type.ordered)
+            declared[field.name] = DeclaredLevels(levels, field.type.ordered)
     return Records(enumerate(chain([table.column_names], chain.from_iterable(pieces))), declared)
 
 
@@ -133,7 +133,7 @@ def _arff(data: bytes, given: Namespace) -> Records:
         content = arff.loads(text)
     header = [name for name, _ in content["attributes"]]
     kinds = content["attributes"]
-    declared = {name: Declared(kind) for name, kind in kinds if isinstance(kind, list)}
+    declared = {name: DeclaredLevels(kind) for name, kind in kinds if isinstance(kind, list)}
     rows = (list(map(_text, row)) for row in content["data"])
     return Records(enumerate(chain([header], rows)), declared)
 

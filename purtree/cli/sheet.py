@@ -12,7 +12,7 @@ import numpy as np
 from attrs import evolve, frozen
 from toolz import partition_all
 
-from purtree.cli.formats import TITLE, Declared, Typed, read_records, remark
+from purtree.cli.formats import TITLE, DeclaredLevels, Typed, read_records, remark
 from purtree.data.errors import DataError
 from purtree.support.arrays import Ints
 from purtree.support.checks import suggestion
@@ -30,7 +30,7 @@ class Text:
     cells: list[str]
     codes: Ints
     lines: Ints
-    declared: Declared | None = None
+    declared: DeclaredLevels | None = None
 
     def take(self, rows: Ints) -> "Text":
         if len(rows) == len(self.codes):

@@ -10,7 +10,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from purtree.cli.formats import Declared, remark
+from purtree.cli.formats import DeclaredLevels, remark
 from purtree.cli.parsing import Parsed, Reader
 from purtree.cli.sheet import Text, find, loosely, read_sheet
 from purtree.data.categorical import Categorical
@@ -129,8 +129,8 @@ def by_row(values: Parsed, text: Text) -> NDArray[np.generic]:
     return np.array(values, dtype=np.float64 if are_floats else object)[text.codes]
 
 
-def _as_categories(values: Parsed, codes: Ints, declared: Declared | None) -> Categorical:
-    listed, ordered = declared or Declared()
+def _as_categories(values: Parsed, codes: Ints, declared: DeclaredLevels | None) -> Categorical:
+    listed, ordered = declared or DeclaredLevels()
     place = {level.strip(): n for n, level in enumerate(dict.fromkeys(listed))}
     present = {value for value in values if value is not None}
     levels = sorted(present, key=lambda level: (place.get(str(level), 0), level))

@@ -49,7 +49,7 @@ def folds_of(rows: Rows, folds: Folds, seed: int) -> list[Fold]:
             f"folds has {np.count_nonzero(labels >= 0)} labels for {rows.n_given} rows. "
             "Give one for each row of the table."
         )
-    if not (found := _from_labels(labels[rows.origin])):
+    if not (found := _from_labels(labels[rows.table_row])):
         raise DataError("folds puts every row in the same fold. Give two or more.")
     return found
 
@@ -92,7 +92,7 @@ def _from_pairs(rows: Rows, pairs: Iterable[object], *, of_table: bool) -> list[
                 f"folds repeats a row, or names one outside 0 to {n_numbers - 1}. Correct that."
             )
         if of_table:
-            return np.isin(rows.origin, numbers).nonzero()[0]
+            return np.isin(rows.table_row, numbers).nonzero()[0]
         return np.sort(numbers).astype(np.intp)
 
     def fold(pair: object) -> Fold:

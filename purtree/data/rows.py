@@ -25,13 +25,13 @@ Targets: TypeAlias = Ints | Floats
 
 @frozen(eq=False)
 class Rows:
-    """`origin` is each row's place among the `n_given` rows of the input."""
+    """`table_row` is each row's place among the `n_given` rows of the input."""
 
     schema: Schema
     features: Matrix
     target: Targets
     weights: Floats | None
-    origin: Ints
+    table_row: Ints
     n_given: int
     target_names: tuple[str, ...] = ()  # if the target is read as a table
     declared: frozenset[str] = frozenset()  # the columns that were given as categories
@@ -46,7 +46,7 @@ class Rows:
             features=self.features.take(rows),
             target=self.target[rows],
             weights=None if self.weights is None else self.weights[rows],
-            origin=self.origin[rows],
+            table_row=self.table_row[rows],
             given_target=None if self.given_target is None else self.given_target[rows],
         )
 

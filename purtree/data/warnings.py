@@ -8,7 +8,7 @@ import numpy as np
 from purtree.data.errors import warn
 from purtree.data.features import Matrix
 from purtree.data.rows import Rows
-from purtree.support.arrays import Bools, Ints, mixed, quotient, starts_of, sum_by
+from purtree.support.arrays import Bools, Ints, quotient, splitmix64, starts_of, sum_by
 from purtree.tree.meaning import FeatureValues
 from purtree.tree.schema import Column, Schema, positions_of
 
@@ -47,10 +47,10 @@ def warn_of_copies(rows: Rows) -> None:
     classes = rows.schema.target.levels
     if len(classes) < 2 or len(rows) < 2 * LEAST_ROWS:
         return
-    key = mixed(rows.classes.astype(np.uint64))
+    key = splitmix64(rows.classes.astype(np.uint64))
     for f in range(len(rows.schema.features)):
         values = np.nan_to_num(rows.features.column(f), nan=-np.pi) + 0.0
-        key = mixed(key + values.view(np.uint64))
+        key = splitmix64(key + values.view(np.uint64))
     _, first, copies = np.unique(key, return_index=True, return_counts=True)
     label = rows.classes.take(first).astype(np.intp)
     n_distinct = sum_by(label, None, len(classes))

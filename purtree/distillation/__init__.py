@@ -83,11 +83,11 @@ def distill(
     (29.5, 2)
     """
     problem, tutor = _prepared(X, y, recipe, teacher, weights, categorical, price, seed)
-    from purtree.distillation.cross_fitting import taught
+    from purtree.distillation.cross_fitting import train_pupil
 
     whole = ProgressRange(progress or (lambda share: None))
     with _limited(threads, problem.rows):
-        tree = taught(problem, tutor, price, threads, whole)[0].best(price, recipe.max_leaves)
+        tree = train_pupil(problem, tutor, price, threads, whole)[0].best(price, recipe.max_leaves)
     whole.advance(1)
     return cast("Tree[S]", tree)
 
@@ -113,7 +113,7 @@ def tradeoff(
     against its numbers.
     """
     problem, tutor = _prepared(X, y, recipe, teacher, weights, categorical, _PRICE, seed)
-    from purtree.distillation.cross_fitting import taught
+    from purtree.distillation.cross_fitting import train_pupil
     from purtree.distillation.teachers import whole_rows
 
     rows, whole = problem.rows, ProgressRange(progress or (lambda share: None))
@@ -125,7 +125,9 @@ def tradeoff(
         with _limited(threads, problem.rows):
             own_rows, searched = rows.take(fold.train), problem.searched.take(fold.train)
             part = evolve(problem, rows=own_rows, searched=searched)
-            pupil, model = taught(part, tutor, _PRICE, threads, whole.piece(number, len(every)))
+            pupil, model = train_pupil(
+                part, tutor, _PRICE, threads, whole.piece(number, len(every))
+            )
         tested, largest = rows.features.take(fold.test), max(largest, pupil.tree.n_leaves)
         trees = (pupil.finished(to_leaves(pupil.tree, size)) for size in sizes)
         by_teacher = model(whole_rows(rows, fold.test), tested)
@@ -137,9 +139,7 @@ def tradeoff(
         for size, own in zip(sizes, ours, strict=False)
     ]
     whole.advance(1)
-    notes = (
-        ["A function is not refitted, so it may have seen these rows."] if not tutor.learns else []
-    )
+    notes = [] if tutor.learns else ["A function is not refitted, so it may have seen these rows."]
     shares = ["accuracy", "teacher_accuracy", "agreement"] if problem.target.column.levels else []
     return ResultTable({name: [row[name] for row in scored] for name in scored[0]}, notes, shares)
 

@@ -20,7 +20,7 @@ _FOLDS, _ROWS_FOR_ONE_FOLD, _ROWS_AT_ONCE = 5, 100_000, 1 << 16
 _TEACHING_SHARE = 0.6  # of the progress
 
 
-def taught(
+def train_pupil(
     problem: Problem, teacher: Teacher, price: float, threads: int | None, progress: ProgressRange
 ) -> tuple[Pupil, Model]:
     """The pupil, and the teacher as it taught."""
@@ -31,7 +31,7 @@ def taught(
     pieces, answers = np.array_split(np.arange(len(sources)), len(sources) // _ROWS_AT_ONCE + 1), []
     for number, piece in enumerate(pieces):
         progress.advance(_TEACHING_SHARE * (1 + number / len(pieces)) / 2)
-        answers.append(model(rows.origin[sources[piece]], features.take(piece)))
+        answers.append(model(rows.table_row[sources[piece]], features.take(piece)))
     targets, rest = _in_range(np.vstack(answers), problem), progress.part(_TEACHING_SHARE, 0.98)
     pupil = Pupil.of(problem, features, targets, loss, price, threads, rest)
     return pupil, model

@@ -74,7 +74,7 @@ def _coordinates(rows: Rows) -> Floats:
     return np.hstack([of_feature(column, rows.features.column(f)) for f, column in columns])
 
 
-def like(X: Table, names: Sequence[str], sources: Ints) -> Any:
+def table_like(X: Table, names: Sequence[str], sources: Ints) -> Any:
     """A table of X's own kind, with its features, whose cells come from `sources[row, feature]`."""
     if isinstance(X, Mapping):
         keys = {str(key): key for key in X}

@@ -21,7 +21,7 @@ from purtree.data.folds import Fold
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, read_cells, read_table
 from purtree.distillation.boosters import default_model
-from purtree.distillation.synthetic_rows import as_numbers, like
+from purtree.distillation.synthetic_rows import as_numbers, table_like
 from purtree.growth.preparation import Problem
 from purtree.support.arrays import Floats, Ints
 from purtree.traits import unwrapped
@@ -111,12 +111,12 @@ class Teacher:
         return lambda sources, features: read(ask(table(sources, features)), len(sources))
 
     def _table(self, rows: Rows, sources: Ints) -> Any:
-        return like(self.X, list(positions_of(rows.schema)), sources)
+        return table_like(self.X, list(positions_of(rows.schema)), sources)
 
 
 def whole_rows(rows: Rows, which: Ints) -> Ints:
     """The sources of the cells of some real rows."""
-    return np.broadcast_to(rows.origin[which, None], (len(which), len(rows.schema.features)))
+    return np.broadcast_to(rows.table_row[which, None], (len(which), len(rows.schema.features)))
 
 
 def _parts(model: Any) -> list[Any]:

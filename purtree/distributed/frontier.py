@@ -9,7 +9,7 @@ from dask.dataframe import DataFrame
 
 from purtree.data.errors import DataError
 from purtree.data.features import Matrix
-from purtree.distributed.histograms import ENTRIES, OWN, ROWS, Bins, Report, Request, Summing
+from purtree.distributed.histograms import ENTRIES, OWN, ROWS, Bins, PartitionSums, Request, Summing
 from purtree.distributed.passes import Reading
 from purtree.engine.category_search import search_categories
 from purtree.engine.context import SearchColumns
@@ -21,8 +21,8 @@ from purtree.engine.runs import MISSING_RANK, SortedRuns
 from purtree.growth.division import destinations, settled
 from purtree.growth.frontier import Children, Choices, Frontier, Summary
 from purtree.growth.recipe import Recipe
-from purtree.prediction.questions import BLEND, MissingRoutes, Questions
 from purtree.prediction.routing import Routes
+from purtree.prediction.split_table import BLEND, MissingRoutes, SplitTable
 from purtree.split.objective import Objective
 from purtree.support.arrays import (
     Bools,
@@ -85,7 +85,7 @@ class RemoteFrontier:
         return RemoteBatch(self, nodes, batch, self.context.columns, histograms, unit)
 
     @cached_property
-    def _report(self) -> Report:
+    def _report(self) -> PartitionSums:
         """One pass gives the totals and, if the nodes are above `max_depth`, the histograms."""
         context, names = self.context, self.context.columns.names
         bins = None if len(self.way) == context.recipe.max_depth else context.bins
@@ -93,7 +93,7 @@ class RemoteFrontier:
         request = Request(way, place, centre, context.summing, bins, context.is_whole)
         on_the_way = {names[f] for routes in self.way for f in routes.questions.feature.tolist()}
         needed = names if bins else tuple(sorted(on_the_way))
-        report = context.reading.reduce(context.frame, request, Report.merged, needed)
+        report = context.reading.reduce(context.frame, request, PartitionSums.merged, needed)
         report = report and request.completed(report)
         if report is None or not report.totals[ENTRIES].all():
             raise DataError(
@@ -112,11 +112,11 @@ class RemoteBatch:
     histograms: list[Floats]
     unit: Floats
 
-    def search(self, wanted: Bools | None, best: BestSoFar | None) -> list[BestSplits[Questions]]:
+    def search(self, wanted: Bools | None, best: BestSoFar | None) -> list[BestSplits[SplitTable]]:
         features = (f for f in range(len(self.histograms)) if wanted is None or wanted[f].any())
         return [part for feature in features for part in self._search(feature)]
 
-    def _search(self, feature: int) -> list[BestSplits[Questions]]:
+    def _search(self, feature: int) -> list[BestSplits[SplitTable]]:
         context, histogram = self.frontier.context, self.histograms[feature]
         _, n_nodes, n_bins = histogram.shape
         batch = self.nodes.toward(context.columns.directions[feature])
@@ -133,7 +133,7 @@ class RemoteBatch:
             ordered = schema.features[feature].kind == "ordinal"
             return search_categories(batch, statistics, cells, schema, splitter, ordered=ordered)
 
-        def splits_between(features: Ints, below: Ints, above: Ints) -> Questions:
+        def splits_between(features: Ints, below: Ints, above: Ints) -> SplitTable:
             low, high = (self._values(feature, code[at]) for at in (below, above))
             return context.columns.splits_between(features, low, high)
 
@@ -178,7 +178,7 @@ class RemoteBatch:
         return children, parts, drained([partial(frontier, part) for part in parts])
 
     def _by_child(
-        self, choices: Choices, questions: Questions, starts: Ints
+        self, choices: Choices, questions: SplitTable, starts: Ints
     ) -> tuple[Floats, Floats]:
         """Sums of the rows with a value, `[sum, child]`, and of those without, `[sum, node]`."""
         known, missing = [], []

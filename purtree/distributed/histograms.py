@@ -45,7 +45,7 @@ class Moments:
         return Moments(weight, mean, squares, least, most, self.sizes + other.sizes)
 
 
-class Terms(NamedTuple):
+class RowTerms(NamedTuple):
     """Each entry adds its `values` (None for 1) to the sums of its `group`, one of `n_groups`."""
 
     group: Ints | int
@@ -64,8 +64,8 @@ class ClassSumming:
     def n_sums(self) -> int:
         return self.measure.n_classes
 
-    def terms(self, y: Targets, weights: Floats | None, node: Ints, centre: Floats) -> Terms:
-        return Terms(cast("Ints", y), self.n_sums, [weights])
+    def terms(self, y: Targets, weights: Floats | None, node: Ints, centre: Floats) -> RowTerms:
+        return RowTerms(cast("Ints", y), self.n_sums, [weights])
 
     def totals(self, sums: Floats, moments: Moments | None) -> Totals:
         return self.measure.of_counts(sums)
@@ -89,11 +89,11 @@ class NumberSumming:
     measure: NumberMeasure
     n_sums: int
 
-    def terms(self, y: Targets, weights: Floats | None, node: Ints, centre: Floats) -> Terms:
+    def terms(self, y: Targets, weights: Floats | None, node: Ints, centre: Floats) -> RowTerms:
         y, own_centre = y.astype(np.float64), centre.take(node)
         values = np.vstack([self.measure.statistics(y, own_centre), y - own_centre])
         values = values if weights is None else values * weights
-        return Terms(0, 1, list(values), _moments(y, node, values, centre))
+        return RowTerms(0, 1, list(values), _moments(y, node, values, centre))
 
     def totals(self, sums: Floats, moments: Moments | None) -> Totals:
         assert moments is not None
@@ -162,17 +162,17 @@ class Bins:
 
 
 @frozen(eq=False)
-class Report:
+class PartitionSums:
     """Until it is `completed`, its counts may be held as narrow unsigned integers."""
 
     totals: Floats  # [sum, node]
     moments: Moments | None
     histograms: list[Floats]  # for each feature, [sum, node, bin]
 
-    def merged(self, other: "Report") -> "Report":
+    def merged(self, other: "PartitionSums") -> "PartitionSums":
         moments = self.moments and other.moments and self.moments.merged(other.moments)
         histograms = list(map(_added, self.histograms, other.histograms))
-        return Report(_added(self.totals, other.totals), moments, histograms)
+        return PartitionSums(_added(self.totals, other.totals), moments, histograms)
 
 
 @frozen(eq=False)
@@ -190,11 +190,11 @@ class Request:
     bins: Bins | None
     is_whole: bool
 
-    def __call__(self, rows: Rows) -> Report:
+    def __call__(self, rows: Rows) -> PartitionSums:
         reports = (self._report(rows, visits) for visits in self._arrivals(rows))
-        return reduce(Report.merged, reports)
+        return reduce(PartitionSums.merged, reports)
 
-    def completed(self, report: Report) -> Report:
+    def completed(self, report: PartitionSums) -> PartitionSums:
         def with_counts(sums: Floats) -> Floats:
             sums = sums.astype(np.float64, copy=False)
             if not self.is_whole:
@@ -202,7 +202,7 @@ class Request:
             return np.concatenate([[self.summing.measure.weight(sums)] * OWN, sums])
 
         histograms = list(map(with_counts, report.histograms))
-        return Report(with_counts(report.totals), report.moments, histograms)
+        return PartitionSums(with_counts(report.totals), report.moments, histograms)
 
     def _arrivals(self, rows: Rows) -> Iterator[Visits]:
         for first in range(0, len(rows), _ROWS_AT_ONCE):
@@ -220,7 +220,7 @@ class Request:
                     placed = Visits(visits.row, self.place.take(visits.node), visits.share)
                     yield placed.take((placed.node >= 0).nonzero()[0])
 
-    def _report(self, rows: Rows, visits: Visits) -> Report:
+    def _report(self, rows: Rows, visits: Visits) -> PartitionSums:
         n_nodes, node = len(self.centre), visits.node
         weights = (
             None if self.is_whole else visits.shares() * rows.weights_or_ones().take(visits.row)
@@ -247,7 +247,7 @@ class Request:
             assert self.bins
             code = self.bins.codes(feature, rows.features.column(feature).take(visits.row))
             histograms.append(by_bin(code, n_bins))
-        return Report(by_bin(np.zeros_like(node), 1)[..., 0], moments, histograms)
+        return PartitionSums(by_bin(np.zeros_like(node), 1)[..., 0], moments, histograms)
 
 
 def _narrowed(counts: Floats) -> Floats:

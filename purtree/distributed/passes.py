@@ -16,7 +16,7 @@ from purtree.growth.preparation import reweighted
 from purtree.prediction import batch
 from purtree.prediction.table import node_table
 from purtree.prune.sizing import Plan
-from purtree.support.arrays import Keys, mixed
+from purtree.support.arrays import Keys, splitmix64
 from purtree.targets.target import Target
 from purtree.tree.schema import Schema
 from purtree.tree.stats import ClassStats, Stats
@@ -106,7 +106,9 @@ def _lots(partition: Any, number: int, seed: int) -> Keys:
     """
     cells = pd.util.hash_pandas_object(partition, index=False).reset_index(drop=True)
     repeat = cells.groupby(cells).cumcount() + cells.duplicated(keep=False) * (number << 32)
-    return mixed(mixed(cells.to_numpy() + np.uint64(seed % 2**64)) + repeat.to_numpy(np.uint64))
+    return splitmix64(
+        splitmix64(cells.to_numpy() + np.uint64(seed % 2**64)) + repeat.to_numpy(np.uint64)
+    )
 
 
 @frozen(eq=False)

@@ -18,7 +18,7 @@ from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values, read_table
 from purtree.edit.places import NodePlace, node_at, replaced
 from purtree.edit.user_split import Site
-from purtree.engine.context import Entries, GrowthContext
+from purtree.engine.context import Entries, SearchContext
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import problem_of
 from purtree.growth.recipe import Recipe
@@ -122,7 +122,7 @@ def _warn_if_weighted_twice(origin: Origin, rows: Rows) -> None:
             )
 
 
-def _recounted(context: GrowthContext, node: Node[Stats], entries: Entries) -> Node[Stats]:
+def _recounted(context: SearchContext, node: Node[Stats], entries: Entries) -> Node[Stats]:
     emptied: list[Branch[Stats]] = []
     (root,) = sent_through(context, [node], entries, Recount(emptied.append))
     if emptied:

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from purtree.data.errors import DataError
 from purtree.data.features import encode_value
 from purtree.edit.places import NodePlace, lineage, path_of
-from purtree.engine.context import Entries, GrowthContext
+from purtree.engine.context import Entries, SearchContext
 from purtree.growth.division import HEAVIER, Descent, divide
 from purtree.growth.frontier import Children, Choices, Frontier, Summary
 from purtree.growth.grower import Grower
@@ -17,7 +17,7 @@ from purtree.growth.in_memory import MemoryFrontier
 from purtree.growth.preparation import constraints_of
 from purtree.growth.refit import gains_of, group_sums, redivide
 from purtree.growth.training import Training, grower_of
-from purtree.prediction.questions import STOP, Questions
+from purtree.prediction.split_table import STOP, SplitTable
 from purtree.saving.validity import check_in_order
 from purtree.support.arrays import TIE, Ints, first_best
 from purtree.support.checks import suggestion
@@ -62,7 +62,7 @@ class Site:
         if isinstance(split, Groups) and split.feature in dict(constraints_of(self.grower.recipe)):
             check_in_order(split, schema[split.feature])
         missing_to = np.array([_missing_side(context, summary, entries, split)])
-        questions = Questions.of([split], schema)
+        questions = SplitTable.of([split], schema)
         choices = Choices(node, questions, np.zeros(1), missing_to)
         children, parts, frontiers = frontier.batch(summary, node).divide(choices)
         (leaf,), route = leaves_of(summary.totals, node, context.target), children.routes(node)[0]
@@ -108,10 +108,10 @@ def _checked(split: Split, schema: Schema) -> Split:
     return split
 
 
-def _missing_side(context: GrowthContext, summary: Summary, entries: Entries, split: Split) -> int:
+def _missing_side(context: SearchContext, summary: Summary, entries: Entries, split: Split) -> int:
     """Check that every child gets rows, and choose the child for missing values as growth would."""
     features = context.rows.features if isinstance(split, Presence) else context.searched
-    questions = Questions.of([split], context.rows.schema)
+    questions = SplitTable.of([split], context.rows.schema)
     outcome = questions.ask(entries.node, entries.row, features)
     child = np.where(outcome < 0, 1, outcome) if isinstance(split, Presence) else outcome
     sizes = np.bincount(child[child >= 0], minlength=n_outcomes(split))

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from purtree.engine.results import Race
+from purtree.engine.results import RunBounds
 from purtree.support.arrays import Bools, Floats, Ints, ranges, sizes_of, starts_of
 from purtree.targets.measure import Measure
 
@@ -23,13 +23,13 @@ def typical_run(starts: Ints) -> float:
     return float(sizes @ sizes) / int(starts[-1])
 
 
-def pay(starts: Ints) -> bool:
+def are_worthwhile(starts: Ints) -> bool:
     return bool(starts[-1] > _LEAST_ENTRIES and typical_run(starts) >= _LEAST_RUN)
 
 
-def apply(measure: Measure, n_classes: int, starts: Ints) -> bool:
+def suit_classes(measure: Measure, n_classes: int, starts: Ints) -> bool:
     """Whether the bounds are both true and worth their time, for classes."""
-    return pay(starts) and n_classes <= _MOST_CLASSES and measure.rises_with_rows()
+    return are_worthwhile(starts) and n_classes <= _MOST_CLASSES and measure.rises_with_rows()
 
 
 def contenders(
@@ -38,7 +38,7 @@ def contenders(
     starts: Ints,
     admissible: Bools,
     unit: Floats,
-    race: Race,
+    run_bounds: RunBounds,
     tolerance: Floats,
 ) -> Ints:
     """The positions that may yet win in their node. The other arrays are `[run]`.
@@ -61,8 +61,10 @@ def contenders(
     left[inner], right[inner] = side_risks(first.take(inner), inner_starts)
     reached = np.where(admissible.take(first), (left + right)[:-1], np.inf)
     decrease = (whole - np.minimum.reduceat(reached, stretch_starts[:-1])) * unit
-    race.reach(slice(None), decrease - tolerance)  # the run may settle for a tie with that cut
+    run_bounds.reach(
+        slice(None), decrease - tolerance
+    )  # the run may settle for a tie with that cut
 
-    most = whole - race.needed(tolerance) / unit
+    most = whole - run_bounds.needed(tolerance) / unit
     open_ = (left[:-1] + right[1:] <= most.repeat(n_stretches)).nonzero()[0]
     return ranges(first.take(open_), sizes_of(np.append(first, starts[-1])).take(open_))

@@ -6,9 +6,9 @@ import numpy as np
 from attrs import evolve
 
 from purtree.engine.fixed_point import RowStatistics
-from purtree.engine.level_sums import LevelCells
+from purtree.engine.level_sums import LevelRuns
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, counts_only, shapes_of
-from purtree.prediction.questions import Questions, grouped
+from purtree.prediction.split_table import SplitTable, grouped
 from purtree.split.categories import CategorySplitter, Grouping, ask_for_branches
 from purtree.split.level_table import LevelSums
 from purtree.support.arrays import Floats, Ints, ranges, sizes_of, sum_by
@@ -21,15 +21,15 @@ _MOST_PADDING = 2000
 def search_categories(
     batch: NodeBatch,
     statistics: RowStatistics,
-    cells: LevelCells,
+    cells: LevelRuns,
     schema: Schema,
     splitter: CategorySplitter,
     best_so_far: BestSoFar | None = None,
     *,
     ordered: bool,
-) -> list[BestSplits[Questions]]:
+) -> list[BestSplits[SplitTable]]:
     n_levels, key_scale = sizes_of(cells.starts), batch.key_scale(statistics)
-    found, gain = list[BestSplits[Questions]](), np.full(len(n_levels), -np.inf)
+    found, gain = list[BestSplits[SplitTable]](), np.full(len(n_levels), -np.inf)
     for sizes in _sizes_together(n_levels, _MOST_PADDING * has(splitter, Trait.TAKES_PADDING)):
         run = ((n_levels >= sizes[-1]) & (n_levels <= sizes[0])).nonzero()[0]
         is_level = np.arange(sizes[0]) < n_levels.take(run)[:, None]
@@ -74,7 +74,7 @@ def _sizes_together(n_levels: Ints, most_padding: int) -> list[list[int]]:
 
 def _groups(
     schema: Schema, feature: Ints, level: Ints, n_levels: Ints, grouping: Grouping, items: Ints
-) -> Questions:
+) -> SplitTable:
     n_levels = n_levels.take(items)
     cell = ranges(items * level.shape[1], n_levels)
     branch = grouping.branches.take(cell).astype(np.intp, copy=False)
@@ -106,7 +106,7 @@ def _by_branch(values: Floats, branches: Ints, n_branches: int) -> Floats:
     return sums.reshape(n_statistics, n_branches, n_nodes)
 
 
-def _presence(batch: NodeBatch, cells: LevelCells, to_beat: Floats) -> BestSplits[Questions]:
+def _presence(batch: NodeBatch, cells: LevelRuns, to_beat: Floats) -> BestSplits[SplitTable]:
     """Parting missing from present, in the runs where that beats the splitter's answer."""
     occupied = sizes_of(cells.starts).nonzero()[0]
     has_both = cells.missing_rows[occupied] > 0
@@ -120,8 +120,8 @@ def _presence(batch: NodeBatch, cells: LevelCells, to_beat: Floats) -> BestSplit
     wins = gain > to_beat[run] + batch.tolerance[node]
     pair, side_weights = cells.pair[run[wins]], batch.objective.measure.weight(sides)[:, wins]
 
-    def describe(items: Ints) -> Questions:
-        return Questions.at_thresholds(pair[items] // len(batch), np.full(len(items), np.inf))
+    def describe(items: Ints) -> SplitTable:
+        return SplitTable.at_thresholds(pair[items] // len(batch), np.full(len(items), np.inf))
 
     shapes = shapes_of(side_weights, batch.weight[node[wins]], sizes_of(cells.starts)[run[wins]])
     return BestSplits(pair, gain[wins], describe, 1, shapes)

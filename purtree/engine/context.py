@@ -11,7 +11,7 @@ from purtree.data.rows import Rows
 from purtree.engine.fixed_point import DenseStatistics, OneHotStatistics, RowStatistics
 from purtree.engine.quantiles import ranks_within
 from purtree.engine.sorting import NumericIndex
-from purtree.prediction.questions import Questions
+from purtree.prediction.split_table import SplitTable
 from purtree.split.categories import CategorySplitter
 from purtree.split.numbers import Cuts, thresholds_between
 from purtree.split.objective import Objective
@@ -43,7 +43,7 @@ class SearchColumns:
         """`[feature]`: 0 for a number."""
         return np.array(list(map(count_levels, self.schema.features)))
 
-    def splits_between(self, feature: Ints, low: Floats, high: Floats) -> Questions:
+    def splits_between(self, feature: Ints, low: Floats, high: Floats) -> SplitTable:
         """The cuts between neighbouring values. A missing `high` parts missing from present."""
         threshold = np.full(len(feature), np.inf)
         rounding = np.where(np.isnan(high), -2, self._rounding.take(feature))
@@ -52,7 +52,7 @@ class SearchColumns:
             permitted = self.cuts[f].thresholds if f >= 0 else None
             step = step_of(self.schema.features[f]) if f >= 0 else 0
             threshold[alike] = thresholds_between(low[alike], high[alike], permitted, step)
-        return Questions.at_thresholds(feature, threshold)
+        return SplitTable.at_thresholds(feature, threshold)
 
     @cached_property
     def _rounding(self) -> Ints:
@@ -69,7 +69,7 @@ class SearchColumns:
 
 
 @frozen(eq=False)
-class GrowthContext:
+class SearchContext:
     """`searched` is the features as the search sees them: filled in, under "impute"."""
 
     rows: Rows
@@ -102,7 +102,7 @@ class GrowthContext:
 
     def splits_between(
         self, entries: "Entries", feature: Ints, below: Ints, above: Ints
-    ) -> Questions:
+    ) -> SplitTable:
         """The cuts between pairs of entries."""
         low, high = (self.searched.at(feature, entries.row.take(at)) for at in (below, above))
         return self.columns.splits_between(feature, low, high)

@@ -9,7 +9,7 @@ from purtree.support.arrays import Floats, Ints, ranges, sizes_of, starts_of, su
 
 
 @frozen(eq=False)
-class LevelCells:
+class LevelRuns:
     """One run of cells for each `pair`: the levels present, in order.
 
     `sums` is `[statistic, cell]`, and `missing` is `[statistic, run]`.
@@ -24,12 +24,12 @@ class LevelCells:
     missing: Floats
     missing_rows: Floats
 
-    def take(self, runs: Ints) -> "LevelCells":
+    def take(self, runs: Ints) -> "LevelRuns":
         sizes = sizes_of(self.starts).take(runs)
         cell = ranges(self.starts.take(runs), sizes)
         by_cell = self.level.take(cell), self.sums.take(cell, axis=1), self.rows.take(cell)
         missing = self.missing.take(runs, axis=1), self.missing_rows.take(runs)
-        return LevelCells(*by_cell, starts_of(sizes), self.node[runs], self.pair[runs], *missing)
+        return LevelRuns(*by_cell, starts_of(sizes), self.node[runs], self.pair[runs], *missing)
 
 
 def tabulate(
@@ -40,7 +40,7 @@ def tabulate(
     node: Ints,
     pair: Ints,
     n_levels: Ints,
-) -> LevelCells:
+) -> LevelRuns:
     """Add up entries by `key[column, entry]`, which is the run × `n_codes` + the entry's code.
 
     A code is a level's position, or for a missing value the run's `n_levels`.
@@ -63,7 +63,7 @@ def tabulate(
     known = ((rows > 0) & ~is_missing).nonzero()[0]
     starts = run.take(known).searchsorted(np.arange(n_runs + 1))
     by_level = code.take(known), sums.take(known, axis=1), rows.take(known)
-    return LevelCells(*by_level, starts, node, pair, missing, missing_rows)
+    return LevelRuns(*by_level, starts, node, pair, missing, missing_rows)
 
 
 def _places(keys: Ints, n_keys: int, n_statistics: int) -> tuple[Ints, Ints]:

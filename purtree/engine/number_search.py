@@ -10,10 +10,17 @@ from attrs import evolve, frozen
 from purtree.engine import bounds
 from purtree.engine.fixed_point import DenseStatistics, OneHotStatistics, RowStatistics, accumulated
 from purtree.engine.quantiles import Quantiles
-from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, Race, counts_only, shapes_of
+from purtree.engine.results import (
+    BestSoFar,
+    BestSplits,
+    NodeBatch,
+    RunBounds,
+    counts_only,
+    shapes_of,
+)
 from purtree.engine.runs import SortedRuns, admissible_cuts, keeps_direction
 from purtree.engine.scorers import Scorer, is_separable, risk_unit, separable_risks, variance_risks
-from purtree.prediction.questions import Questions
+from purtree.prediction.split_table import SplitTable
 from purtree.split.numbers import Cuts
 from purtree.split.objective import Objective
 from purtree.split.selection import degrees_of_freedom
@@ -23,7 +30,7 @@ from purtree.targets.quantiles import QuantileMeasure
 from purtree.traits import Trait
 
 # Makes the splits on some features that fall between the entries `below` and `above`.
-SplitsBetween: TypeAlias = Callable[[Ints, Ints, Ints], Questions]
+SplitsBetween: TypeAlias = Callable[[Ints, Ints, Ints], SplitTable]
 
 
 @frozen(eq=False)
@@ -79,7 +86,7 @@ def search_numbers(
     cuts: Cuts,
     splits_between: SplitsBetween,
     best_so_far: BestSoFar | None = None,
-) -> list[BestSplits[Questions]]:
+) -> list[BestSplits[SplitTable]]:
     """Missing rows that are to join a side are tried at the end of each run, then at its front.
 
     At the end, the last cut parts them from all the rest.
@@ -91,7 +98,7 @@ def search_numbers(
 
     def result(
         best: BestCuts, n_cuts: Callable[[], Ints], missing_to: Ints | int
-    ) -> BestSplits[Questions]:
+    ) -> BestSplits[SplitTable]:
         pair, node, (below, above) = best.pair, best.node, best.neighbours()
         shapes = None
         if best_so_far is None:
@@ -100,7 +107,7 @@ def search_numbers(
             shapes = counts_only(n_cuts())
         gain = best.decrease / batch.adjusted_weight.take(node)
 
-        def describe(items: Ints) -> Questions:
+        def describe(items: Ints) -> SplitTable:
             return splits_between(pair[items] // len(batch), below[items], above[items])
 
         return BestSplits(pair, gain, describe, missing_to, shapes)
@@ -176,11 +183,13 @@ def best_cuts(
         most = n_cuts + n_rows if objective.places_missing and runs.rank is not None else n_cuts
         return degrees_of_freedom(n_cuts, True), degrees_of_freedom(most, True)
 
-    race = best_so_far.among(runs.node, freedom) if best_so_far and len(runs.node) else None
+    run_bounds = best_so_far.among(runs.node, freedom) if best_so_far and len(runs.node) else None
     if isinstance(statistics, OneHotStatistics):
-        scores = _score_one_hot(statistics, measure, runs, admissible, *weighing, tolerance, race)
+        scores = _score_one_hot(
+            statistics, measure, runs, admissible, *weighing, tolerance, run_bounds
+        )
     elif isinstance(measure, QuantileMeasure):
-        scores = _score_quantiles(statistics, measure, runs, admissible, tolerance, race)
+        scores = _score_quantiles(statistics, measure, runs, admissible, tolerance, run_bounds)
     else:
         scores = _score_dense(statistics, measure, runs, admissible, weight_before)
 
@@ -189,8 +198,8 @@ def best_cuts(
     firsts = scores.cut_starts.take(run)
     best = first_least_in_runs(scores.after, firsts, tolerance.take(run) / risk_unit)
     decrease = (scores.before.take(run) - scores.after.take(best)) * risk_unit
-    if race is not None:
-        race.reach(run, decrease)
+    if run_bounds is not None:
+        run_bounds.reach(run, decrease)
     position = scores.cuts.take(best)
     if measure.is_score:  # which may forbid every cut of a run
         allowed = decrease > -np.inf
@@ -206,7 +215,7 @@ def _score_one_hot(
     weight_before: Ints | None,
     unit: Floats,
     tolerance: Floats,
-    race: Race | None,
+    run_bounds: RunBounds | None,
 ) -> _Scores:
     labels, starts = statistics.labels.take(runs.entry), runs.starts
     worthwhile = admissible
@@ -218,10 +227,10 @@ def _score_one_hot(
         running = statistics.running(runs.entry, labels, weight_before, marks)
         return Scorer.of(measure, running, starts, unit[None] if measure.is_score else None)
 
-    if race is not None and bounds.apply(measure, statistics.n_statistics, starts):
+    if run_bounds is not None and bounds.suit_classes(measure, statistics.n_statistics, starts):
         bounding = scorer()
         bounded = partial(bounding.at_cuts, measure.risk), measure.risk(bounding.total)
-        cuts = bounds.contenders(*bounded, starts, admissible, unit, race, tolerance)
+        cuts = bounds.contenders(*bounded, starts, admissible, unit, run_bounds, tolerance)
         return _scored(bounding, cuts.compress(worthwhile.take(cuts)), starts, unit)
     cuts = worthwhile.nonzero()[0]
     if is_separable(statistics, measure, len(labels), len(cuts)):
@@ -254,14 +263,16 @@ def _score_quantiles(
     runs: SortedRuns,
     admissible: Bools,
     tolerance: Floats,
-    race: Race | None,
+    run_bounds: RunBounds | None,
 ) -> _Scores:
     starts, unit = runs.starts, measure.criterion.scale * statistics.unit[1].take(runs.node)
     quantiles = Quantiles.of(statistics, runs.entry, starts, measure.criterion.q)
     whole = quantiles.whole()
     cuts: Ints = admissible.nonzero()[0]
-    if race is not None and bounds.pay(starts):
-        cuts = bounds.contenders(quantiles.sides, whole, starts, admissible, unit, race, tolerance)
+    if run_bounds is not None and bounds.are_worthwhile(starts):
+        cuts = bounds.contenders(
+            quantiles.sides, whole, starts, admissible, unit, run_bounds, tolerance
+        )
         cuts = cuts.compress(admissible.take(cuts))
     cut_starts = cuts.searchsorted(starts)
     return _Scores(cuts, cut_starts, whole, quantiles.sides(cuts, cut_starts).sum(axis=0), unit)

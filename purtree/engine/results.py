@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from purtree.criteria.classes import entropy
 from purtree.engine.fixed_point import FULL_COUNT, RowStatistics
-from purtree.prediction.questions import Questions
+from purtree.prediction.split_table import SplitTable
 from purtree.split.objective import Objective
 from purtree.split.selection import chance_scale
 from purtree.support.arrays import TIE, Floats, Ints, inverse_of, stable_order, starts_of
@@ -72,14 +72,14 @@ class BestSoFar:
         scale = chance_scale(batch.impurity, batch.objective.measure.in_bits()) * batch.gain_unit
         self.price = strictness * scale * batch.adjusted_weight / batch.rows
 
-    def among(self, node: Ints, freedom: Callable[[], tuple[Floats, Floats]]) -> "Race":
+    def among(self, node: Ints, freedom: Callable[[], tuple[Floats, Floats]]) -> "RunBounds":
         """For runs in these nodes, given the least and the most degrees of freedom of each."""
         if not self.charges:
-            return Race(self, node, *np.zeros((2, len(node))))
-        return Race(self, node, *np.sort(np.array(freedom()) * self.price.take(node), axis=0))
+            return RunBounds(self, node, *np.zeros((2, len(node))))
+        return RunBounds(self, node, *np.sort(np.array(freedom()) * self.price.take(node), axis=0))
 
 
-class Race(NamedTuple):
+class RunBounds(NamedTuple):
     """Some runs' part in that. The arrays are `[run]`."""
 
     best: BestSoFar
@@ -166,9 +166,9 @@ class SearchResult(Generic[T]):
         return pieces, inverse_of(by_part)
 
 
-def questions_of(found: SearchResult[Questions], pair: Ints) -> Questions:
+def questions_of(found: SearchResult[SplitTable], pair: Ints) -> SplitTable:
     pieces, place = found.describe(pair)
-    return pieces[0] if len(pieces) == 1 else Questions.joined(pieces).take(place)
+    return pieces[0] if len(pieces) == 1 else SplitTable.joined(pieces).take(place)
 
 
 def counts_only(n_choices: Ints) -> Floats:

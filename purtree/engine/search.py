@@ -8,14 +8,14 @@ from attrs import frozen
 
 from purtree.data.errors import DataError
 from purtree.engine.category_search import search_categories
-from purtree.engine.context import Entries, GrowthContext, SearchColumns
+from purtree.engine.context import Entries, SearchColumns, SearchContext
 from purtree.engine.fixed_point import OneHotStatistics, RowStatistics
-from purtree.engine.level_sums import LevelCells, tabulate
+from purtree.engine.level_sums import LevelRuns, tabulate
 from purtree.engine.number_search import search_numbers
 from purtree.engine.quantiles import ValueCounts
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch
 from purtree.engine.runs import SortedRuns
-from purtree.prediction.questions import Questions
+from purtree.prediction.split_table import SplitTable
 from purtree.support.arrays import Bools, Ints, batches, ranges, starts_of, sum_by
 
 _MOST_VALUE_CELLS = 1 << 24
@@ -23,20 +23,20 @@ _CELLS_AT_ONCE = 1 << 18
 
 
 def search(
-    context: GrowthContext,
+    context: SearchContext,
     entries: Entries,
     order: Ints,
     batch: NodeBatch,
     statistics: RowStatistics,
     wanted: Bools | None,
     best_so_far: BestSoFar | None,
-) -> list[BestSplits[Questions]]:
+) -> list[BestSplits[SplitTable]]:
     """Each feature's best split in each node. See `Batch.search`."""
     columns = context.columns
 
     def categories(
         block: Block, summed: RowStatistics | ValueCounts
-    ) -> list[BestSplits[Questions]]:
+    ) -> list[BestSplits[SplitTable]]:
         cells, first = tabulated_block(context, entries, summed, block), block.columns[0]
         if wanted is not None:
             cells = cells.take(wanted.take(cells.pair).nonzero()[0])
@@ -45,7 +45,7 @@ def search(
             own, statistics, cells, columns.schema, context.splitter, best_so_far, ordered=ordered
         )
 
-    def numbers(block: Block) -> list[BestSplits[Questions]]:
+    def numbers(block: Block) -> list[BestSplits[SplitTable]]:
         if wanted is None:
             runs = sorted_block(context, entries, order, block)
         elif not len((runs := drawn_runs(context, entries, order, block, wanted)).pair):
@@ -77,7 +77,7 @@ def _alike_categories(columns: SearchColumns, wanted: Bools | None) -> list[list
 
 
 def _ways_to_sum(
-    context: GrowthContext, entries: Entries, statistics: RowStatistics, features: list[int]
+    context: SearchContext, entries: Entries, statistics: RowStatistics, features: list[int]
 ) -> Iterator[tuple[RowStatistics | ValueCounts, Ints | None]]:
     """Quantiles take two sums for each distinct target, so nodes of like size go together."""
     if isinstance(statistics, OneHotStatistics) or statistics.rank is None:
@@ -112,7 +112,7 @@ class Block:
         return pair % n_nodes, pair
 
 
-def numeric_blocks(context: GrowthContext, entries: Entries, n_statistics: int) -> list[Block]:
+def numeric_blocks(context: SearchContext, entries: Entries, n_statistics: int) -> list[Block]:
     """Columns share a block only if they share their rules. `columns` count the numeric ones."""
     alike: dict[object, list[int]] = {}
     directions = context.columns.directions.take(context.index.feature).tolist()
@@ -125,7 +125,7 @@ def numeric_blocks(context: GrowthContext, entries: Entries, n_statistics: int) 
 
 
 def categorical_blocks(
-    context: GrowthContext,
+    context: SearchContext,
     entries: Entries,
     n_statistics: int,
     features: list[int],
@@ -140,7 +140,7 @@ def categorical_blocks(
     return list(blocks) if nodes is None else [Block(b.columns, nodes[b.nodes]) for b in blocks]
 
 
-def sorted_block(context: GrowthContext, entries: Entries, order: Ints, block: Block) -> SortedRuns:
+def sorted_block(context: SearchContext, entries: Entries, order: Ints, block: Block) -> SortedRuns:
     columns = np.array(block.columns)
     starts = entries.starts[block.nodes[0] : block.nodes[-1] + 2]
     first, stop = int(starts[0]), int(starts[-1])
@@ -151,7 +151,7 @@ def sorted_block(context: GrowthContext, entries: Entries, order: Ints, block: B
 
 
 def drawn_runs(
-    context: GrowthContext, entries: Entries, order: Ints, block: Block, wanted: Bools
+    context: SearchContext, entries: Entries, order: Ints, block: Block, wanted: Bools
 ) -> SortedRuns:
     """`sorted_block`, for only the pairs that are `wanted[feature, node]`."""
     feature = context.index.feature[block.columns]
@@ -166,7 +166,7 @@ def drawn_runs(
 
 
 def _ranks(
-    context: GrowthContext, entries: Entries, columns: list[int], entry: Iterable[Ints]
+    context: SearchContext, entries: Entries, columns: list[int], entry: Iterable[Ints]
 ) -> Ints | None:
     """Those of each column's entries, end to end, if the columns have any."""
     # Every index is in range, and numpy's loop for "wrap" is its quickest.
@@ -186,8 +186,8 @@ def run_starts(node_starts: Ints, n_columns: int) -> Ints:
 
 
 def tabulated_block(
-    context: GrowthContext, entries: Entries, statistics: RowStatistics | ValueCounts, block: Block
-) -> LevelCells:
+    context: SearchContext, entries: Entries, statistics: RowStatistics | ValueCounts, block: Block
+) -> LevelRuns:
     feature, sizes = np.array(block.columns), entries.sizes.take(block.nodes)
     entry = ranges(entries.starts.take(block.nodes), sizes)
     n_levels, row = context.columns.n_levels[feature], entries.row.take(entry)

@@ -12,7 +12,7 @@ import numpy as np
 from attrs import evolve
 
 from purtree.criteria.classes import misclassification
-from purtree.engine.context import Entries, GrowthContext
+from purtree.engine.context import Entries, SearchContext
 from purtree.engine.fixed_point import FULL_COUNT, OneHotStatistics
 from purtree.engine.number_search import best_cuts
 from purtree.engine.results import BestSplits, SearchResult
@@ -24,7 +24,7 @@ from purtree.engine.search import (
     sorted_block,
     tabulated_block,
 )
-from purtree.prediction.questions import Questions
+from purtree.prediction.split_table import SplitTable
 from purtree.split.objective import Objective
 from purtree.support.arrays import (
     TIE,
@@ -49,7 +49,7 @@ _StandIn: TypeAlias = tuple[Threshold | Groups, tuple[int, ...]]
 
 
 def find_surrogates(
-    context: GrowthContext,
+    context: SearchContext,
     entries: Entries,
     order: Ints,
     primary: Ints,
@@ -81,7 +81,7 @@ def find_surrogates(
     return [tuple(surrogates[first:stop]) for first, stop in pairwise(starts)]
 
 
-def _outcomes(context: GrowthContext, entries: Entries, primary: Ints) -> OneHotStatistics:
+def _outcomes(context: SearchContext, entries: Entries, primary: Ints) -> OneHotStatistics:
     """The outcomes as classes. An entry without one weighs nothing, but marks a place to cut."""
     is_known, weights = primary >= 0, entries.weights(context.rows)
     n_branches = int(primary.max()) + 1
@@ -92,7 +92,7 @@ def _outcomes(context: GrowthContext, entries: Entries, primary: Ints) -> OneHot
 
 
 def _search(
-    context: GrowthContext, entries: Entries, order: Ints, outcomes: OneHotStatistics
+    context: SearchContext, entries: Entries, order: Ints, outcomes: OneHotStatistics
 ) -> SearchResult[list[_StandIn]]:
     """Each pair's best stand-in. Its "gain" is the weight that it sends the primary's way."""
     sizing, columns = (context, entries, outcomes.n_statistics), context.rows.schema.features
@@ -117,7 +117,7 @@ def _search(
 
 
 def _best_cuts(
-    context: GrowthContext, entries: Entries, outcomes: OneHotStatistics, runs: SortedRuns
+    context: SearchContext, entries: Entries, outcomes: OneHotStatistics, runs: SortedRuns
 ) -> BestSplits[list[_StandIn]]:
     """Each side of a cut follows its majority, and must have two rows."""
     assert outcomes.unit is not None
@@ -146,7 +146,7 @@ def _as_groups_if_ordinal(cut: Threshold, schema: Schema) -> Threshold | Groups:
 
 
 def _best_groups(
-    context: GrowthContext, entries: Entries, outcomes: OneHotStatistics, block: Block
+    context: SearchContext, entries: Entries, outcomes: OneHotStatistics, block: Block
 ) -> BestSplits[list[_StandIn]]:
     """Each level follows its majority. Fewer than two dissenting rows rule the feature out."""
     cells = tabulated_block(context, entries, outcomes, block)
@@ -168,7 +168,7 @@ def _best_groups(
         is_used[item, branch[own]] = True
         outcome = is_used.cumsum(axis=1)[item, branch[own]] - 1
         feature = cells.pair[items] // entries.n_nodes
-        questions = Questions.on_levels(feature, n_levels, cells.level[own], outcome, "missing")
+        questions = SplitTable.on_levels(feature, n_levels, cells.level[own], outcome, "missing")
         children = [tuple(n for n, used in enumerate(row) if used) for row in is_used.tolist()]
         splits = cast("list[Groups]", questions.splits(context.rows.schema))
         return list(zip(splits, children, strict=True))
@@ -177,7 +177,7 @@ def _best_groups(
     return BestSplits(cells.pair, agreed, describe)
 
 
-def _mean_targets(context: GrowthContext, entries: Entries, outcomes: OneHotStatistics) -> Floats:
+def _mean_targets(context: SearchContext, entries: Entries, outcomes: OneHotStatistics) -> Floats:
     """`[branch, node]`. A double tie goes to rpart's right child, where this is higher."""
     assert outcomes.weights is not None
     cell = outcomes.labels * np.intp(entries.n_nodes) + entries.node

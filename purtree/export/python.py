@@ -5,7 +5,7 @@ from datetime import date, datetime
 from itertools import chain
 
 from purtree.data.scalars import spellings
-from purtree.prediction.questions import MISSING, STOP, unseen_outcome
+from purtree.prediction.split_table import MISSING, STOP, unseen_outcome
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
 from purtree.tree.node import Branch

@@ -9,7 +9,7 @@ from purtree.engine.results import BestSoFar, SearchResult, questions_of
 from purtree.growth.frontier import Batch, Choices
 from purtree.growth.position import Position, drawn, n_drawn
 from purtree.growth.recipe import Recipe, least_gain
-from purtree.prediction.questions import Questions
+from purtree.prediction.split_table import SplitTable
 from purtree.split.selection import Candidates, Selection, ask_for_selection, without_noise
 from purtree.traits import Trait, any_step, has, options_of, steps_of
 from purtree.tree.stats import Stats
@@ -19,7 +19,7 @@ from purtree.tree.stats import Stats
 class Decision:
     """What the search `found`, what was `offered` to the selection rule, and what that `left`."""
 
-    found: SearchResult[Questions]
+    found: SearchResult[SplitTable]
     offered: Candidates
     left: Candidates
     choices: Choices
@@ -50,7 +50,7 @@ def chooser(recipe: Recipe[Stats]) -> Callable[[Batch, Position], Choices]:
 
 def _search_drawn(
     recipe: Recipe[Stats], batch: Batch, position: Position, best: BestSoFar | None
-) -> SearchResult[Questions]:
+) -> SearchResult[SplitTable]:
     """Search the features that `max_features` draws, and more where none of those can split."""
     shape = len(batch.columns.names), len(batch.nodes)
     if (draws := position.draws(shape[0])) is None:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from purtree.engine.context import Entries, GrowthContext
+from purtree.engine.context import Entries, SearchContext
 from purtree.growth.frontier import Children
 from purtree.growth.preparation import LEAST_SHARE, fill_row
-from purtree.prediction.questions import BLEND, MISSING, MissingRoutes, Questions, Surrogates
+from purtree.prediction.split_table import BLEND, MISSING, MissingRoutes, SplitTable, Surrogates
 from purtree.support.arrays import (
     TIE,
     Floats,
@@ -87,9 +87,9 @@ def entry_budget(n_rows: int) -> int:
 
 
 def divide(
-    context: GrowthContext,
+    context: SearchContext,
     entries: Entries,
-    questions: Questions,
+    questions: SplitTable,
     missing_to: Ints,
     surrogates_for: Callable[[Ints], Surrogates] | None = None,
 ) -> Division:
@@ -161,7 +161,7 @@ class _Blend(NamedTuple):
 
 
 def destinations(
-    policy: MissingPolicy, schema: Schema, questions: Questions, missing_to: Ints
+    policy: MissingPolicy, schema: Schema, questions: SplitTable, missing_to: Ints
 ) -> Ints:
     """Where each node sends a missing value: a child, HEAVIER, BLEND or STOP."""
     if policy == "impute":

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from purtree.engine.context import SearchColumns
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch
-from purtree.prediction.questions import BLEND, STOP, Questions, Surrogates
+from purtree.prediction.split_table import BLEND, STOP, SplitTable, Surrogates
 from purtree.support.arrays import Bools, Floats, Ints, inverse_of, ranges, sizes_of
 from purtree.targets.measure import Totals
 from purtree.tree.splits import MissingRoute, Way
@@ -30,7 +30,7 @@ class Choices:
     """The nodes of a batch that split, and for each its split, gain and `missing_to`."""
 
     node: Ints
-    questions: Questions
+    questions: SplitTable
     gain: Floats
     missing_to: Ints
 
@@ -83,7 +83,7 @@ class Batch(Protocol):
     @property
     def columns(self) -> SearchColumns: ...
 
-    def search(self, wanted: Bools | None, best: BestSoFar | None) -> list[BestSplits[Questions]]:
+    def search(self, wanted: Bools | None, best: BestSoFar | None) -> list[BestSplits[SplitTable]]:
         """Each feature's best split in each node, or only where `wanted[feature, node]`.
 
         Given `best`, the search may skip any split that cannot be its node's best.

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.engine.context import GrowthContext, SearchColumns
+from purtree.engine.context import SearchColumns, SearchContext
 from purtree.engine.sorting import level_codes, sort_columns
 from purtree.growth.choosing import chooser
 from purtree.growth.frontier import Batch, Choices, Frontier, Summary
@@ -36,7 +36,7 @@ _ENTRIES_AT_ONCE, _COUNTS_AT_ONCE, _CELLS_FOR_THREADS = 1 << 17, 1 << 22, 1 << 1
 @frozen(eq=False)
 class Grower(Generic[S_co]):
     problem: Problem
-    context: GrowthContext
+    context: SearchContext
     order: Ints  # [numeric column, position]: the rows by rising value
     validation: Validation | None
     progress: ProgressRange | None  # the part of a fit's progress that is still to be reported
@@ -60,7 +60,7 @@ class Grower(Generic[S_co]):
         columns = SearchColumns(rows.schema, cuts, len(rows), problem.directions)
         rules = problem.target, problem.objective, recipe.missing, recipe.split_categorical
         codes = level_codes(rows.schema, searched)
-        context = GrowthContext(rows, searched, *rules, columns, index, codes, workers)
+        context = SearchContext(rows, searched, *rules, columns, index, codes, workers)
         reporting = ProgressRange(progress) if progress else None
         return Grower(problem, context, order, validation, reporting)
 

@@ -14,8 +14,8 @@ from attrs import field, frozen
 
 from purtree.growth.frontier import Children
 from purtree.growth.preparation import Problem
-from purtree.prediction.forest import Forest
-from purtree.prediction.questions import MissingRoutes, Questions
+from purtree.prediction.forest import FlatForest
+from purtree.prediction.split_table import MissingRoutes, SplitTable
 from purtree.support.arrays import Bools, Floats, Ints, inverse_of, ranges, sizes_of, starts_of
 from purtree.support.trampoline import Recursion, run
 from purtree.targets.measure import Totals
@@ -30,7 +30,7 @@ class Branches:
     """The `nodes` of a layer that split, and each one's split, gain and children."""
 
     nodes: Ints
-    questions: Questions
+    questions: SplitTable
     gain: Floats
     children: Children
 
@@ -103,7 +103,7 @@ def falls_in_impurity(
     return np.maximum(totals.impurity[nodes] - remaining / totals.adjusted_weight[nodes], 0)
 
 
-def flattened(top: Layer, problem: Problem) -> Forest:
+def flattened(top: Layer, problem: Problem) -> FlatForest:
     """The trees of a layer's nodes, as flat arrays."""
     layers, schema, target = [top], problem.rows.schema, problem.target
     for layer in layers:  # the list grows as it is read
@@ -131,12 +131,12 @@ def flattened(top: Layer, problem: Problem) -> Forest:
     answers = np.concatenate(held)[order] if held else target.answers(figures)
     shape = n_children[order], starts_of(np.array(list(map(len, depths))))
     asked = partial(_asked, every, split[order][n_children[order] > 0], schema)
-    return Forest(*shape, schema, target, figures, impurity, answers, asked)
+    return FlatForest(*shape, schema, target, figures, impurity, answers, asked)
 
 
-def _asked(every: list[Branches], order: Ints, schema: Schema) -> tuple[Questions, MissingRoutes]:
+def _asked(every: list[Branches], order: Ints, schema: Schema) -> tuple[SplitTable, MissingRoutes]:
     """The splits of all the layers, and their routes for missing values, in a forest's order."""
     fallback = np.concatenate([order[:0], *(each.children.fallback for each in every)])
     surrogates = [s for each in every for s in each.children.surrogates or [()] * len(each.nodes)]
     routes = MissingRoutes.of(fallback[order], [surrogates[n] for n in order.tolist()], schema)
-    return Questions.joined([each.questions for each in every]).take(order), routes
+    return SplitTable.joined([each.questions for each in every]).take(order), routes

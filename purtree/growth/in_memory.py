@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from attrs import frozen
 
-from purtree.engine.context import Entries, GrowthContext, SearchColumns
+from purtree.engine.context import Entries, SearchColumns, SearchContext
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch
 from purtree.engine.search import search
 from purtree.engine.sorting import inherited_order, order_of_samples
@@ -14,7 +14,7 @@ from purtree.engine.surrogates import find_surrogates
 from purtree.growth.division import Descent, divide
 from purtree.growth.frontier import Children, Choices, Frontier, Summary
 from purtree.growth.limits import check_copies
-from purtree.prediction.questions import MISSING, Questions, Surrogates
+from purtree.prediction.split_table import MISSING, SplitTable, Surrogates
 from purtree.support.arrays import Bools, Floats, Ints, starts_of
 from purtree.support.trampoline import drained
 
@@ -26,14 +26,14 @@ class MemoryFrontier:
     `room` is these nodes' share of the limit on copies of fractional rows at their depth.
     """
 
-    context: GrowthContext
+    context: SearchContext
     entries: Entries
     order_of: Callable[[Entries, Ints, Ints | slice], Ints]
     room: float
 
     @staticmethod
     def of_samples(
-        context: GrowthContext, order: Ints, samples: Sequence[Ints], limit: float
+        context: SearchContext, order: Ints, samples: Sequence[Ints], limit: float
     ) -> "MemoryFrontier":
         """A root for each sample of rows, given in rising order."""
 
@@ -46,7 +46,7 @@ class MemoryFrontier:
 
     @staticmethod
     def below(
-        context: GrowthContext, order: Ints, descent: Descent, room: float
+        context: SearchContext, order: Ints, descent: Descent, room: float
     ) -> "MemoryFrontier":
         """The children of entries that had this order."""
 
@@ -70,7 +70,7 @@ class MemoryFrontier:
 
 @frozen(eq=False)
 class MemoryBatch:
-    context: GrowthContext
+    context: SearchContext
     entries: Entries
     order: Ints
     nodes: NodeBatch
@@ -81,7 +81,7 @@ class MemoryBatch:
     def columns(self) -> SearchColumns:
         return self.context.columns
 
-    def search(self, wanted: Bools | None, best: BestSoFar | None) -> list[BestSplits[Questions]]:
+    def search(self, wanted: Bools | None, best: BestSoFar | None) -> list[BestSplits[SplitTable]]:
         statistics = self.context.statistics(self.entries, self.centre)
         return search(self.context, self.entries, self.order, self.nodes, statistics, wanted, best)
 
@@ -111,7 +111,7 @@ class MemoryBatch:
         return division.children, parts, drained([partial(frontier, part) for part in parts])
 
 
-def summarise(context: GrowthContext, entries: Entries) -> Summary:
+def summarise(context: SearchContext, entries: Entries) -> Summary:
     y, weights = context.rows.target.take(entries.row, axis=0), entries.weights(context.rows)
     totals = context.objective.measure.totals(y, weights, entries.starts)
     n_entries, firsts = entries.sizes.astype(np.float64), entries.starts[:-1]

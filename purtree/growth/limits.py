@@ -6,7 +6,7 @@ from purtree.data.errors import DataError
 from purtree.data.rows import Rows
 from purtree.growth.division import Division
 from purtree.growth.recipe import Recipe
-from purtree.prediction.questions import Questions
+from purtree.prediction.split_table import SplitTable
 from purtree.support.arrays import sum_by
 from purtree.tree.schema import Schema
 from purtree.tree.stats import Stats
@@ -27,7 +27,7 @@ def check_classes(rows: Rows, recipe: Recipe[Stats]) -> None:
         )
 
 
-def check_copies(division: Division, questions: Questions, schema: Schema, room: float) -> None:
+def check_copies(division: Division, questions: SplitTable, schema: Schema, room: float) -> None:
     """`room` is the share of the limit that falls to these nodes, among all of their depth."""
     sizes, children = division.sizes, division.children
     if division.blend is None or sizes.sum() + _COPIES_A_NODE * len(sizes) <= room:

@@ -12,7 +12,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from purtree.growth.recipe import MaxFeatures, Recipe
-from purtree.support.arrays import Bools, Ints, Keys, mixed
+from purtree.support.arrays import Bools, Ints, Keys, splitmix64
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath
 
@@ -33,8 +33,8 @@ class Position:
         """The position of one node in each tree: by default, of the roots."""
         keys, zeros = None, np.zeros(n_trees, dtype=np.intp)
         if recipe.max_features is not None:
-            keys = mixed(np.full(n_trees, recipe.seed % 2**64, dtype=np.uint64))
-            keys = reduce(lambda keys, child: mixed(keys + np.uint64(child)), path, keys)
+            keys = splitmix64(np.full(n_trees, recipe.seed % 2**64, dtype=np.uint64))
+            keys = reduce(lambda keys, child: splitmix64(keys + np.uint64(child)), path, keys)
         return Position(len(path), keys, zeros, zeros)
 
     def take(self, nodes: Ints) -> "Position":
@@ -43,7 +43,9 @@ class Position:
 
     def below(self, parent: Ints, branch: Ints, parts: list[Ints]) -> list["Position"]:
         """The positions of some of these nodes' children, one for each part of the next depth."""
-        keys = None if self.keys is None else mixed(self.keys[parent] + branch.astype(np.uint64))
+        keys = (
+            None if self.keys is None else splitmix64(self.keys[parent] + branch.astype(np.uint64))
+        )
         whole = Position(self.depth + 1, keys, parent, branch, self, self.share / len(parts))
         return list(map(whole.take, parts))
 
@@ -59,7 +61,7 @@ class Position:
         """Under `max_features`, each feature's turn in each node's draw, `[feature, node]`."""
         if self.keys is None:
             return None
-        lots = mixed(self.keys ^ mixed(~np.arange(n_features, dtype=np.uint64))[:, None])
+        lots = splitmix64(self.keys ^ splitmix64(~np.arange(n_features, dtype=np.uint64))[:, None])
         return lots.argsort(axis=0).argsort(axis=0)
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from purtree.engine.context import Entries, GrowthContext
+from purtree.engine.context import Entries, SearchContext
 from purtree.engine.fixed_point import DenseStatistics
 from purtree.engine.quantiles import ValueCounts
 from purtree.growth.division import HEAVIER, Division, divide
 from purtree.growth.grown import falls_in_impurity, leaves_of
 from purtree.growth.in_memory import summarise
-from purtree.prediction.questions import STOP, Questions
+from purtree.prediction.split_table import STOP, SplitTable
 from purtree.support.arrays import TIE, Floats, Ints, inverse_of, sizes_of
 from purtree.support.trampoline import Recursion, run
 from purtree.targets.measure import Totals
@@ -35,7 +35,7 @@ class Recount(NamedTuple):
 
 
 def sent_through(
-    context: GrowthContext,
+    context: SearchContext,
     forest: Sequence[Node[Stats]],
     entries: Entries,
     recount: Recount | None = None,
@@ -50,7 +50,7 @@ def sent_through(
 
 
 def _refitted(
-    context: GrowthContext, forest: Sequence[Node[Stats]], entries: Entries, recount: Recount | None
+    context: SearchContext, forest: Sequence[Node[Stats]], entries: Entries, recount: Recount | None
 ) -> Recursion[list[Node[Stats]]]:
     totals = summarise(context, entries).totals
     is_same = np.array([node.stats.weight for node in forest]) == totals.weight
@@ -106,7 +106,7 @@ def branches_of(forest: Sequence[Node[Stats]]) -> tuple[Ints, list[Branch[Stats]
 
 
 def redivide(
-    context: GrowthContext, branches: Sequence[Branch[Stats]], entries: Entries
+    context: SearchContext, branches: Sequence[Branch[Stats]], entries: Entries
 ) -> Division:
     """Divide entries by these branches' routes; but a branch's training rows as growth did."""
     routed = _divided(context, branches, entries, [True] * len(branches))
@@ -121,14 +121,14 @@ def redivide(
     return evolve(division, children=evolve(division.children, fallback=routed.children.fallback))
 
 
-def _was_learned(context: GrowthContext, branch: Branch[Stats]) -> bool:
+def _was_learned(context: SearchContext, branch: Branch[Stats]) -> bool:
     """Whether the search chose the branch's route for missing values."""
     is_placed = context.objective.places_missing and branch.missing.weight > 0
     return is_placed or isinstance(branch.split, Presence)
 
 
 def _divided(
-    context: GrowthContext, branches: Sequence[Branch[Stats]], entries: Entries, keeps: list[bool]
+    context: SearchContext, branches: Sequence[Branch[Stats]], entries: Entries, keeps: list[bool]
 ) -> Division:
     """A branch that `keeps` its route sends missing values by it. The others choose anew."""
     routes = [branch.missing for branch in branches]
@@ -137,7 +137,7 @@ def _divided(
         for route, is_kept in zip(routes, keeps, strict=True)
     ]
     surrogates = [route.surrogates for route in routes]
-    questions = Questions.of([branch.split for branch in branches], context.rows.schema)
+    questions = SplitTable.of([branch.split for branch in branches], context.rows.schema)
     surrogates_for = (lambda _: surrogates) if any(surrogates) else None
     return divide(context, entries, questions, np.array(missing_to), surrogates_for)
 
@@ -148,7 +148,7 @@ def children_of(branches: Sequence[Branch[Stats]], division: Division) -> list[N
     return [listed[i] for i in division.children.places.argsort().tolist()]
 
 
-def gains_of(context: GrowthContext, totals: Totals, nodes: Ints, division: Division) -> Floats:
+def gains_of(context: SearchContext, totals: Totals, nodes: Ints, division: Division) -> Floats:
     """The gain of each of these `nodes`, on the rows that the search would have scored."""
     starts, measure = division.children.starts, context.objective.measure
     if measure.is_score:  # as in growth, the gain is then the fall in impurity over all the rows
@@ -173,7 +173,7 @@ def gains_of(context: GrowthContext, totals: Totals, nodes: Ints, division: Divi
 
 
 def group_sums(
-    context: GrowthContext, entries: Entries, centre: Floats, entry: Ints, group: Ints, sizes: Ints
+    context: SearchContext, entries: Entries, centre: Floats, entry: Ints, group: Ints, sizes: Ints
 ) -> Floats:
     """The sums `[statistic, group]` of some entries. Each node has `sizes[node]` groups in turn."""
     statistics, n_groups = context.statistics(entries, centre), int(sizes.sum())
@@ -185,10 +185,10 @@ def group_sums(
 
 
 def _with_new_levels(
-    context: GrowthContext, branches: list[Branch[Stats]], entries: Entries
+    context: SearchContext, branches: list[Branch[Stats]], entries: Entries
 ) -> list[Branch[Stats]]:
     schema = context.rows.schema
-    questions = Questions.of([branch.split for branch in branches], schema)
+    questions = SplitTable.of([branch.split for branch in branches], schema)
     stopped = questions.ask(entries.node, entries.row, context.searched) == STOP
     node = entries.node[stopped]
     code = context.searched.at(questions.feature[node], entries.row[stopped]).astype(np.intp)
@@ -215,7 +215,7 @@ def _with_level(branch: Branch[Stats], code: int, column: Column) -> Branch[Stat
     return evolve(branch, split=evolve(split, groups=groups), children=children, missing=missing)
 
 
-def with_levels_met(context: GrowthContext, branch: Branch[Stats], entries: Entries) -> Split:
+def with_levels_met(context: SearchContext, branch: Branch[Stats], entries: Entries) -> Split:
     """The split, naming any other levels of these entries in the group to which they are sent."""
     split, route, schema = branch.split, branch.missing, context.rows.schema
     if not isinstance(split, Groups) or split.unseen != "missing":

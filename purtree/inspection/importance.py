@@ -5,7 +5,7 @@ import numpy as np
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
 from purtree.prediction.batch import answers_for, features_for, undivided_endings
-from purtree.prediction.losses import both, rows_for
+from purtree.prediction.losses import require_X_and_y, rows_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Ints, shares_of
 from purtree.support.checks import check_count
@@ -41,7 +41,7 @@ def importance(
         return _by_gain(tree)
     check_count("repeats", repeats, 1)
     check_count("seed", seed, 0)
-    rows = rows_for(tree, *both(X, y), weights)
+    rows = rows_for(tree, *require_X_and_y(X, y), weights)
     return _by_shuffling(tree, rows, repeats, np.random.default_rng(seed))
 
 

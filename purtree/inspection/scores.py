@@ -176,7 +176,7 @@ def _merged(table: NodeTable, rows: Rows) -> Rows:
     """One row for all of a class that reach one leaf, since each takes room for every class."""
     ending = undivided_endings(table, rows.features)
     leaf_and_class = ending * len(rows.schema.target.levels) + rows.classes
-    key = np.where(table.is_leaf[ending], leaf_and_class, ~rows.origin)
+    key = np.where(table.is_leaf[ending], leaf_and_class, ~rows.table_row)
     _, first, group = np.unique(key, return_index=True, return_inverse=True)
     return evolve(rows.take(first), weights=sum_by(group, rows.weights, len(first)))
 

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import frozen
 
 from purtree.data.tables import Table, Values
-from purtree.prediction.losses import both, node_losses, rows_for
+from purtree.prediction.losses import node_losses, require_X_and_y, rows_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats, Ints
 from purtree.support.layout import ResultTable, rate
@@ -64,7 +64,7 @@ class Counts:
         target, figures = table.target, table.figures
         if X is None and y is None and weights is None:
             return Counts(tree, figures, figures * table.is_leaf[:, None], target.weighted)
-        rows = rows_for(tree, *both(X, y), weights)
+        rows = rows_for(tree, *require_X_and_y(X, y), weights)
         sums = node_losses(table, rows, lambda truth, node: target.row_sums(truth, figures[node]))
         with np.errstate(invalid="ignore"):
             reaching, ending = (target.recounted(s, figures) for s in (sums.as_leaf, sums.ending))

@@ -11,7 +11,7 @@ from purtree.growth.grower import Grower, over_samples
 from purtree.growth.grown import flattened
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe
-from purtree.prediction.forest import Forest
+from purtree.prediction.forest import FlatForest
 from purtree.prune.greedy import leaves_after
 from purtree.prune.risks import node_risks
 from purtree.support.arrays import Floats, sum_by
@@ -72,7 +72,7 @@ def stability(
     return ResultTable(columns, [note], ["used", "root"])
 
 
-def _first_splits(forest: Forest, n_leaves: int) -> Floats:
+def _first_splits(forest: FlatForest, n_leaves: int) -> Floats:
     """Of each tree's highest split on each feature: the feature, is it a root, the threshold."""
     branch = (~forest.is_leaf).nonzero()[0]
     is_root, questions = branch < forest.n_roots, forest.routes.questions

@@ -110,12 +110,8 @@ class Gains(Sequence[Gain]):
     def _cells(self, row: Gain, charged: bool) -> list[str | float]:
         column = self._schema[row.feature]
         split = "none" if row.split is None else describe_split(row.split, column)
-        figures = [
-            row.gain,
-            row.split_information,
-            row.gain_ratio,
-            *([row.charge] if charged else []),
-        ]
+        charge = [row.charge] if charged else []
+        figures = [row.gain, row.split_information, row.gain_ratio, *charge]
         return [shown(row.feature), *figures, split, "← chosen" if row.chosen else ""]
 
 
@@ -188,11 +184,8 @@ def _section(row: Gain, column: Column, examples: Examples) -> str:
     lines: list[list[str | float]] = []
     for candidate in row.candidates:
         is_best = candidate == row.best and len(row.candidates) > 1
-        totals: list[str | float] = [
-            candidate.conditional,
-            candidate.gain,
-            "← best" if is_best else "",
-        ]
+        mark = "← best" if is_best else ""
+        totals: list[str | float] = [candidate.conditional, candidate.gain, mark]
         branches = zip(candidate.branches, candidate.impurities, strict=True)
         for number, (stats, impurity) in enumerate(branches):
             joined = number == candidate.missing_to and not isinstance(candidate.split, Presence)

@@ -9,15 +9,15 @@ import numpy as np
 from attrs import frozen
 
 from purtree.data.rows import Targets
-from purtree.prediction.questions import MissingRoutes, Questions
 from purtree.prediction.routing import Routes
+from purtree.prediction.split_table import MissingRoutes, SplitTable
 from purtree.support.arrays import Bools, Floats, Ints, run_of, sizes_of, starts_of, sum_by
 from purtree.targets.target import Target
 from purtree.tree.schema import Schema
 
 
 @frozen(eq=False, slots=False)
-class Outline:
+class TreeShape:
     """The nodes depth by depth, so that a parent precedes its children, which are adjacent.
 
     A node's *index* is its place here. The roots come first. The arrays are `[index]`, and each is
@@ -88,14 +88,14 @@ class Outline:
 
 
 @frozen(eq=False, slots=False)
-class Forest(Outline):
+class FlatForest(TreeShape):
     schema: Schema
     target: Target[Any]
     figures: Floats  # [index, figure]
     impurity: Floats
     own_answers: Floats  # [index, output], before any shrinkage
     # Makes the branches' splits and routes for missing values. Pruning alone needs neither.
-    asked: Callable[[], tuple[Questions, MissingRoutes]]
+    asked: Callable[[], tuple[SplitTable, MissingRoutes]]
 
     @cached_property
     def routes(self) -> Routes:

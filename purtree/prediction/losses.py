@@ -11,7 +11,7 @@ from purtree.data.errors import DataError, warn
 from purtree.data.rows import Rows, Targets, scoring_rows
 from purtree.data.tables import Table, Values
 from purtree.data.warnings import LEAST_ROWS
-from purtree.prediction.forest import Forest
+from purtree.prediction.forest import FlatForest
 from purtree.prediction.routing import Visits, gathered, travel
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Bools, Floats, Ints, sum_by
@@ -74,7 +74,7 @@ def _check_new_labels(classes: tuple[Label, ...], rows: Rows) -> None:
 
 
 def node_losses(
-    forest: Forest, rows: Rows, figures: RowFigures | None = None, start: Visits | None = None
+    forest: FlatForest, rows: Rows, figures: RowFigures | None = None, start: Visits | None = None
 ) -> Losses:
     """By default all rows `start` at the root, and the one figure is the prediction's loss."""
     row_weights = rows.weights_or_ones()
@@ -96,7 +96,7 @@ def node_losses(
     return reduce(Losses.__add__, (sums(*batch) for batch in journey))
 
 
-def both(X: Table | None, y: str | Values | None) -> tuple[Table, str | Values]:
+def require_X_and_y(X: Table | None, y: str | Values | None) -> tuple[Table, str | Values]:
     """For a function whose labelled rows are optional."""
     if X is None or y is None:
         raise ValueError("Counting on other rows takes both X and y. Give both, or no rows at all.")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from purtree.prediction.forest import Forest
-from purtree.prediction.questions import BLEND, MISSING, STOP
+from purtree.prediction.forest import FlatForest
+from purtree.prediction.split_table import BLEND, MISSING, STOP
 from purtree.support.arrays import Bools, Floats, Ints, ranges, run_of, sizes_of, starts_of, sum_by
 from purtree.support.checks import require, suggestion
 from purtree.targets.target import Target
@@ -29,7 +29,7 @@ class Regions:
     `sides[low or high, split]` are the children of the constrained splits, on the features `moved`.
     """
 
-    forest: Forest
+    forest: FlatForest
     low: Floats
     high: Floats
     sets: Ints
@@ -38,7 +38,7 @@ class Regions:
     moved: Ints
 
     @staticmethod
-    def of(forest: Forest, direction: Ints) -> "Regions":
+    def of(forest: FlatForest, direction: Ints) -> "Regions":
         routes, branch = forest.routes, (~forest.is_leaf).nonzero()[0]
         questions, fallback = routes.questions, routes.if_missing.fallback
         tested, column = np.unique(questions.feature, return_inverse=True)
@@ -125,7 +125,7 @@ class Regions:
         return np.hstack([below, own])
 
 
-def _sets_of_children(forest: Forest, question: Ints, outcome: Ints) -> Ints:
+def _sets_of_children(forest: FlatForest, question: Ints, outcome: Ints) -> Ints:
     """The values of its parent's feature that each child may get."""
     questions, if_missing = forest.routes.questions, forest.routes.if_missing
     n_levels = np.array([len(column.levels) for column in forest.schema.features])
@@ -169,7 +169,7 @@ def check_constraints(
 
 
 def monotone_answers(
-    forest: Forest, answers: Floats, constraints: Sequence[tuple[str, int]]
+    forest: FlatForest, answers: Floats, constraints: Sequence[tuple[str, int]]
 ) -> Floats:
     """The answers of one tree, `[index, output]`, with the offending ones pooled."""
     direction = np.zeros(len(forest.schema.features), dtype=np.intp)

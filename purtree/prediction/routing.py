@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from purtree.data.features import Matrix
-from purtree.prediction.questions import BLEND, MISSING, MissingRoutes, Questions
+from purtree.prediction.split_table import BLEND, MISSING, MissingRoutes, SplitTable
 from purtree.support.arrays import Bools, Floats, Ints, ranges
 
 _ROWS_AT_ONCE = 1 << 14
@@ -42,7 +42,7 @@ class Routes:
     """The ways on from each node. `question[node]` is -1 at a leaf."""
 
     question: Ints
-    questions: Questions
+    questions: SplitTable
     if_missing: MissingRoutes
     first_child: Ints
     n_children: Ints

@@ -9,7 +9,7 @@ import numpy as np
 
 from purtree.data.errors import DataError
 from purtree.data.features import absent_column, encode_value
-from purtree.prediction.questions import MISSING, STOP, unseen_outcome
+from purtree.prediction.split_table import MISSING, STOP, unseen_outcome
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Floats
 from purtree.tree.node import Branch, Node

@@ -9,9 +9,9 @@ from attrs import evolve, frozen
 
 from purtree.data.features import Matrix
 from purtree.data.warnings import feed_check
-from purtree.prediction.forest import Forest
+from purtree.prediction.forest import FlatForest
 from purtree.prediction.monotone import monotone_answers
-from purtree.prediction.questions import MissingRoutes, Questions, fallback_of
+from purtree.prediction.split_table import MissingRoutes, SplitTable, fallback_of
 from purtree.support.arrays import Bools, Floats, Ints, starts_of
 from purtree.targets import target_of
 from purtree.tree.node import Branch, Node, as_leaf, with_children
@@ -26,7 +26,7 @@ def node_table(tree: Tree[Stats]) -> "NodeTable":
 
 
 @frozen(eq=False, slots=False)
-class NodeTable(Forest):
+class NodeTable(FlatForest):
     """One tree. Users see a node's *number*, its place in preorder, and never its index."""
 
     nodes: list[Node[Stats]]
@@ -122,8 +122,8 @@ def _own_answers(nodes: list[Node[Stats]], by_stats: Floats) -> Floats:
     )
 
 
-def _asked(nodes: list[Node[Stats]], schema: Schema) -> tuple[Questions, MissingRoutes]:
+def _asked(nodes: list[Node[Stats]], schema: Schema) -> tuple[SplitTable, MissingRoutes]:
     branches = [node for node in nodes if isinstance(node, Branch)]
     fallback = np.array([fallback_of(branch.missing) for branch in branches], dtype=np.intp)
     routes = MissingRoutes.of(fallback, [branch.missing.surrogates for branch in branches], schema)
-    return Questions.of([branch.split for branch in branches], schema), routes
+    return SplitTable.of([branch.split for branch in branches], schema), routes

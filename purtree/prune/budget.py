@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 import numpy as np
 
 from purtree.data.errors import DataError
-from purtree.prediction.forest import Outline
+from purtree.prediction.forest import TreeShape
 from purtree.prediction.table import NodeTable, cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support.arrays import TIE, Bools, Floats, first_best
@@ -43,7 +43,7 @@ def to_leaves(
     return cut(tree, ~best_branches(table, risks, n))
 
 
-def best_branches(shape: Outline, risks: Floats, n: int) -> Bools:
+def best_branches(shape: TreeShape, risks: Floats, n: int) -> Bools:
     """The branches of each tree's subtree of least risk within n leaves."""
     # least[node][k] is the node's least risk with exactly k leaves.
     least = list(np.column_stack([np.full(len(risks), np.inf), risks]))

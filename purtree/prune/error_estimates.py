@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 from attrs import evolve, field, frozen
 
-from purtree.engine.context import Entries, GrowthContext
+from purtree.engine.context import Entries, SearchContext
 from purtree.growth.refit import Recount, branches_of, children_of, redivide, sent_through
 from purtree.growth.training import Training, grower_of
 from purtree.prediction.table import cut, node_table
@@ -166,7 +166,7 @@ class _Estimate:
 
 
 def _pruned(
-    context: GrowthContext, estimate: _Estimate, forest: list[Node[Stats]], entries: Entries
+    context: SearchContext, estimate: _Estimate, forest: list[Node[Stats]], entries: Entries
 ) -> Recursion[list[tuple[Node[Stats], float]]]:
     """The subtrees of one depth, pruned with raising, and their estimated errors."""
     results: list[tuple[Node[Stats], float]]
@@ -218,7 +218,7 @@ def _pruned(
 
 
 def _raised(
-    context: GrowthContext, estimate: _Estimate, branches: list[Branch[Stats]], entries: Entries
+    context: SearchContext, estimate: _Estimate, branches: list[Branch[Stats]], entries: Entries
 ) -> dict[int, tuple[Node[Stats], float]]:
     """Each branch's heaviest child, unless that is a leaf, given all the branch's rows."""
     numbers, heaviest = branches_of([_last_heaviest(branch) for branch in branches])

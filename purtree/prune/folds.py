@@ -13,7 +13,7 @@ from purtree.growth.grower import Grower, grown_before_pruning, over_samples, to
 from purtree.growth.grown import Layer, flattened, subtrees
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, grower_of
-from purtree.prediction.forest import Forest
+from purtree.prediction.forest import FlatForest
 from purtree.prediction.losses import node_losses
 from purtree.prediction.routing import Visits
 from purtree.prediction.table import node_table
@@ -176,7 +176,7 @@ def _scored(plan: Plan, tree: Tree[Stats], grower: Grower[Stats]) -> tuple[Sizin
     return sizing, sizing.table(sums, _tested_weight(rows, folds))
 
 
-def _held_out_sums(sizing: Sizing, rows: Rows, forest: Forest, folds: list[Fold]) -> Floats:
+def _held_out_sums(sizing: Sizing, rows: Rows, forest: FlatForest, folds: list[Fold]) -> Floats:
     """The test rows' losses, `[figure, step]`. The folds' trees are the last in the forest."""
     tested, roots = [fold.test for fold in folds], np.arange(forest.n_roots)[-len(folds) :]
     start = Visits(np.concatenate(tested), roots.repeat(list(map(len, tested))))

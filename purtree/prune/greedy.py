@@ -5,7 +5,7 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from purtree.prediction.forest import Outline
+from purtree.prediction.forest import TreeShape
 from purtree.prediction.table import cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support.arrays import Bools, Floats, Ints, inverse_of
@@ -14,7 +14,7 @@ from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
 
-def leaves_after(shape: Outline, risks: Floats, goes_first: Bools | None = None) -> Ints:
+def leaves_after(shape: TreeShape, risks: Floats, goes_first: Bools | None = None) -> Ints:
     """How many leaves its tree has once each branch is split. A leaf gets too large a number.
 
     Any branches that `goes_first` marks are split before all the others.

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from purtree.prediction.forest import Forest
+from purtree.prediction.forest import FlatForest
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats
 from purtree.support.checks import check_amount, check_choice
@@ -32,7 +32,7 @@ def cost(tree: Tree[Stats], alpha: float, risk: Risk = "impurity") -> float:
     return math.fsum(leaf_risks.tolist()) + alpha * len(leaf_risks)
 
 
-def node_risks(forest: Forest, risk: Risk) -> Floats:
+def node_risks(forest: FlatForest, risk: Risk) -> Floats:
     """Each node's risk as a leaf."""
     check_choice("risk", risk, get_args(Risk))
     impurities = forest.adjusted_weight * forest.impurity

@@ -10,7 +10,7 @@ from attrs import evolve, fields_dict, frozen
 from purtree.data.folds import Folds
 from purtree.data.rows import Targets
 from purtree.growth.preparation import Problem
-from purtree.prediction.forest import Forest
+from purtree.prediction.forest import FlatForest
 from purtree.prediction.losses import Losses, RowFigures
 from purtree.prediction.table import cut, node_table
 from purtree.prune.budget import best_branches
@@ -43,7 +43,7 @@ class Steps:
     risks: tuple[float, ...]
     n_leaves: tuple[int, ...]
     # For each node of the folds' trees, the first step that makes it a leaf.
-    becomes_leaf: Callable[[Forest], Ints]
+    becomes_leaf: Callable[[FlatForest], Ints]
     own: Ints  # the same for the tree itself
 
     @staticmethod
@@ -53,7 +53,7 @@ class Steps:
             return _weakest_link(node_table(tree), risk)
         return _best_first(node_table(tree), risk, max_leaves)
 
-    def sums(self, forest: Forest, losses: Losses, becomes_leaf: Ints) -> Floats:
+    def sums(self, forest: FlatForest, losses: Losses, becomes_leaf: Ints) -> Floats:
         """The held-out sums `[figure, step]`.
 
         A node is a branch before its own step, and a leaf from there up to its parent's, so its
@@ -76,23 +76,23 @@ class Steps:
             return np.maximum(np.cumsum(changes, axis=1)[:, :-1], 0)
 
 
-def _weakest_link(table: Forest, risk: Risk) -> Steps:
+def _weakest_link(table: FlatForest, risk: Risk) -> Steps:
     """Other trees are tried at the geometric mean of each step's range of α, by unit of weight."""
     links = Links.of(table, risk)
     alphas, risks, n_leaves = links.steps()
     typical = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf) / table.weight[0]
 
-    def becomes_leaf(forest: Forest) -> Ints:
+    def becomes_leaf(forest: FlatForest) -> Ints:
         alpha = Links.of(forest, risk).alpha / forest.weight[forest.root]
         return np.asarray((typical * (1 + TIE)).searchsorted(alpha))
 
     return Steps(alphas, risks, n_leaves, becomes_leaf, np.searchsorted(alphas, links.alpha))
 
 
-def _best_first(table: Forest, risk: Risk, most: int | None) -> Steps:
+def _best_first(table: FlatForest, risk: Risk, most: int | None) -> Steps:
     """Sizes on a geometric grid. A step's α is what the step before saves for each further leaf."""
 
-    def leaves_in(forest: Forest) -> Ints:
+    def leaves_in(forest: FlatForest) -> Ints:
         best = best_branches(forest, node_risks(forest, "impurity"), most) if most else None
         return leaves_after(forest, node_risks(forest, risk), best)
 
@@ -205,7 +205,7 @@ class Sizing:
         steps = Steps.of(tree, plan.order, plan.risk, max_leaves)
         return Sizing(plan, tree, steps, loss, np.array(strengths) * row_weight, max_leaves)
 
-    def figures(self, forest: Forest) -> RowFigures:
+    def figures(self, forest: FlatForest) -> RowFigures:
         """Each row's loss at each strength, then the squares of those that choose the size."""
         shrunk = list(map(forest.shrunk_answers, self.strengths.tolist()))
         is_joint = self.plan.is_joint

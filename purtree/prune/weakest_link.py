@@ -7,7 +7,7 @@ from typing import Generic, final
 import numpy as np
 from attrs import field, frozen
 
-from purtree.prediction.forest import Forest
+from purtree.prediction.forest import FlatForest
 from purtree.prediction.table import cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support import layout
@@ -81,7 +81,7 @@ class Links:
     leaf_risk: float
 
     @staticmethod
-    def of(table: Forest, risk: Risk) -> "Links":
+    def of(table: FlatForest, risk: Risk) -> "Links":
         risks = node_risks(table, risk)
         is_leaf, parent = table.is_leaf, table.parent.tolist()
         saving = np.where(is_leaf, 0.0, risks - table.child_sums(risks))

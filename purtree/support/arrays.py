@@ -125,7 +125,7 @@ def order_within(values: Floats, starts: Ints) -> Ints:
     return by_value.take(stable_order(run_of(sizes_of(starts)).take(by_value), len(starts)))
 
 
-def mixed(keys: Keys) -> Keys:
+def splitmix64(keys: Keys) -> Keys:
     """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
     keys = keys + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):

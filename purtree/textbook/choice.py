@@ -11,7 +11,7 @@ from toolz import unique
 from purtree import criteria
 from purtree.growth.position import Position, drawn, n_drawn
 from purtree.growth.recipe import Recipe
-from purtree.prediction.questions import grouped
+from purtree.prediction.split_table import grouped
 from purtree.split.categories import CategorySplitter, ask_for_branches
 from purtree.split.numbers import thresholds_between
 from purtree.split.selection import Candidates, ask_for_selection, without_noise

@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from purtree.data.features import encode_value
 from purtree.data.rows import Targets
 from purtree.growth.preparation import LEAST_SHARE, Problem
-from purtree.prediction.questions import MISSING, STOP, unseen_outcome
+from purtree.prediction.split_table import MISSING, STOP, unseen_outcome
 from purtree.split.level_table import LevelSums, LevelTable
 from purtree.split.numbers import Cuts, NumberSplitter, ask_for_cuts, value_table
 from purtree.split.objective import Objective

@@ -74,7 +74,7 @@ class Branch(Generic[S_co]):
 Node: TypeAlias = Leaf[S_co] | Branch[S_co]
 
 # A leaf, or a branch's fields with the number of its children in place of them.
-Listed: TypeAlias = Leaf[S] | tuple[S, float, Split, int, MissingRoute, float, Answer]
+ListedNode: TypeAlias = Leaf[S] | tuple[S, float, Split, int, MissingRoute, float, Answer]
 
 
 def preorder(root: Node[S]) -> Iterator[Node[S]]:
@@ -98,7 +98,7 @@ def with_children(branch: Branch[S], children: tuple[Node[S], ...]) -> Branch[S]
     return Branch(*before, children, branch.missing, branch.gain, branch.answer)
 
 
-def from_listing(listing: Iterable[Listed[S]]) -> Node[S]:
+def from_listing(listing: Iterable[ListedNode[S]]) -> Node[S]:
     built: list[Node[S]] = []
     for item in reversed(list(listing)):
         if isinstance(item, Leaf):
@@ -116,7 +116,7 @@ def _compared(root: Node[S]) -> tuple[object, ...]:
     return tuple(item if isinstance(item, Leaf) else (item[:5], item[6]) for item in _listing(root))
 
 
-def _listing(root: Node[S]) -> tuple[Listed[S], ...]:
+def _listing(root: Node[S]) -> tuple[ListedNode[S], ...]:
     return tuple(
         node
         if isinstance(node, Leaf)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from purtree.prediction.questions import unseen_outcome
+from purtree.prediction.split_table import unseen_outcome
 from purtree.prediction.table import node_table
 from purtree.support.layout import exact, percent
 from purtree.tree.node import Branch, Node

@@ -10,7 +10,7 @@ from itertools import chain
 
 from attrs import evolve, field, frozen
 
-from purtree.prediction.questions import BLEND, MISSING, STOP, fallback_of, unseen_outcome
+from purtree.prediction.split_table import BLEND, MISSING, STOP, fallback_of, unseen_outcome
 from purtree.prediction.table import node_table
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label, codes_of

@@ -12,7 +12,7 @@ from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
 from purtree.engine import number_search
 from purtree.growth import choosing, in_memory, preparation
 from purtree.laws import of_criteria, of_growth, of_pruners, of_regression, of_scores, of_splitters
-from purtree.prediction import questions as prediction_questions
+from purtree.prediction import split_table
 from purtree.prediction import table as prediction_table
 from purtree.targets.classes import ClassTarget
 
@@ -136,7 +136,7 @@ def gain_epsilon(candidates):
 
 
 DROPS_A_LEVEL = patched(
-    prediction_questions,
+    split_table,
     "_groups",
     lambda s, *_: evolve(s, groups=(s.groups[0][1:], *s.groups[1:])),
 )

@@ -15,7 +15,7 @@ from purtree.export.svg.canvas import Colouring
 from purtree.export.svg.placing import fitting_depth, heading, inner_line, leaf_lines, missing_note
 from purtree.inspection.scores import evaluate, size_of
 from purtree.inspection.segmenting import Cell, Counts
-from purtree.prediction.questions import BLEND, MISSING, STOP, outcome_by_code, unseen_outcome
+from purtree.prediction.split_table import BLEND, MISSING, STOP, outcome_by_code, unseen_outcome
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import TIE
 from purtree.support.layout import Figure, ResultTable, counted, csv_lines, with_separators

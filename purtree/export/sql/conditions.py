@@ -13,7 +13,7 @@ from toolz import groupby, partition_all
 from purtree.data.errors import DataError
 from purtree.data.scalars import family_of_column
 from purtree.export.sql.dialects import Dialect
-from purtree.prediction.questions import BLEND, MISSING, STOP, fallback_of, unseen_outcome
+from purtree.prediction.split_table import BLEND, MISSING, STOP, fallback_of, unseen_outcome
 from purtree.prediction.table import NodeTable, node_table
 from purtree.tree.node import Branch
 from purtree.tree.schema import Label, Schema
@@ -101,9 +101,8 @@ class Terms:
             text = f"{number:.17g}".replace("inf", "9e999")
             return text + (".0" if text.lstrip("-").isdigit() else "")
         if not math.isinf(number):  # an exponent makes it a double, not a decimal
-            return self.dialect.double.format(
-                repr(number) + ("e0" if "e" not in repr(number) else "")
-            )
+            exponent = "" if "e" in repr(number) else "e0"
+            return self.dialect.double.format(repr(number) + exponent)
         if not self.dialect.has_infinity:
             raise DataError(
                 f"{self.dialect.name} has no infinity, but the tree names one. Use to_python."

@@ -23,7 +23,7 @@ from purtree.export.svg.placing import (
     MIX_WIDTH,
     PAD,
     Caption,
-    Place,
+    PlacedNode,
     captions,
     end_height,
     fitting_depth,
@@ -129,7 +129,7 @@ def _footer(
     return parts, y
 
 
-def _node(place: Place, colouring: Colouring, *, dim: bool) -> str:
+def _node(place: PlacedNode, colouring: Colouring, *, dim: bool) -> str:
     caption, colours = place.caption, colouring.ribbon(place.caption.printed.index)
     parts = [element("title", canvas.escaped(caption.tooltip))]
     if place.thickness < _HAIRLINE:  # a thin ribbon would fade where it runs steeply
@@ -153,7 +153,7 @@ def _node(place: Place, colouring: Colouring, *, dim: bool) -> str:
     return element("g", "".join(parts), **({"opacity": 0.45} if dim else {}))
 
 
-def _end(place: Place, colours: Stripes) -> Iterator[str]:
+def _end(place: PlacedNode, colours: Stripes) -> Iterator[str]:
     caption, x = place.caption, place.x + BAR + PAD
     y = place.top + (place.thickness - end_height(caption)) / 2 + (0 if colours else 4)
     for line in caption.answer:
@@ -173,7 +173,7 @@ def _stacked(colours: Stripes) -> Iterator[tuple[str, float, float]]:
         start += share
 
 
-def _ribbon(place: Place, start: float, stop: float) -> str:
+def _ribbon(place: PlacedNode, start: float, stop: float) -> str:
     """The stripe from `start` to `stop` of the way down a node's ribbon."""
     upper, lower = (number(place.top + share * place.thickness) for share in (start, stop))
     level, bar = number(place.start), number(place.x)

@@ -68,9 +68,8 @@ def captions(
         is_end = bool(table.is_leaf[index]) or not is_open(index)
         hidden = int(leaves[index]) if is_end and not table.is_leaf[index] else 0
         lead, *remarks = leaf_lines(tree, index)
-        remarks += (
-            [f"{with_separators(counted(hidden, 'leaf', 'leaves'))} folded"] if hidden else []
-        )
+        if hidden:
+            remarks.append(f"{with_separators(counted(hidden, 'leaf', 'leaves'))} folded")
         notes = [missing_note(printed), "" if is_end else inner_line(tree, index)]
         return Caption(
             printed,
@@ -143,7 +142,7 @@ def missing_note(printed: PrintedNode) -> str:
 
 
 @frozen
-class Place:
+class PlacedNode:
     """A ribbon leaves its parent at `source`, and runs level from `start` to its bar at `x`."""
 
     caption: Caption
@@ -157,7 +156,7 @@ class Place:
 
 def places(
     captions: list[Caption], parent_of: list[int], left: float, top: float
-) -> tuple[list[Place], float, float]:
+) -> tuple[list[PlacedNode], float, float]:
     """The places in preorder, and the right and bottom edges of them all."""
     shown = {caption.printed.index: caption for caption in captions}
     scale = _ROOT_THICKNESS / captions[0].printed.node.stats.weight
@@ -176,7 +175,7 @@ def places(
     for index, caption in shown.items():
         y = band_top[index] + bands[index].middle - drawn[index] / 2
         start, run = starts[caption.printed.depth], runs[caption.printed.depth]
-        place = Place(caption, start, start + run, y, drawn[index], source[index], true[index])
+        place = PlacedNode(caption, start, start + run, y, drawn[index], source[index], true[index])
         placed.append(place)
         next_top, next_source = band_top[index] + bands[index].inset, y
         for child in children[index]:
@@ -214,7 +213,7 @@ def _run_lengths(captions: list[Caption]) -> list[float]:
     return runs
 
 
-def _right_edge(place: Place) -> float:
+def _right_edge(place: PlacedNode) -> float:
     words = place.caption.answer + place.caption.details
     return place.x + BAR + PAD + max([MIX_WIDTH, *map(text_width, words)])
 

@@ -19,7 +19,7 @@ Surrogates: TypeAlias = Sequence[tuple[Surrogate, ...]]  # for each of some node
 
 
 @frozen(eq=False, slots=False)
-class Questions:
+class SplitTable:
     """Arrays over questions. Those on categories list a run of rising `level`s, given by `starts`.
 
     Every value is at most ∞, so `Presence` is that threshold, with child 1 as its missing route.
@@ -34,24 +34,24 @@ class Questions:
     level_outcome: Ints
 
     @staticmethod
-    def at_thresholds(feature: Ints, threshold: Floats) -> "Questions":
+    def at_thresholds(feature: Ints, threshold: Floats) -> "SplitTable":
         starts = np.zeros(len(feature) + 1, dtype=np.intp)
         zeros, none = starts[1:], starts[:0]
-        return Questions(feature, threshold, zeros + 2, zeros + MISSING, starts, none, none)
+        return SplitTable(feature, threshold, zeros + 2, zeros + MISSING, starts, none, none)
 
     @staticmethod
     def on_levels(
         feature: Ints, n_levels: Ints, level: Ints, branch: Ints, unseen: str
-    ) -> "Questions":
+    ) -> "SplitTable":
         """Each question sends its `n_levels` levels to their branches, as a `Grouping` says."""
         starts, never = starts_of(n_levels), np.full(len(feature), np.inf)
         n_outcomes = np.maximum.reduceat(branch, starts[:-1]) + 1
         otherwise = np.full(len(feature), STOP if unseen == "stop" else MISSING)
         otherwise = n_outcomes - 1 if unseen == "last" else otherwise
-        return Questions(feature, never, n_outcomes, otherwise, starts, level, branch)
+        return SplitTable(feature, never, n_outcomes, otherwise, starts, level, branch)
 
     @staticmethod
-    def of(splits: Sequence[Split], schema: Schema) -> "Questions":
+    def of(splits: Sequence[Split], schema: Schema) -> "SplitTable":
         position = positions_of(schema)
         feature = np.array([position[split.feature] for split in splits], dtype=np.intp)
         threshold = np.array([s.value if type(s) is Threshold else math.inf for s in splits])
@@ -65,31 +65,33 @@ class Questions:
                 unseen[question] = unseen_outcome(split)
         level, outcome = np.array(listed, dtype=np.intp).reshape(-1, 2).T
         starts = starts_of(n_listed)
-        return Questions(feature, threshold, n_outcomes, unseen, starts, level, outcome)
+        return SplitTable(feature, threshold, n_outcomes, unseen, starts, level, outcome)
 
     @staticmethod
-    def joined(parts: Sequence["Questions"]) -> "Questions":
+    def joined(parts: Sequence["SplitTable"]) -> "SplitTable":
         if len(parts) < 2:
-            return parts[0] if parts else Questions.at_thresholds(np.zeros(0, np.intp), np.zeros(0))
+            return (
+                parts[0] if parts else SplitTable.at_thresholds(np.zeros(0, np.intp), np.zeros(0))
+            )
         by_split = [(p.feature, p.threshold, p.n_outcomes, p.unseen) for p in parts]
         listed = [(sizes_of(part.starts), part.level, part.level_outcome) for part in parts]
         n_listed, level, outcome = map(np.concatenate, zip(*listed, strict=True))
         feature, threshold, n_outcomes, unseen = map(np.concatenate, zip(*by_split, strict=True))
-        return Questions(
+        return SplitTable(
             feature, threshold, n_outcomes, unseen, starts_of(n_listed), level, outcome
         )
 
     def __len__(self) -> int:
         return len(self.feature)
 
-    def take(self, which: Ints) -> "Questions":
+    def take(self, which: Ints) -> "SplitTable":
         if not len(self.level):
-            return Questions.at_thresholds(self.feature.take(which), self.threshold.take(which))
+            return SplitTable.at_thresholds(self.feature.take(which), self.threshold.take(which))
         n_listed = sizes_of(self.starts).take(which)
         listed = ranges(self.starts.take(which), n_listed)
         tests = self.feature[which], self.threshold[which], self.n_outcomes[which]
         levels = starts_of(n_listed), self.level[listed], self.level_outcome[listed]
-        return Questions(*tests, self.unseen[which], *levels)
+        return SplitTable(*tests, self.unseen[which], *levels)
 
     def splits(self, schema: Schema) -> list[Split]:
         """The questions as a tree holds them."""
@@ -155,7 +157,7 @@ class MissingRoutes:
 
     fallback: Ints
     starts: Ints
-    questions: Questions
+    questions: SplitTable
     child_starts: Ints  # each surrogate's run in `child`
     child: Ints
 
@@ -164,7 +166,7 @@ class MissingRoutes:
         listed = [surrogate for of_node in surrogates or () for surrogate in of_node]
         counts = list(map(len, surrogates)) if surrogates else np.zeros(len(fallback))
         starts = starts_of(np.array(counts, dtype=np.intp))
-        questions = Questions.of([surrogate.split for surrogate in listed], schema)
+        questions = SplitTable.of([surrogate.split for surrogate in listed], schema)
         child_starts = starts_of(np.array([len(s.children) for s in listed], dtype=np.intp))
         children = np.array([child for s in listed for child in s.children], dtype=np.intp)
         return MissingRoutes(fallback, starts, questions, child_starts, children)
@@ -196,8 +198,8 @@ def fallback_of(route: MissingRoute) -> int:
 
 def grouped(
     schema: Schema, feature: Ints, n_levels: Ints, level: Ints, branch: Ints, unseen: str
-) -> Questions:
-    """`Questions.on_levels`. Under "nearest", a level that is not given joins its neighbour."""
+) -> SplitTable:
+    """`SplitTable.on_levels`. Under "nearest", a level that is not given joins its neighbour."""
     if unseen == "nearest":
         n_declared = np.array([len(column.levels) for column in schema.features]).take(feature)
         first = np.arange(len(feature)) * 2 * n_declared.max()  # keeps the questions far apart
@@ -207,7 +209,7 @@ def grouped(
         between[ends - 1] = first[1:] - 0.5
         branch, n_levels = branch.take(between.searchsorted(every)), n_declared
         level = every - first.repeat(n_declared)
-    return Questions.on_levels(feature, n_levels, level, branch, unseen)
+    return SplitTable.on_levels(feature, n_levels, level, branch, unseen)
 
 
 def outcome_by_code(split: Groups, column: Column) -> dict[int, int]:
