@@ -28,6 +28,7 @@ def search_categories(
     *,
     ordered: bool,
 ) -> list[BestSplits[SplitTable]]:
+    """The best split of each run of levels. Runs of like length share a call of the splitter."""
     n_levels, key_scale = sizes_of(cells.starts), batch.key_scale(statistics)
     found, gain = list[BestSplits[SplitTable]](), np.full(len(n_levels), -np.inf)
     for sizes in _sizes_together(n_levels, _MOST_PADDING * has(splitter, Trait.TAKES_PADDING)):

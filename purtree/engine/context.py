@@ -1,4 +1,4 @@
-"""What stays the same while a tree grows, and the rows at its nodes."""
+"""What stays the same while a tree grows, and the rows at the nodes of a frontier."""
 
 from functools import cached_property
 from typing import Any, cast
@@ -44,7 +44,11 @@ class SearchColumns:
         return np.array(list(map(count_levels, self.schema.features)))
 
     def splits_between(self, feature: Ints, low: Floats, high: Floats) -> SplitTable:
-        """The cuts between neighbouring values. A missing `high` parts missing from present."""
+        """The thresholds between neighbouring values `low` and `high`.
+
+        Where `high` is missing, the split parts the rows that have a value from those that lack
+        one.
+        """
         threshold = np.full(len(feature), np.inf)
         rounding = np.where(np.isnan(high), -2, self._rounding.take(feature))
         for f in set(rounding.tolist()) - {-2}:
@@ -56,7 +60,9 @@ class SearchColumns:
 
     @cached_property
     def _rounding(self) -> Ints:
-        """Each feature's own number, or -1 for all those that are cut at plain midpoints."""
+        """Features of one number are rounded alike: -1 at plain midpoints, or else their own
+        number.
+        """
         rounding = np.full(len(self.names), -1)
         for f, cuts in self.cuts.items():
             if cuts.thresholds is not None or self.schema.features[f].is_temporal:
@@ -70,10 +76,10 @@ class SearchColumns:
 
 @frozen(eq=False)
 class SearchContext:
-    """`searched` is the features as the search sees them: filled in, under "impute"."""
+    """The rows, the recipe's rules and the prepared columns, which every depth shares."""
 
     rows: Rows
-    searched: Matrix
+    searched: Matrix  # the features as the search sees them: under "impute", filled in
     target: Target[Any]
     objective: Objective
     missing: MissingPolicy
@@ -88,7 +94,7 @@ class SearchContext:
         return self.workers if is_large else ALONE
 
     def statistics(self, entries: "Entries", centre: Floats) -> RowStatistics:
-        """What the search adds up, given each node's centre."""
+        """Each entry's statistics. A numeric target is measured from its node's `centre`."""
         y, weights = self.rows.target.take(entries.row, axis=0), entries.weights(self.rows)
         if n_classes := len(self.rows.schema.target.levels):
             return OneHotStatistics.of(cast("Ints", y), n_classes, weights, entries.starts)
@@ -110,7 +116,9 @@ class SearchContext:
 
 @frozen(eq=False)
 class Entries:
-    """Rows grouped by node. A row that lacked a value can be a `share` of itself in several."""
+    """The rows of some nodes, a run for each node. `share` is each fraction of a row, if any is
+    one.
+    """
 
     row: Ints
     share: Floats | None

@@ -1,4 +1,4 @@
-"""Row statistics as whole numbers, so that every sum of them is exact.
+"""Row statistics as integers, so that every sum of them is exact.
 
 Each node counts in its own unit, a power of two, chosen so that its total is near 2⁵². Sums then
 do not depend on the order of the rows, no rounding leaks from one node into the next, and a
@@ -24,7 +24,7 @@ _FEW_CLASSES, _MOST_KEPT = 8, 1 << 19
 
 @frozen(eq=False)
 class OneHotStatistics:
-    """Each entry's class and whole weight (None for 1), and each node's `unit[1, node]`."""
+    """For classes: each entry's class and integer weight (None for 1), in `unit[0, node]`."""
 
     labels: Ints
     n_statistics: int
@@ -38,11 +38,11 @@ class OneHotStatistics:
     ) -> "OneHotStatistics":
         if weights is None:
             return OneHotStatistics(labels, n_classes)
-        whole, unit = to_whole(weights[None], starts)
+        whole, unit = to_integers(weights[None], starts)
         return OneHotStatistics(labels, n_classes, np.maximum(whole[0], weights > 0), unit)
 
     def sums(self, entry: Ints, group: Ints, n_groups: int) -> Floats:
-        """Whole sums `[class, group]`. A group must lie within one node."""
+        """Sums in units, `[class, group]`. A group must lie within one node."""
         cell = self.labels.take(entry) * np.intp(n_groups) + group
         weights = None if self.weights is None else self.weights.take(entry).astype(np.float64)
         return sum_by(cell, weights, self.n_statistics * n_groups).reshape(self.n_statistics, -1)
@@ -50,7 +50,8 @@ class OneHotStatistics:
     def running(
         self, entry: Ints, labels: Ints, overall: Ints | None, marks: tuple[Ints, ...] | None
     ) -> Running:
-        """From the entries' labels, and their running weight if that is not their position.
+        """Running sums over these entries. `overall` is their running weight, or None if each
+        weighs 1.
 
         `marks` holds all the positions that will be asked for, if those are known.
         """
@@ -77,7 +78,7 @@ class OneHotStatistics:
 
 @frozen(eq=False)
 class DenseStatistics:
-    """Each entry's whole `values[statistic, entry]`, and their `unit[statistic, node]`."""
+    """For numbers: each entry's integer `values[statistic, entry]`, in `unit[statistic, node]`."""
 
     values: Ints
     unit: Floats
@@ -89,12 +90,12 @@ class DenseStatistics:
     def of(statistics: Floats, weights: Floats | None, starts: Ints) -> "DenseStatistics":
         """From `statistics[statistic, entry]` at weight 1, of which the first is that 1."""
         if weights is None:
-            whole, unit = to_whole(statistics[1:], starts)
+            whole, unit = to_integers(statistics[1:], starts)
             values = np.ones(statistics.shape, np.int64)
             units = np.ones((len(statistics), len(starts) - 1))
             values[1:], units[1:] = whole, unit
             return DenseStatistics(values, units, None)
-        whole, unit = to_whole(statistics * weights, starts)
+        whole, unit = to_integers(statistics * weights, starts)
         np.maximum(whole[0], 1, out=whole[0])
         return DenseStatistics(whole, unit, whole[0])
 
@@ -103,7 +104,7 @@ class DenseStatistics:
         return len(self.values)
 
     def sums(self, entry: Ints, group: Ints, n_groups: int) -> Floats:
-        """Whole sums `[statistic, group]`. A group must lie within one node."""
+        """Sums in units, `[statistic, group]`. A group must lie within one node."""
         return np.array([sum_by(group, row.take(entry), n_groups) for row in self.values])
 
     def running(self, entry: Ints) -> Running:
@@ -114,8 +115,8 @@ class DenseStatistics:
 RowStatistics: TypeAlias = OneHotStatistics | DenseStatistics
 
 
-def to_whole(values: Floats, starts: Ints) -> tuple[Ints, Floats]:
-    """`values[statistic, entry]` in whole units of each node, and `unit[statistic, node]`."""
+def to_integers(values: Floats, starts: Ints) -> tuple[Ints, Floats]:
+    """`values[statistic, entry]` as integers, and their `unit[statistic, node]`."""
     unit = unit_for(np.add.reduceat(np.abs(values), starts[:-1], axis=1))
     return np.rint(values / unit.repeat(sizes_of(starts), axis=1)).astype(np.int64), unit
 

@@ -10,9 +10,10 @@ from purtree.support.arrays import Floats, Ints, ranges, sizes_of, starts_of, su
 
 @frozen(eq=False)
 class LevelRuns:
-    """One run of cells for each `pair`: the levels present, in order.
+    """A run of cells for each (feature, node) `pair`: one cell for each level that occurs, in
+    order.
 
-    `sums` is `[statistic, cell]`, and `missing` is `[statistic, run]`.
+    `sums` is `[statistic, cell]`. `missing` is `[statistic, run]`, for the entries without a level.
     """
 
     level: Ints

@@ -35,7 +35,7 @@ SplitsBetween: TypeAlias = Callable[[Ints, Ints, Ints], SplitTable]
 
 @frozen(eq=False)
 class BestCuts:
-    """One item for each `run` that has an admissible cut."""
+    """The best cut of each run that has an admissible one. `run` and the next two are `[item]`."""
 
     run: Ints
     position: Ints
@@ -87,9 +87,11 @@ def search_numbers(
     splits_between: SplitsBetween,
     best_so_far: BestSoFar | None = None,
 ) -> list[BestSplits[SplitTable]]:
-    """Missing rows that are to join a side are tried at the end of each run, then at its front.
+    """The best split of each run.
 
-    At the end, the last cut parts them from all the rest.
+    Under missing="learned", the missing entries are tried on both sides. One scan has them at the
+    end of each run, where they go right and the last cut parts them from all the rest. A second
+    scan has them at the front. Under the other policies, they are left out of the search.
     """
     tolerance = np.maximum(batch.tolerance, cuts.tolerance) * batch.adjusted_weight
 
@@ -163,9 +165,10 @@ def best_cuts(
     least_side: Callable[[Floats, int], Floats] | None = None,
     best_so_far: BestSoFar | None = None,
 ) -> BestCuts:
-    """Each run's first admissible cut within `tolerance[node]` of its greatest decrease in risk.
+    """The best admissible cut of each run: of those that tie within `tolerance[node]`, the first.
 
-    With `best_so_far`, which this raises, only a node's best run is sure to get its true best cut.
+    Given `best_so_far`, this raises it and skips the cuts that cannot reach it. A run that cannot
+    win its node may then get a worse cut than its best.
     """
     unit, weights = statistics.unit, statistics.weights
     weight_unit = np.ones(len(runs.node)) if unit is None else unit[0].take(runs.node)
@@ -217,6 +220,9 @@ def _score_one_hot(
     tolerance: Floats,
     run_bounds: RunBounds | None,
 ) -> _Scores:
+    """For classes: by bounds if the runs are long, by a formula if the classes are many, or by
+    sums.
+    """
     labels, starts = statistics.labels.take(runs.entry), runs.starts
     worthwhile = admissible
     if measure.has(Trait.CONCAVE) and statistics.rows is None:

@@ -28,7 +28,7 @@ class NodeBatch:
     rows: Floats
     sums: Floats
     tolerance: Floats  # within which gains tie
-    gain_unit: Floats
+    gain_unit: Floats  # see `Measure.gain_unit`
     objective: Objective
 
     @staticmethod
@@ -48,22 +48,24 @@ class NodeBatch:
         return len(self.weight)
 
     def toward(self, direction: int) -> "NodeBatch":
-        """The batch as a feature under this monotone constraint sees it."""
+        """The batch with an objective that enforces a monotone constraint in this direction."""
         if not direction:
             return self
         return evolve(self, objective=evolve(self.objective, direction=direction))
 
     def key_scale(self, statistics: RowStatistics) -> Floats:
+        """The size of a typical key by which levels are ordered, so that ties can be judged."""
         sizes = self.weight[None] if statistics.unit is None else statistics.unit * FULL_COUNT
         return self.objective.measure.key_scale(sizes, self.weight)
 
 
 class BestSoFar:
-    """Each node's greatest decrease in risk yet, which the searches of its columns share.
+    """The greatest decrease in risk found so far in each node, on any feature.
 
-    Where only the highest gain matters, they skip what cannot come near it. It only ever rises,
-    and the winners are the same in whatever order the threads raise it. Under the fair gain, each
-    decrease counts less a charge for its degrees of freedom.
+    Where only the winning feature matters, the searches of all the columns share this, and skip
+    cuts that cannot come near it. It only ever rises, so the winners do not depend on the order in
+    which threads raise it. Under the fair gain, a decrease counts less a *charge*: `price` times
+    the split's degrees of freedom.
     """
 
     def __init__(self, batch: NodeBatch, strictness: float) -> None:
@@ -73,14 +75,20 @@ class BestSoFar:
         self.price = strictness * scale * batch.adjusted_weight / batch.rows
 
     def among(self, node: Ints, freedom: Callable[[], tuple[Floats, Floats]]) -> "RunBounds":
-        """For runs in these nodes, given the least and the most degrees of freedom of each."""
+        """The view of a block whose runs are in these nodes. `freedom()` bounds their degrees of
+        freedom.
+        """
         if not self.charges:
             return RunBounds(self, node, *np.zeros((2, len(node))))
         return RunBounds(self, node, *np.sort(np.array(freedom()) * self.price.take(node), axis=0))
 
 
 class RunBounds(NamedTuple):
-    """Some runs' part in that. The arrays are `[run]`."""
+    """The best decrease so far, as seen by one block of (feature, node) pairs. The arrays are
+    `[run]`.
+
+    A run's exact charge is not known until all its cuts are counted, so a range stands in for it.
+    """
 
     best: BestSoFar
     node: Ints
@@ -88,6 +96,7 @@ class RunBounds(NamedTuple):
     most_charge: Floats
 
     def reach(self, run: Ints | slice, decrease: Floats) -> None:
+        """Record that some runs have cuts with these decreases."""
         np.maximum.at(self.best.decrease, self.node[run], decrease - self.most_charge[run])
 
     def needed(self, tolerance: Floats) -> Floats:
@@ -103,7 +112,11 @@ class RunBounds(NamedTuple):
 
 @frozen(eq=False)
 class BestSplits(Generic[T]):
-    """The best split of some pairs. Few are ever chosen, so `describe(items)` makes them later."""
+    """The best split of some (feature, node) pairs.
+
+    Few of them will be chosen, so the splits themselves are made only on request: `describe(items)`
+    makes those at some positions in these arrays.
+    """
 
     pair: Ints
     gain: Floats
@@ -129,7 +142,7 @@ def shapes_of(branch_weight: Floats, node_weight: Floats, n_choices: Ints) -> Fl
 
 @frozen(eq=False)
 class SearchResult(Generic[T]):
-    """Arrays `[feature, node]`. The gain is −∞ where a feature has no split."""
+    """Each feature's best split in each node, as `[feature, node]`. Without one, the gain is −∞."""
 
     gain: Floats
     missing_to: Ints
@@ -167,12 +180,13 @@ class SearchResult(Generic[T]):
 
 
 def questions_of(found: SearchResult[SplitTable], pair: Ints) -> SplitTable:
+    """The splits of some pairs, in their order."""
     pieces, place = found.describe(pair)
     return pieces[0] if len(pieces) == 1 else SplitTable.joined(pieces).take(place)
 
 
 def counts_only(n_choices: Ints) -> Floats:
-    """`shapes_of`, for a rule that reads nothing else."""
+    """A cheaper `shapes_of`, for a rule that reads only the number of cuts or of levels."""
     shapes = np.zeros((3, len(n_choices)))
     shapes[2] = n_choices
     return shapes

@@ -14,14 +14,14 @@ MISSING_RANK = np.iinfo(np.int32).max
 
 @frozen(eq=False)
 class SortedRuns:
-    """A run of entries for each `pair`, by rising `rank`. Equal ranks cannot be cut apart."""
+    """A run of entries for each (feature, node) `pair`, by value. See `NumericIndex.rank`."""
 
     entry: Ints
     starts: Ints
     node: Ints
     pair: Ints
     rank: Ints | None  # None if all are distinct and none is missing
-    missing_leads: bool = False
+    missing_leads: bool = False  # the missing entries come first in each run, and not last
 
     def may_cut(self) -> Bools:
         """Whether each position, the end included, lies between two values of one run."""
@@ -69,7 +69,12 @@ def admissible_cuts(
     weight_before: Ints | None,
     weight_unit: Floats,
 ) -> Bools:
-    """Whether each position, the end included, parts two values and leaves both sides enough."""
+    """Whether a cut at each position parts two values, and leaves enough rows and weight on each
+    side.
+
+    `weight_before` is the running weight at each position, in `weight_unit[run]`. None means that
+    every entry weighs 1. `least_side` is C4.5's own rule for the least weight.
+    """
     starts, admissible = runs.starts, runs.may_cut()
     rows_before = None if statistics.rows is None else accumulated(statistics.rows.take(runs.entry))
     if objective.min_leaf > 1 or rows_before is not None:

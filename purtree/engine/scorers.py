@@ -17,7 +17,10 @@ _LEAST_CLASSES = 5  # with fewer, counting each class is quicker
 
 @frozen(eq=False)
 class Scorer:
-    """`base` is the whole sums before each run; `total` is the run's own, times `unit` if any."""
+    """The sums on both sides of any cut, from running sums. This serves every criterion.
+
+    `base` is the running sum at each run's start, and `total` is each run's own sum, times `unit`.
+    """
 
     measure: Measure
     running: Running

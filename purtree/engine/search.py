@@ -79,7 +79,10 @@ def _alike_categories(columns: SearchColumns, wanted: Bools | None) -> list[list
 def _ways_to_sum(
     context: SearchContext, entries: Entries, statistics: RowStatistics, features: list[int]
 ) -> Iterator[tuple[RowStatistics | ValueCounts, Ints | None]]:
-    """Quantiles take two sums for each distinct target, so nodes of like size go together."""
+    """What to add up by level, and in which nodes; usually the statistics, in all.
+
+    A quantile needs two sums for each distinct target, so nodes with about as many go together.
+    """
     if isinstance(statistics, OneHotStatistics) or statistics.rank is None:
         yield statistics, None
         return
@@ -101,7 +104,7 @@ def _ways_to_sum(
 
 @frozen(eq=False)
 class Block:
-    """Some columns in some nodes, which rise. Its pairs of the two run column by column."""
+    """Some columns in some nodes. Its pairs are listed by column, and then by node."""
 
     columns: list[int]
     nodes: Ints
@@ -113,7 +116,7 @@ class Block:
 
 
 def numeric_blocks(context: SearchContext, entries: Entries, n_statistics: int) -> list[Block]:
-    """Columns share a block only if they share their rules. `columns` count the numeric ones."""
+    """Blocks of columns that share their rules. Their `columns` count only the numeric ones."""
     alike: dict[object, list[int]] = {}
     directions = context.columns.directions.take(context.index.feature).tolist()
     for column, (cuts, rank) in enumerate(zip(context.index.cuts, context.index.rank, strict=True)):
@@ -131,7 +134,7 @@ def categorical_blocks(
     features: list[int],
     nodes: Ints | None = None,
 ) -> list[Block]:
-    """These are larger, since each pays for a call of the splitter for every count of levels."""
+    """Larger blocks than for numbers, since each call of the splitter has a fixed cost."""
     if not features:
         return []
     sizes = entries.sizes if nodes is None else entries.sizes.take(nodes)
@@ -141,6 +144,7 @@ def categorical_blocks(
 
 
 def sorted_block(context: SearchContext, entries: Entries, order: Ints, block: Block) -> SortedRuns:
+    """The entries of each pair of a block, by rising value."""
     columns = np.array(block.columns)
     starts = entries.starts[block.nodes[0] : block.nodes[-1] + 2]
     first, stop = int(starts[0]), int(starts[-1])
@@ -168,7 +172,7 @@ def drawn_runs(
 def _ranks(
     context: SearchContext, entries: Entries, columns: list[int], entry: Iterable[Ints]
 ) -> Ints | None:
-    """Those of each column's entries, end to end, if the columns have any."""
+    """The ranks of each column's entries, end to end, or None if these columns have none."""
     # Every index is in range, and numpy's loop for "wrap" is its quickest.
     ranks = [
         rank.take(entries.row.take(own, mode="wrap"), mode="wrap")
@@ -188,6 +192,7 @@ def run_starts(node_starts: Ints, n_columns: int) -> Ints:
 def tabulated_block(
     context: SearchContext, entries: Entries, statistics: RowStatistics | ValueCounts, block: Block
 ) -> LevelRuns:
+    """The sums of the statistics for each level, in each pair of a block."""
     feature, sizes = np.array(block.columns), entries.sizes.take(block.nodes)
     entry = ranges(entries.starts.take(block.nodes), sizes)
     n_levels, row = context.columns.n_levels[feature], entries.row.take(entry)

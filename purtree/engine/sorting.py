@@ -20,9 +20,10 @@ _MOST_KEY = 2.0**32 - 1
 
 @frozen(eq=False)
 class NumericIndex:
-    """For each numeric column: its place among the features, and where it may be cut.
+    """For each numeric column: its place among the features, and where the splitter allows cuts.
 
-    Rows of equal `rank[column][row]` cannot be cut apart. A column without such rows has no ranks.
+    `rank[column][row]` rises with the value, and no cut may part two rows of equal rank. It is None
+    for a column whose values are all present and may all be parted.
     """
 
     feature: Ints
@@ -106,9 +107,11 @@ def _ranks(rising: Floats, cuts: Cuts) -> Ints:
 def inherited_order(
     parent_order: Ints, source: Ints, branch: Ints, sizes: Ints, workers: Workers
 ) -> Ints:
-    """The order `[column, position]` of entries that came from the parents' entries `source`.
+    """Each column's order for the children, from their parents' order, without sorting again.
 
-    The nodes are listed by `branch` and hold `sizes` entries each.
+    `source` is each entry's position among the parents' entries. The children are listed by
+    `branch`, and hold `sizes` entries each. So it is enough to pick out, in the old order, the
+    entries that take the first branch, then those that take the second, and so on.
     """
     n_columns, n_parent_entries = parent_order.shape
     order = np.empty((n_columns, len(source)), dtype=np.int32)
@@ -126,7 +129,7 @@ def inherited_order(
 
 
 def _by_filtering(heir: Ints, n_left: int) -> Callable[[Ints, Ints], None]:
-    """Two branches and no copies: an entry's new number also tells its side."""
+    """For two branches and no copies. `heir` is the new position of each old entry, or -1."""
 
     def fill(parent_order: Ints, order: Ints) -> None:
         entry = heir.take(parent_order, mode="wrap").ravel()
@@ -142,6 +145,7 @@ def _by_filtering(heir: Ints, n_left: int) -> Callable[[Ints, Ints], None]:
 def _by_radix_sort(
     source: Ints, n_parent_entries: int, branch: Ints
 ) -> Callable[[Ints, Ints], None]:
+    """For more branches, or where an entry is copied into several."""
     heirs = source.argsort(kind="stable")
     n_heirs = np.bincount(source, minlength=n_parent_entries)
     first_heir = starts_of(n_heirs)

@@ -17,7 +17,7 @@ from purtree.tree.stats import Stats
 
 @frozen(eq=False)
 class Decision:
-    """What the search `found`, what was `offered` to the selection rule, and what that `left`."""
+    """What the search `found`, the candidates `offered` to the rule, and those that it `left`."""
 
     found: SearchResult[SplitTable]
     offered: Candidates
@@ -26,7 +26,7 @@ class Decision:
 
 
 def needs_only_winners(select: Selection) -> bool:
-    """Whether a rule is sure to choose the highest gain or fair gain, or nothing."""
+    """Whether a rule reads only the winner's figures: it takes the highest gain or fair gain."""
     if has(select, Trait.FAIR_GAIN):
         return True
     favours_gain = all(has(step, Trait.FAVOURS_GAIN) for step in steps_of(select))
@@ -34,6 +34,7 @@ def needs_only_winners(select: Selection) -> bool:
 
 
 def strictness_of(select: Selection) -> float:
+    """How much the fair gain deducts for chance, or 0 under any other rule."""
     return float(options_of(select)["strictness"]) if has(select, Trait.FAIR_GAIN) else 0.0
 
 
@@ -96,6 +97,7 @@ def decide(
         gain_unit=nodes.gain_unit,
     )
     left = ask_for_selection(recipe.select, offered)
+    # In each node the first feature that is left wins. `first` numbers that (feature, node) pair.
     first = left.eligible.argmax(axis=0) * len(nodes) + np.arange(len(nodes))
     gain = found.gain.take(first)
     node = (left.eligible.take(first) & (gain >= least_gain(recipe) - nodes.tolerance)).nonzero()[0]

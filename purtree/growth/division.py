@@ -41,19 +41,20 @@ class Descent(NamedTuple):
 
 @frozen(eq=False)
 class Division:
-    """The children are listed by `branch`: every first child, then every second, and so on.
+    """Which child each entry goes to. `descend` makes the children's entries from this.
 
-    That order lets a sorted column be divided by one filter for each branch. An entry that is
-    blended goes to every child, so its copies are made only for the children that are asked for.
+    The children are listed by `branch`: every first child, then every second, and so on. That order
+    lets a sorted column be divided by one filter for each branch. A *blended* entry lacks the value
+    and is shared among all the children, so its copies are made only when they are needed.
     """
 
     children: Children
     parents: Entries
-    outcome: Ints  # each entry's own answer to its split
-    branch: Ints  # [child]
+    outcome: Ints  # [entry]: the branch that its own value takes, or MISSING
+    branch: Ints  # [child]: which child of its parent it is
     whole: Ints  # the entries that go to one child, in a run for each child
     whole_starts: Ints
-    whole_weight: Floats  # of those entries, for each node's children in turn
+    whole_weight: Floats  # the weight of those entries in each child, parent by parent
     blend: "_Blend | None"
 
     @property
@@ -63,7 +64,7 @@ class Division:
         return sizes if self.blend is None else sizes + self.blend.size
 
     def descend(self, places: Ints | None = None) -> Descent:
-        """To some children, given in rising order; by default, to all."""
+        """The entries of some children, given in rising order; by default, of all."""
         source, sizes, branch = self.whole, sizes_of(self.whole_starts), self.branch
         if places is not None and len(places) < len(sizes):
             sizes, branch = sizes.take(places), branch.take(places)
@@ -77,7 +78,7 @@ class Division:
         return Descent(entries, source, branch)
 
     def parts(self, n_rows: int, places: Ints | None = None) -> list[Ints]:
-        """Some children, by default all, in groups whose entries stay near the table's size."""
+        """Some children, by default all, in groups of at most `entry_budget` entries."""
         places = np.arange(len(self.branch)) if places is None else places
         return [places[part] for part in batches(self.sizes.take(places), entry_budget(n_rows))]
 
@@ -93,10 +94,12 @@ def divide(
     missing_to: Ints,
     surrogates_for: Callable[[Ints], Surrogates] | None = None,
 ) -> Division:
-    """Split every node. `missing_to` is a child or HEAVIER; `surrogates_for` gets the outcomes.
+    """Divide each node's entries by its split. `missing_to` is a child, or HEAVIER.
 
-    As in rpart, a row that no surrogate routes joins the child that is HEAVIER by its known rows,
-    while the route that is stored goes by all the rows. Now and then those are two children.
+    An entry that lacks the value follows a surrogate, if `surrogates_for(outcomes)` finds one, and
+    otherwise the policy for missing values. As in rpart, the HEAVIER child that it joins is judged
+    by the entries that have a value, but the route that the tree stores is judged by all the
+    entries. Now and then those two differ.
     """
     node, starts = entries.node, starts_of(questions.n_outcomes)
     outcome = questions.ask(node, entries.row, context.rows.features)
@@ -116,9 +119,10 @@ def divide(
         branch[lost] = routes.follow(node[lost], entries.row[lost], context.rows.features)
         blended = lost[branch[lost] == BLEND]
 
+    # List the children by branch, and sort the entries that go whole to one child in that order.
     branch_of_child = ranges(np.zeros_like(questions.n_outcomes), questions.n_outcomes)
     listed = stable_order(branch_of_child, int(starts[-1]))
-    # As unsigned, a blended entry's branch sorts last.
+    # BLEND is negative, so as an unsigned number it sorts after every branch.
     whole = stable_order(branch, int(branch_of_child.max()) + 4)[: len(branch) - len(blended)]
     child = first_child + branch
     sizes = np.bincount(child.take(whole) if len(blended) else child, minlength=len(listed))
@@ -127,7 +131,7 @@ def divide(
     if len(blended):
         parent = run_of(questions.n_outcomes).take(listed)
         edges = blended.searchsorted(entries.starts)
-        known = np.add.reduceat(known_weight, starts[:-1])  # which only a refit can leave at 0
+        known = np.add.reduceat(known_weight, starts[:-1])  # 0 only in a refit
         fraction = quotient(known_weight.take(listed), known.take(parent))
         blend = _Blend(blended, edges.take(parent), sizes_of(edges).take(parent), fraction)
     fallback = settled(destination, weight, starts)

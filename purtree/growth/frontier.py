@@ -18,35 +18,39 @@ _PLAIN_ROUTES = {0: MissingRoute(0), 1: MissingRoute(1), BLEND: MissingRoute("bl
 
 @frozen(eq=False)
 class Summary:
-    """Arrays over nodes. `rows` counts a fractional row by its fraction, and `n_entries` whole."""
+    """The size and the impurity of each node of a frontier. The arrays are `[node]`."""
 
     totals: Totals
-    rows: Floats
-    n_entries: Floats
+    rows: Floats  # a fraction of a row counts as that fraction
+    n_entries: Floats  # a fraction of a row counts as 1
 
 
 @frozen(eq=False)
 class Choices:
-    """The nodes of a batch that split, and for each its split, gain and `missing_to`."""
+    """The nodes of a batch that split, by their positions in it, and the split and gain of each."""
 
     node: Ints
     questions: SplitTable
     gain: Floats
-    missing_to: Ints
+    missing_to: Ints  # the child that the search chose for missing values, or -1
 
 
 @frozen(eq=False)
 class Children:
-    """For each node that splits, its run of `places` among the children, and its missing route."""
+    """The children of the nodes that split, and each such node's route for missing values.
+
+    The next frontier lists every first child, then every second child, and so on. The children of
+    the i-th node that splits are at `places[starts[i] : starts[i + 1]]` in that list.
+    """
 
     starts: Ints
     places: Ints
-    fallback: Ints  # a child, BLEND or STOP
+    fallback: Ints  # where a missing value goes if no surrogate applies: a child, BLEND or STOP
     missing_weight: Floats
     surrogates: Surrogates | None = None
 
     def descent_from(self, parents: Ints) -> tuple[Ints, Ints]:
-        """For each place in the next depth: the child's parent, and which child of it that is."""
+        """For each node of the next depth: its parent, and which child of that parent it is."""
         sizes, child = sizes_of(self.starts), inverse_of(self.places)
         return parents.repeat(sizes)[child], ranges(sizes * 0, sizes)[child]
 
@@ -86,7 +90,8 @@ class Batch(Protocol):
     def search(self, wanted: Bools | None, best: BestSoFar | None) -> list[BestSplits[SplitTable]]:
         """Each feature's best split in each node, or only where `wanted[feature, node]`.
 
-        Given `best`, the search may skip any split that cannot be its node's best.
+        The list has an item for each block of the search. Given `best`, the search may skip any
+        split that cannot be its node's best.
         """
 
     def divide(self, choices: Choices) -> tuple[Children, list[Ints], Iterator[Frontier]]:

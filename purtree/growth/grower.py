@@ -35,6 +35,8 @@ _ENTRIES_AT_ONCE, _COUNTS_AT_ONCE, _CELLS_FOR_THREADS = 1 << 17, 1 << 22, 1 << 1
 
 @frozen(eq=False)
 class Grower(Generic[S_co]):
+    """A `Problem` whose columns are sorted, so that a tree can grow on any sample of its rows."""
+
     problem: Problem
     context: SearchContext
     order: Ints  # [numeric column, position]: the rows by rising value
@@ -72,6 +74,7 @@ class Grower(Generic[S_co]):
         return self.roots([np.arange(len(self.context.rows))])
 
     def roots(self, samples: Sequence[Ints]) -> MemoryFrontier:
+        """A frontier with one root for each sample of rows."""
         return MemoryFrontier.of_samples(self.context, self.order, samples, self.recipe.size_limit)
 
     def growth(
@@ -88,6 +91,7 @@ class Grower(Generic[S_co]):
         return self.tree(subtrees(run(self.growth([rows], progress)), self.problem)[0])
 
     def tree(self, root: Node[Stats]) -> Tree[S_co]:
+        """The tree with this root. If there are validation rows, it is cut back by them."""
         tree: Tree[S_co] = self.problem.tree(root)
         if self.validation is None:
             return tree
@@ -117,7 +121,11 @@ def growth_by(
 
 
 def _reporting(choose: Choose, progress: ProgressRange, max_depth: int | None) -> Choose:
-    """Report each depth as one of as many as it would take to halve the largest node to one row."""
+    """`choose`, which also reports progress after each depth.
+
+    The depths that remain are guessed, as the number of halvings that leave the largest node one
+    row.
+    """
     done, ahead = 0.0, {0: 1.0}  # the share of the work that lies at each depth and below it
 
     def reporting(batch: Batch, position: Position) -> Choices:

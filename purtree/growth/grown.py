@@ -57,11 +57,11 @@ def _subtrees(layer: Layer, wanted: Bools, problem: Problem) -> Recursion[list[N
     if branches is None or not len(own := wanted[branches.nodes].nonzero()[0]):
         return list(leaves_of(totals, wanted.nonzero()[0], target))
     children, gain = branches.children, branches.gain
-    if (
-        problem.objective.measure.is_score
-    ):  # a branch stores its fall in impurity, whatever chose its split
+    # A branch stores its fall in impurity, even if a score of another kind chose its split.
+    if problem.objective.measure.is_score:
         gain = falls_in_impurity(totals, branches.nodes, children, [p.totals for p in layer.below])
 
+    # Make the wanted nodes' children first, and then deal them out to their parents.
     sizes = sizes_of(children.starts)[own]
     places = children.places[ranges(children.starts[own], sizes)]
     reached, below = np.bincount(places, minlength=len(children.places)) > 0, list[Node[Stats]]()

@@ -21,9 +21,11 @@ from purtree.support.trampoline import drained
 
 @frozen(eq=False)
 class MemoryFrontier:
-    """`order_of(entries, nodes, kept)` sorts the entries of some nodes, at the places `kept`.
+    """A frontier whose rows are in memory.
 
-    `room` is these nodes' share of the limit on copies of fractional rows at their depth.
+    `order_of(entries, nodes, kept)` gives each numeric column's order for only the nodes that will
+    be searched. `kept` is the positions of their entries among all. `room` is how many entries
+    these nodes may hand to their children, under the recipe's `size_limit`.
     """
 
     context: SearchContext
@@ -48,7 +50,7 @@ class MemoryFrontier:
     def below(
         context: SearchContext, order: Ints, descent: Descent, room: float
     ) -> "MemoryFrontier":
-        """The children of entries that had this order."""
+        """The frontier of some children, whose parents' entries had this order."""
 
         def order_of(entries: Entries, nodes: Ints, kept: Ints | slice) -> Ints:
             source, branch = descent.source[kept], descent.branch.take(nodes)
@@ -70,11 +72,13 @@ class MemoryFrontier:
 
 @frozen(eq=False)
 class MemoryBatch:
+    """`order[column]` lists the entries node by node, and within a node by rising value."""
+
     context: SearchContext
     entries: Entries
     order: Ints
     nodes: NodeBatch
-    centre: Floats
+    centre: Floats  # [node]: what a numeric target is measured from, to keep its precision
     room: float
 
     @property

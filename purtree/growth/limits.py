@@ -28,7 +28,7 @@ def check_classes(rows: Rows, recipe: Recipe[Stats]) -> None:
 
 
 def check_copies(division: Division, questions: SplitTable, schema: Schema, room: float) -> None:
-    """`room` is the share of the limit that falls to these nodes, among all of their depth."""
+    """Refuse to copy blended rows into more entries than there is `room` for."""
     sizes, children = division.sizes, division.children
     if division.blend is None or sizes.sum() + _COPIES_A_NODE * len(sizes) <= room:
         return

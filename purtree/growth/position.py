@@ -26,7 +26,7 @@ class Position:
     parent: Ints  # each node's parent, numbered as in the position `above`
     branch: Ints  # which of its parent's children each node is
     above: "Position | None" = None
-    share: float = 1.0  # below 1 if the depth is grown in several parts
+    share: float = 1.0  # of its depth that this frontier is: below 1 if that is grown in parts
 
     @staticmethod
     def at(recipe: Recipe[Stats], path: Sequence[int] = (), n_trees: int = 1) -> "Position":

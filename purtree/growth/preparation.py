@@ -35,14 +35,16 @@ LEAST_SHARE = 1e-25
 
 @frozen(eq=False)
 class Problem:
-    """The rows that a tree is to fit, as the recipe has them weighted, dropped and filled."""
+    """The training rows after the recipe has weighted, dropped or filled them, and what to
+    optimise.
+    """
 
     recipe: Recipe[Stats]  # with `min_leaf` in rows
     rows: Rows
     searched: Matrix  # the features, with the fills in place of missing values under "impute"
     target: Target[Any]
     objective: Objective
-    directions: Ints  # [feature], of `Measure.trend`: +1 or -1 under a monotone constraint
+    directions: Ints  # [feature]: +1 or -1 under a monotone constraint, and otherwise 0
 
     def tree(self, root: Node[Stats]) -> Tree[Any]:
         return self.target.tree(root, self.rows.schema, constraints_of(self.recipe))

@@ -23,7 +23,10 @@ Choose: TypeAlias = Callable[[Batch, Position], Choices]
 def grow_frontier(
     frontier: Frontier, position: Position, must_stop: MustStop, choose: Choose
 ) -> Recursion[Layer]:
-    """The subtrees of a frontier's nodes. Read `(yield f(...))` as the recursive call `f(...)`."""
+    """The subtrees of a frontier's nodes, as a `Layer` of arrays that holds the layers below.
+
+    Read `(yield f(...))` as the recursive call `f(...)`. `run` makes it, with no limit on depth.
+    """
     summary = frontier.summary()
     searched = (~must_stop(summary, position)).nonzero()[0]
     if not len(searched):
@@ -36,10 +39,11 @@ def grow_frontier(
         return Layer(summary.totals)
 
     parents = searched.take(choices.node)
+    # The children are one frontier, unless they have so many entries that it is cut into parts.
     children, parts, frontiers = batch.divide(choices)
     del batch  # or a deep tree would hold the sorted rows of every depth at once
     below = []
-    for part in position.below(*children.descent_from(parents), parts):  # usually one part
+    for part in position.below(*children.descent_from(parents), parts):
         below.append((yield grow_frontier(next(frontiers), part, must_stop, choose)))
     branches = Branches(parents, choices.questions, choices.gain, children)
     return Layer(summary.totals, branches, below)

@@ -89,6 +89,8 @@ class TreeShape:
 
 @frozen(eq=False, slots=False)
 class FlatForest(TreeShape):
+    """One tree or more, with each node's statistics and answer."""
+
     schema: Schema
     target: Target[Any]
     figures: Floats  # [index, figure]

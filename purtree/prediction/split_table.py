@@ -13,16 +13,19 @@ from purtree.support.arrays import Bools, Floats, Ints, ranges, run_of, sizes_of
 from purtree.tree.schema import Column, Label, Schema, codes_of, positions_of
 from purtree.tree.splits import Groups, MissingRoute, Presence, Split, Surrogate, Threshold
 
-# Outcomes that are not a child.
+# The outcomes that are no child: the value is missing, the node itself answers, or the row is
+# shared among all the children.
 MISSING, STOP, BLEND = -1, -2, -3
 Surrogates: TypeAlias = Sequence[tuple[Surrogate, ...]]  # for each of some nodes
 
 
 @frozen(eq=False, slots=False)
 class SplitTable:
-    """Arrays over questions. Those on categories list a run of rising `level`s, given by `starts`.
+    """Many splits as arrays. A split is a *question*, and its *outcome* for a row is a child's
+    number.
 
-    Every value is at most ∞, so `Presence` is that threshold, with child 1 as its missing route.
+    A split on a category lists its levels as a run in `level`, given by `starts`. `Presence` is
+    stored as the threshold ∞: every value goes to child 0, and the missing route leads to child 1.
     """
 
     feature: Ints
