@@ -1,7 +1,7 @@
 """A law, the search for a counterexample to it, and the report."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import partial
 from random import Random
@@ -229,6 +229,11 @@ def given(
 
 def applicable(laws: Iterable[Law[P]], part: P) -> tuple[Law[P], ...]:
     return tuple(law for law in laws if law._applies(part))
+
+
+def laws_among(names: Mapping[str, object]) -> tuple[Law[Any], ...]:
+    """A module's laws, in the order in which they are written, so that none can be left out."""
+    return tuple(each for each in names.values() if isinstance(each, Law))
 
 
 def check_all(

@@ -24,6 +24,7 @@ from purtree.laws.checking import (
     expect,
     given,
     law_of,
+    laws_among,
     scope_of,
     scoped,
 )
@@ -134,6 +135,21 @@ def zero_exactly_when_pure(f: ClassCriterion, p: Floats) -> None:
     expect(close(value, 0, _scale(f)) if p.max() == 1 else value > 0, f"It gave {value}.")
 
 
+@law_of(_two, cases=_deepest_sags, effort=0.3)
+def concave(f: ClassCriterion, p: Floats, q: Floats) -> None:
+    """A mix of two nodes is at least as impure as their average."""
+    average, mixed = (_value(f, p) + _value(f, q)) / 2, _value(f, (p + q) / 2)
+    found = f"It gave {mixed} at (p + q) / 2, but {average} on average at p and q."
+    expect(at_most(average, mixed, _scale(f)), found)
+
+
+@law_of(_table, cases=_sized_table)
+def gain_is_non_negative(f: ClassCriterion, counts: Floats) -> None:
+    """No split raises the impurity."""
+    gain = criteria.gain(counts, f)
+    expect(at_most(0, gain, _scale(f)), f"The gain is {gain}.")
+
+
 @law_of(_one, cases=_every_size)
 def symmetric(f: ClassCriterion, p: Floats) -> None:
     """The order of the classes does not matter."""
@@ -159,21 +175,6 @@ def absent_class_changes_nothing(f: ClassCriterion, p: Floats) -> None:
     values = _value(f, p), _value(f, np.append(p, 0.0))
     found = f"It gave {values[0]}, and with the absent class {values[1]}."
     expect(close(*values, _scale(f)), found)
-
-
-@law_of(_two, cases=_deepest_sags, effort=0.3)
-def concave(f: ClassCriterion, p: Floats, q: Floats) -> None:
-    """A mix of two nodes is at least as impure as their average."""
-    average, mixed = (_value(f, p) + _value(f, q)) / 2, _value(f, (p + q) / 2)
-    found = f"It gave {mixed} at (p + q) / 2, but {average} on average at p and q."
-    expect(at_most(average, mixed, _scale(f)), found)
-
-
-@law_of(_table, cases=_sized_table)
-def gain_is_non_negative(f: ClassCriterion, counts: Floats) -> None:
-    """No split raises the impurity."""
-    gain = criteria.gain(counts, f)
-    expect(at_most(0, gain, _scale(f)), f"The gain is {gain}.")
 
 
 def _is_entropy(f: object) -> bool:
@@ -233,22 +234,7 @@ def gini_of_two_classes(f: ClassCriterion, p: Floats) -> None:
     expect(close(f(p), 2 * p[0] * (1 - p[0]), 1))
 
 
-LAWS: tuple[Law[Any], ...] = (
-    finite_and_non_negative,
-    same_on_a_batch,
-    input_unchanged,
-    zero_exactly_when_pure,
-    concave,
-    gain_is_non_negative,
-    symmetric,
-    greatest_at_uniform,
-    absent_class_changes_nothing,
-    entropy_bounds,
-    chain_rule,
-    ratios_lie_in_the_unit_interval,
-    gini_bound,
-    gini_of_two_classes,
-)
+LAWS = laws_among(globals())
 
 
 def criterion_laws(criterion: Criterion) -> tuple[Law[Criterion], ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import product
-from typing import Any, TypeAlias, cast
+from typing import TypeAlias, cast
 
 import numpy as np
 from attrs import evolve
@@ -14,7 +14,16 @@ from purtree.criteria.survival import relative_rate
 from purtree.fitting import grow
 from purtree.growth.preparation import constraints_of
 from purtree.growth.recipe import Recipe, check_recipe_type
-from purtree.laws.checking import EXAMPLES, Law, Report, applicable, check_all, expect, law_of
+from purtree.laws.checking import (
+    EXAMPLES,
+    Law,
+    Report,
+    applicable,
+    check_all,
+    expect,
+    law_of,
+    laws_among,
+)
 from purtree.laws.samples import (
     at_most,
     close,
@@ -289,23 +298,7 @@ def answers_are_monotone(recipe: _Recipe, sample: Sample) -> None:
         expect(at_most(against, 0, scale), f"One moves by {against} in\n{tree}")
 
 
-LAWS: tuple[Law[Any], ...] = (
-    children_sum_to_the_parent,
-    limits_are_respected,
-    equals_the_reference_grower,
-    row_order_does_not_matter,
-    only_a_features_order_matters,
-    names_do_not_matter,
-    a_shift_of_the_target_does_not_matter,
-    the_scale_of_the_target_does_not_matter,
-    threads_do_not_matter,
-    weights_are_frequencies,
-    the_scale_of_the_weights_does_not_matter,
-    fits_any_consistent_table,
-    probabilities_sum_to_one,
-    predict_one_equals_predict,
-    answers_are_monotone,
-)
+LAWS = laws_among(globals())
 
 
 def recipe_laws(recipe: Recipe[Stats]) -> tuple[Law[Recipe[Stats]], ...]:

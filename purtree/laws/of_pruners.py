@@ -27,6 +27,7 @@ from purtree.laws.checking import (
     expect,
     given,
     law_of,
+    laws_among,
     scope_of,
     scoped,
 )
@@ -296,16 +297,7 @@ def never_lowers_the_validation_score(pruner: _Pruner, sample: Sample, style: st
     expect(at_most(after, before), f"The loss rose from {before} to {after}.")
 
 
-LAWS: tuple[Law[Any], ...] = (
-    input_unchanged,
-    gives_a_rooted_subtree,
-    idempotent,
-    smallest_of_least_cost,
-    nested_as_alpha_grows,
-    cost_is_rising_and_concave,
-    agrees_with_the_path,
-    never_lowers_the_validation_score,
-)
+LAWS = laws_among(globals())
 
 
 def pruner_laws(pruner: AnyPruner) -> tuple[Law[AnyPruner], ...]:

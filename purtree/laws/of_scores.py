@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from hypothesis import strategies as st
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import SplitScore
-from purtree.laws.checking import Example, Law, expect, given, law_of, scope_of
+from purtree.laws.checking import Example, expect, given, law_of, laws_among, scope_of
 from purtree.laws.samples import close
 from purtree.support.arrays import Floats
 from purtree.traits import unwrapped
@@ -105,11 +105,4 @@ def least_when_branches_are_alike(part: object, sums: Floats) -> None:
     expect(holds, f"It gave {value}, and for branches that are alike {alike}.")
 
 
-LAWS: tuple[Law[Any], ...] = (
-    never_nan,
-    same_on_a_batch,
-    input_unchanged,
-    branch_order_does_not_matter,
-    symmetric,
-    least_when_branches_are_alike,
-)
+LAWS = laws_among(globals())

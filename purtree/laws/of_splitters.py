@@ -21,6 +21,7 @@ from purtree.laws.checking import (
     expect,
     given,
     law_of,
+    laws_among,
 )
 from purtree.laws.samples import close, questions, same_tree
 from purtree.laws.strategies import Sample, tables
@@ -149,14 +150,7 @@ def exact_with_enough_bins(splitter: Splitter, sample: Sample) -> None:
     expect(sample.grow(_recipe(enough, sample)) == sample.grow(_recipe(split.midpoint, sample)))
 
 
-LAWS: tuple[Law[Any], ...] = (
-    parts_cover_the_known_rows,
-    statistics_are_true,
-    repeatable,
-    same_on_a_batch,
-    equals_brute_force,
-    exact_with_enough_bins,
-)
+LAWS = laws_among(globals())
 
 
 def splitter_laws(splitter: Splitter) -> tuple[Law[Splitter], ...]:
