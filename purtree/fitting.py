@@ -104,7 +104,7 @@ def finished(
     tree = pipe(pruned, *steps_of(recipe.prune)[1:])
     if not isinstance(tree, Tree):
         raise ValueError(f"prune gave {tree!r:.80}. Return a Tree from (tree, training).")
-    if recipe.max_leaves != 1:
+    if len(getattr(grown.root, "children", ())) <= (recipe.max_leaves or np.inf):
         _warn_of_bare_root(grown, tree, recipe.prune)
     if progress:
         progress(1.0)

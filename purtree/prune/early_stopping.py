@@ -3,8 +3,8 @@
 A node stops if it is both late and weak. It is *late* if best-first growth would make 32 leaves
 before it splits the node. It is *weak* if its parent's split saved little.
 
-In an XOR or a checkerboard, the splits that matter lie below splits that save nothing. So no node
-stops in a tree that shows a sign of such an *interaction*: a first split that is no better than
+In an XOR or a checkerboard, the splits that matter lie below splits that save nothing. So no more
+nodes stop once a tree shows a sign of such an *interaction*: a first split that is no better than
 chance, or a strong split just below one that is no better than chance.
 """
 
@@ -24,10 +24,12 @@ from purtree.tree.whole import Tree
 
 _EARLY_LEAVES = 32
 
+
 _TIMES_MAX_LEAVES = 4  # the best n leaves are almost always among the first 4 n
 # Savings, in units of `chance_scale`: a weak one, one that chance could give, and a strong one.
 _WEAK, _BY_CHANCE, _STRONG = 8, 16, 64
 _LARGE_SHARE = 0.01  # a saving of this share of the tree's risk is never weak
+_HEAVY_SHARE = 0.005  # a node with this share of the tree's risk stops only below two weak splits
 
 
 class _Nodes(NamedTuple):
@@ -87,9 +89,10 @@ class EarlyStop:
 
         is_weak = saved < np.minimum(_WEAK * parents_chance, _LARGE_SHARE * tree_risk)
         is_weak |= promise < self.price / 2 * tree_risk
+        is_weak &= above.is_below_chance[parent] | (risk < _HEAVY_SHARE * tree_risk)
         stops = is_weak & (priority < self._priority_for(_EARLY_LEAVES)[tree])
         if most := self.problem.recipe.max_leaves:
-            n_leaves = max(_EARLY_LEAVES, _TIMES_MAX_LEAVES * most)
+            n_leaves = max(_EARLY_LEAVES, _TIMES_MAX_LEAVES * int(most))
             stops |= promise < self._priority_for(n_leaves)[tree]
         return np.asarray((stops & ~self._has_interaction[tree]) | (depth + 1 >= (most or np.inf)))
 
@@ -113,7 +116,7 @@ class EarlyStop:
         tree, priority = self._splits
         counts = np.bincount(tree, minlength=len(self._tree_risk))
         rising = priority[np.lexsort((priority, tree))]
-        last = rising.take(counts.cumsum() - (n_leaves - 1), mode="clip")
+        last = rising.take(counts.cumsum() - min(n_leaves - 1, len(rising)), mode="clip")
         return np.where(counts >= n_leaves - 1, last, -np.inf)
 
 

@@ -93,7 +93,9 @@ def _best_first(table: FlatForest, risk: Risk, most: int | None) -> Steps:
     """Sizes on a geometric grid. A step's α is what the step before saves for each further leaf."""
 
     def leaves_in(forest: FlatForest) -> Ints:
-        best = best_branches(forest, node_risks(forest, "impurity"), most) if most else None
+        best = None
+        if most and most < np.bincount(forest.root, forest.is_leaf).max():
+            best = best_branches(forest, node_risks(forest, "impurity"), most)
         return leaves_after(forest, node_risks(forest, risk), best)
 
     risks, leaves = node_risks(table, risk), leaves_in(table)
@@ -101,7 +103,9 @@ def _best_first(table: FlatForest, risk: Risk, most: int | None) -> Steps:
     sizes = np.append(1, leaves[branch])
     totals = risks[0] + np.append(0, (table.child_sums(risks) - risks)[branch].cumsum())
     grid = np.rint(_SIZE_RATIO ** np.arange(math.log(sizes[-1], _SIZE_RATIO) + 1))
-    kept = np.unique(sizes.searchsorted(np.append(grid, most or 1), "right") - 1)[::-1]
+    kept = np.unique(sizes.searchsorted(np.append(grid, min(most or 1, len(table))), "right") - 1)[
+        ::-1
+    ]
     sizes, totals = sizes[kept], np.maximum(totals[kept], 0)
     alphas = np.append(0, np.diff(totals) / -np.diff(sizes))
     return Steps(

@@ -1,5 +1,7 @@
 """The recommended recipes grow less, and lose nothing by it where real tables hide the danger."""
 
+import sys
+import warnings
 from functools import partial
 
 import dask
@@ -73,8 +75,30 @@ def test_splits_that_lie_below_useless_ones_are_found(make, table):
     assert found > in_full - 0.005
 
 
+@pytest.mark.parametrize("n_effects", [5, 6])
+def test_an_xor_is_found_below_effects_that_use_up_the_early_leaves(n_effects):
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(20_000, n_effects + 2))
+    mean = 3 * X[:, 2:].sum(axis=1) + 6 * (X[:, 0] != X[:, 1])
+    tree = pt.fit(X, mean + rng.normal(size=len(X)), pt.regressor())
+    assert np.mean((pt.predict(tree, X) - mean) ** 2) < 0.1
+
+
+@pytest.mark.parametrize("most", [sys.maxsize, np.int8(100), 5000])
+def test_a_cap_that_does_not_bind_changes_nothing(most):
+    rows = drawn(slopes, 0, 500)
+    assert pt.fit(*rows, pt.regressor(max_leaves=most)) == pt.fit(*rows, pt.regressor())
+
+
+def test_a_cap_below_the_first_splits_width_does_not_blame_the_features():
+    recipe = pt.regressor(split_categorical=pt.split.multiway, max_leaves=5)
+    with warnings.catch_warnings(action="error"):
+        assert pt.fit({"k": list("abcdefgh") * 20}, list(range(8)) * 20, recipe).n_leaves == 1
+
+
 def test_without_its_guards_the_rule_would_lose_a_parity(monkeypatch):
-    for name, value in {"_EARLY_LEAVES": 2, "_BY_CHANCE": 0, "_STRONG": np.inf}.items():
+    guards = {"_EARLY_LEAVES": 2, "_BY_CHANCE": 0, "_STRONG": np.inf, "_HEAVY_SHARE": 1}
+    for name, value in guards.items():
         monkeypatch.setattr(early_stopping, name, value)
     with pytest.warns(pt.DataWarning, match="bare root"):
         pt.fit(*drawn(parity, 0), pt.classifier())
