@@ -110,8 +110,8 @@ def _parquet(data: bytes, given: Namespace) -> Records:
         import pyarrow.parquet
     with _read_as(given.file, "a Parquet file"):
         table = pyarrow.parquet.ParquetFile(io.BytesIO(data)).read()
-    is_index = [name.startswith("__index_level_") for name in table.column_names]
-    table = table.select([number for number, is_so in enumerate(is_index) if not is_so])
+    numbered = enumerate(table.column_names)
+    table = table.select([n for n, name in numbered if not name.startswith("__index_level_")])
     pieces = (
         zip(*(map(_text, column.to_pylist()) for column in piece.columns), strict=True)
         for piece in table.to_batches(1 << 16)

@@ -1,4 +1,8 @@
-"""Impurities of class shares. Classes lie on axis 0; any further axes are a batch."""
+"""Impurities of class shares, and the losses of predicted probabilities that match them.
+
+For an impurity, classes lie on axis 0, and any further axes are a batch. A loss takes probabilities
+`[row, class]`, and a class beyond those has probability 0.
+"""
 
 import math
 from collections.abc import Callable

@@ -89,8 +89,9 @@ class RemoteFrontier:
         """One pass gives the totals and, if the nodes are above `max_depth`, the histograms."""
         context, names = self.context, self.context.columns.names
         bins = None if len(self.way) == context.recipe.max_depth else context.bins
-        way, place, centre = self.way, self.place, self.centre
-        request = Request(way, place, centre, context.summing, bins, context.is_whole)
+        request = Request(
+            self.way, self.place, self.centre, context.summing, bins, context.is_whole
+        )
         on_the_way = {names[f] for routes in self.way for f in routes.questions.feature.tolist()}
         needed = names if bins else tuple(sorted(on_the_way))
         report = context.reading.reduce(context.frame, request, PartitionSums.merged, needed)

@@ -1,4 +1,4 @@
-"""One pass over a table: a function of each partition, and a tree reduction of the results."""
+"""Passes over a table: a function of each partition, whose results are added up or kept lazy."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -158,8 +158,8 @@ def predict_proba(tree: Tree[ClassStats] | LoadedTree, X: DataFrame) -> DataFram
     """A lazy DataFrame with a column for each of `tree.classes`, and the index of `X`."""
 
     def chances(partition: pd.DataFrame) -> pd.DataFrame:
-        chances = batch.predict_proba(tree, partition, threads=1)
-        return pd.DataFrame(chances, partition.index, list(tree.classes))
+        shares = batch.predict_proba(tree, partition, threads=1)
+        return pd.DataFrame(shares, partition.index, list(tree.classes))
 
     lazy: DataFrame = X.map_partitions(chances, meta=chances(X._meta))
     return lazy

@@ -60,9 +60,18 @@ class Grower(Generic[S_co]):
         index, order = sort_columns(rows.schema, searched, rows.weights, splitter, workers)
         cuts = dict(zip(index.feature.tolist(), index.cuts, strict=True))
         columns = SearchColumns(rows.schema, cuts, len(rows), problem.directions)
-        rules = problem.target, problem.objective, recipe.missing, recipe.split_categorical
-        codes = level_codes(rows.schema, searched)
-        context = SearchContext(rows, searched, *rules, columns, index, codes, workers)
+        context = SearchContext(
+            rows,
+            searched,
+            problem.target,
+            problem.objective,
+            recipe.missing,
+            recipe.split_categorical,
+            columns,
+            index,
+            level_codes(rows.schema, searched),
+            workers,
+        )
         reporting = ProgressRange(progress) if progress else None
         return Grower(problem, context, order, validation, reporting)
 

@@ -239,10 +239,10 @@ def the_scale_of_the_weights_does_not_matter(recipe: _Recipe, sample: Sample) ->
 
 def _is_full_cart(recipe: _Recipe) -> bool:
     least = recipe.min_leaf_weight, recipe.min_gain, recipe.min_impurity
-    is_bent = recipe.costs or recipe.class_weight or recipe.monotone
+    is_steered = recipe.costs or recipe.class_weight or recipe.monotone
     is_special = isinstance(recipe.criterion, SplitScore | CustomTarget)
     has_any_size = recipe.max_depth is None and recipe.min_split <= 2 and recipe.min_leaf == 1
-    is_unlimited = has_any_size and not (any(least) or is_bent or is_special)
+    is_unlimited = has_any_size and not (any(least) or is_steered or is_special)
     is_exact = all(unwrapped(s) in _EXACT for s in (recipe.split_numeric, recipe.split_categorical))
     return is_unlimited and is_exact and has(recipe.select, Trait.HIGHEST_GAIN)
 

@@ -1,4 +1,4 @@
-"""Array types, and arithmetic on runs: consecutive stretches of one array.
+"""Array types, hashing, and arithmetic on runs: consecutive stretches of one array.
 
 Runs are given by `starts`, which holds each run's first position and then the total length.
 """

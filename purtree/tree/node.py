@@ -94,8 +94,8 @@ def with_children(branch: Branch[S], children: tuple[Node[S], ...]) -> Branch[S]
     """The branch over these children: the same object if they are the ones that it has."""
     if all(new is old for new, old in zip(children, branch.children, strict=True)):
         return branch
-    before = branch.stats, branch.impurity, branch.split
-    return Branch(*before, children, branch.missing, branch.gain, branch.answer)
+    stats, impurity, split = branch.stats, branch.impurity, branch.split
+    return Branch(stats, impurity, split, children, branch.missing, branch.gain, branch.answer)
 
 
 def from_listing(listing: Iterable[ListedNode[S]]) -> Node[S]:

@@ -1,4 +1,4 @@
-"""The condition on each branch of a tree, in words."""
+"""Names and values as text, and the condition on each branch of a tree in words."""
 
 import math
 import re

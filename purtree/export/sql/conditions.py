@@ -117,13 +117,12 @@ class Terms:
         one.
         """
         value, column = self.value(name), self.column(name)
-        decimals = labels if self.dialect.as_decimals else []
-        numbers = [x for x in decimals if isinstance(x, float) and abs(x) < 1e38]
+        numbers = [x for x in labels if isinstance(x, float) and abs(x) < 1e38]
         singles = ((x, np.float32(x)) for x in numbers)
         widened = [
             float(single) for x, single in singles if float(single) != x == float(str(single))
         ]
-        if not widened:
+        if not widened or not self.dialect.as_decimals:
             return value
         listed = ", ".join(map(self.number, widened))
         decimals = self.dialect.as_decimals.format(column)
