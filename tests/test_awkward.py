@@ -12,12 +12,36 @@ from purtree.laws.samples import questions
 CASES = json.loads((Path(__file__).parent / "awkward.json").read_text(encoding="utf-8"))["cases"]
 
 
-def grown(case, **changes):
+# For the cases that the file gives no predictions for, by some words of each.
+WORKED_OUT = {
+    "at the stored threshold": ["a", "b"],
+    "variance of the rows": [1, 8, 2, 4, 8],
+    "gain is 4": [0, 0, 4, 4],
+    "`x is missing`": ["a", "a", "b", "b"],
+    "as with no weights": ["b", "a", "b", "b"],
+    "same answer on every fit": ["a"],
+    "DOT renders": ["P&L", "<none>"],
+    "50 copies": ["a", "b"],
+    "one feature": ["a", "b"],
+    "print differently": ["n"] * 4,
+    "both leaves say a": ["a"] * 8,
+    "not merged silently": ["a"] * 10,
+    "pruning off": ["n"] * 20,
+    "exported code agrees": ["a", "b", "b"],
+    "{l} against {k,m}": ["n"] * 30,
+    "rows reversed": [0.4] * 2 + [0.625] * 4,
+    "exports send missing left": ["a", "a", "a", "b", "b"],
+    "can be passed back": [0.4] * 4,
+    "0, 2 and 100": [0, 2, 10, 12],
+}
+
+
+def grown(case, grow=pt.grow, **changes):
     case = case | changes
     n = case.get("repeat", 1)
     recipe = getattr(pt, case["recipe"])(**case.get("options", {}))
     X = {name: values * n for name, values in case["X"].items()}
-    return pt.grow(X, case["y"] * n, recipe, weights=case.get("weights") and case["weights"] * n)
+    return grow(X, case["y"] * n, recipe, weights=case.get("weights") and case["weights"] * n)
 
 
 def case(words):
@@ -36,8 +60,13 @@ def test_case(case):
     predicted = pt.predict(tree, query).tolist()
     rows = [dict(zip(query, row, strict=True)) for row in zip(*query.values(), strict=True)]
     assert [pt.predict_one(tree, row) for row in rows] == predicted
-    assert repr(predicted) == repr(case.get("expect", predicted))
-    assert tree.n_leaves == case.get("leaves", tree.n_leaves) == str(tree).count("→")
+    if "expect" in case:
+        assert repr(predicted) == repr(case["expect"])
+    else:
+        (worked_out,) = [own for words, own in WORKED_OUT.items() if words in case["right"]]
+        assert predicted == pytest.approx(worked_out)
+    n_leaves = case.get("leaves") or grown(case, pt.textbook.grow).n_leaves
+    assert tree.n_leaves == n_leaves == str(tree).count("→")
 
 
 def test_a_value_at_the_threshold_goes_left():
