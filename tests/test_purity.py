@@ -13,9 +13,14 @@ from purtree.criteria import entropy, gini
 from purtree.laws.samples import questions
 from purtree.traits import Trait, any_step, has
 
-RNG = np.random.default_rng(0)
-X = RNG.normal(size=(400, 4))
-Y = X[:, 0] + RNG.normal(size=400) > 0
+
+def drawn_table():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 4))
+    return X, X[:, 0] + rng.normal(size=400) > 0
+
+
+X, Y = drawn_table()
 
 
 def own_entropy(p):

@@ -18,10 +18,16 @@ from purtree.laws.samples import questions
 from purtree.prediction import monotone
 from purtree.sklearn import TreeClassifier
 
-RNG = np.random.default_rng(0)
-LATE = RNG.random(4000) < 0.15
-LOANS = {"late": LATE, "age": RNG.integers(18, 80, 4000)}
-STATUS = np.where(RNG.random(4000) < np.where(LATE, 0.2, 0.01), "bad", "good")
+
+def drawn_loans():
+    rng = np.random.default_rng(0)
+    late = rng.random(4000) < 0.15
+    loans = {"late": late, "age": rng.integers(18, 80, 4000)}
+    return loans, np.where(rng.random(4000) < np.where(late, 0.2, 0.01), "bad", "good")
+
+
+LOANS, STATUS = drawn_loans()
+LATE = LOANS["late"]
 
 
 def test_a_rare_event_gets_its_split_where_cart_warns():
@@ -33,9 +39,10 @@ def test_a_rare_event_gets_its_split_where_cart_warns():
 
 
 def test_fair_gain_charges_as_its_formula_says():
+    rng = np.random.default_rng(1)
     seen = []
     table = {"x": np.arange(40) // 2, "c": list("klmno") * 8}
-    y = RNG.integers(2, size=40)
+    y = rng.integers(2, size=40)
     pt.grow(table, y, pt.cart(select=lambda c: seen.append(c) or c, max_depth=1))
     (offered,) = seen
     assert (offered.n_cuts[:, 0].tolist(), offered.node_levels[:, 0].tolist()) == ([19, 0], [0, 5])
@@ -49,18 +56,20 @@ def test_fair_gain_charges_as_its_formula_says():
 
 
 def test_a_name_for_each_row_is_passed_over_with_a_warning():
-    sex = RNG.choice(["f", "m"], 1000)
+    rng = np.random.default_rng(1)
+    sex = rng.choice(["f", "m"], 1000)
     X = {"name": [f"person {k}" for k in range(1000)], "sex": sex}
     with pytest.warns(pt.DataWarning, match="'name' names nearly every row"):
-        tree = pt.fit(X, RNG.random(1000) < np.where(sex == "f", 0.65, 0.35), pt.classifier())
+        tree = pt.fit(X, rng.random(1000) < np.where(sex == "f", 0.65, 0.35), pt.classifier())
     assert tree.root.split.feature == "sex"
 
 
 @pytest.mark.parametrize("order", ["weakest_link", "best_first"])
 @pytest.mark.parametrize(("loss", "peer"), [("brier", brier_score_loss), ("log", log_loss)])
 def test_size_and_shrinkage_are_the_best_pair_on_the_folds(order, loss, peer):
-    X, fold = RNG.random((300, 3)), np.arange(300) % 3
-    y, recipe = RNG.random(300) < X[:, 0], pt.cart(min_leaf=15)
+    rng = np.random.default_rng(1)
+    X, fold = rng.random((300, 3)), np.arange(300) % 3
+    y, recipe = rng.random(300) < X[:, 0], pt.cart(min_leaf=15)
     training = pt.prepare(X, y, recipe)
     options = {"folds": fold, "loss": loss, "shrink": True, "rule": "minimum", "risk": "impurity"}
     table = pt.prune.cross_validation(training.regrow(), training, order=order, **options)
@@ -92,8 +101,9 @@ def test_nothing_is_impossible(penguins):
 
 @pytest.mark.parametrize("criterion", [pt.criteria.poisson, pt.criteria.tweedie(1.5)])
 def test_the_unit_of_the_weights_changes_nothing(criterion):
-    X, years = {"age": RNG.integers(18, 80, 400)}, RNG.uniform(5, 50, 400)
-    rates = RNG.poisson(years * np.where(X["age"] < 30, 0.4, 0.1)) / years
+    rng = np.random.default_rng(1)
+    X, years = {"age": rng.integers(18, 80, 400)}, rng.uniform(5, 50, 400)
+    rates = rng.poisson(years * np.where(X["age"] < 30, 0.4, 0.1)) / years
     first, *others = (
         pt.fit(X, rates, pt.regressor(criterion=criterion), weights=years * unit)
         for unit in (1, 365, 1e-4)
@@ -197,8 +207,9 @@ def test_a_shuffled_index_gets_a_warning():
 
 
 def test_only_a_class_that_was_copied_gets_a_warning():
+    rng = np.random.default_rng(1)
     copies = np.repeat(np.arange(4000), np.where(STATUS == "bad", 5, 1))
-    X = pd.DataFrame(LOANS).assign(amount=RNG.random(4000))
+    X = pd.DataFrame(LOANS).assign(amount=rng.random(4000))
     with pytest.warns(pt.DataWarning, match="'bad' .* oversampled.*class_weight"):
         pt.fit(X.iloc[copies], STATUS[copies], pt.classifier(max_depth=2))
     pt.fit(X.iloc[np.repeat(np.arange(4000), 2)], STATUS.repeat(2), pt.classifier(max_depth=2))

@@ -10,13 +10,6 @@ import purtree as pt
 from purtree.growth import division, refit
 from purtree.support.threads import Workers
 
-RNG = np.random.default_rng(0)
-
-
-@pytest.fixture(autouse=True)
-def same_draws():
-    RNG.bit_generator.state = np.random.default_rng(0).bit_generator.state
-
 
 def peak_megabytes(work):
     tracemalloc.start()
@@ -28,12 +21,13 @@ def peak_megabytes(work):
 
 
 def half_missing(n):
-    codes = {name: RNG.integers(n // 4, size=n) for name in "ab"}
+    rng = np.random.default_rng(0)
+    codes = {name: rng.integers(n // 4, size=n) for name in "ab"}
     X = {
-        name: [None if RNG.random() < 0.5 else f"v{i}" for i in some]
+        name: [None if rng.random() < 0.5 else f"v{i}" for i in some]
         for name, some in codes.items()
     }
-    return X, RNG.integers(2, size=n)
+    return X, rng.integers(2, size=n)
 
 
 def test_fractional_rows_are_copied_a_batch_at_a_time():
@@ -42,8 +36,9 @@ def test_fractional_rows_are_copied_a_batch_at_a_time():
 
 
 def test_small_batches_give_the_same_pruned_tree(monkeypatch):
+    rng = np.random.default_rng(0)
     X, y = half_missing(120)
-    X["x"] = 2 * y + RNG.normal(size=120)
+    X["x"] = 2 * y + rng.normal(size=120)
     whole = pt.fit(X, y, pt.c45(min_cases=1, max_features=2))
     monkeypatch.setattr(division, "entry_budget", lambda n_rows: 50)
     assert pt.fit(X, y, pt.c45(min_cases=1, max_features=2)) == whole
@@ -72,8 +67,9 @@ def test_raising_sends_rows_only_where_they_are_new(monkeypatch):
 
 
 def test_halving_a_wide_tree_stays_small():
-    X = {"k": [f"v{i}" for i in RNG.integers(2000, size=20_000)], "x": RNG.normal(size=20_000)}
-    tree = pt.grow(X, RNG.integers(2, size=20_000), pt.id3())
+    rng = np.random.default_rng(0)
+    X = {"k": [f"v{i}" for i in rng.integers(2000, size=20_000)], "x": rng.normal(size=20_000)}
+    tree = pt.grow(X, rng.integers(2, size=20_000), pt.id3())
     assert peak_megabytes(lambda: pt.prune.to_leaves(tree, tree.n_leaves // 2)) < 25
     with pytest.raises(pt.DataError, match="best_first"):
         pt.prune.to_leaves(tree, 5000, size_limit=1e6)
@@ -82,12 +78,13 @@ def test_halving_a_wide_tree_stays_small():
 @pytest.mark.parametrize("make", [pt.classifier, pt.regressor])
 @pytest.mark.parametrize("missing", ["learned", "fractional"])
 def test_the_shortcuts_under_the_fair_gain_change_no_split(make, missing):
+    rng = np.random.default_rng(0)
     X = {
-        f"x{i}": np.where(RNG.random(4000) < 0.1 * i, np.nan, RNG.random(4000).round(i + 1))
+        f"x{i}": np.where(rng.random(4000) < 0.1 * i, np.nan, rng.random(4000).round(i + 1))
         for i in range(3)
     }
-    X |= {f"c{n}": RNG.choice([*"abcdefghijklmnopqrst"[:n], None], 4000) for n in (2, 5, 20)}
-    y = RNG.random(4000) < 0.3 + 0.2 * X["x0"]
+    X |= {f"c{n}": rng.choice([*"abcdefghijklmnopqrst"[:n], None], 4000) for n in (2, 5, 20)}
+    y = rng.random(4000) < 0.3 + 0.2 * X["x0"]
     recipe = make(missing=missing, max_depth=6)
     unmarked = evolve(recipe, select=lambda candidates: pt.split.fair_gain(candidates))
     assert pt.grow(X, y, recipe) == pt.grow(X, y, unmarked)

@@ -22,10 +22,14 @@ from purtree.prediction.table import node_table
 from tests import recorded
 from tests.messages import with_strange_rows
 
-RNG = np.random.default_rng(0)
-X = RNG.normal(size=(600, 4)).astype(np.float32).astype(float)
-Y = X[:, 0] + X[:, 1] ** 2 + RNG.standard_t(3, 600)
-WEIGHTS = RNG.uniform(0.5, 3, 600)
+
+def drawn_table():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 4)).astype(np.float32).astype(float)
+    return X, X[:, 0] + X[:, 1] ** 2 + rng.standard_t(3, 600), rng.uniform(0.5, 3, 600)
+
+
+X, Y, WEIGHTS = drawn_table()
 
 
 def between_groups(sums):
@@ -141,8 +145,9 @@ def test_training_loss_equals_scikit_learns(name, y, weights):
 
 @pytest.mark.parametrize("q", [0.1, 0.5])
 def test_the_bounds_on_quantiles_change_no_split(q):
-    many = RNG.normal(size=(4000, 3))
-    y = (many[:, 0] + RNG.normal(size=4000)).round(1)
+    rng = np.random.default_rng(1)
+    many = rng.normal(size=(4000, 3))
+    y = (many[:, 0] + rng.normal(size=4000)).round(1)
     recipe = pt.cart_regression(criterion=pt.criteria.quantile(q), max_depth=3)
     unbounded = evolve(recipe, select=lambda candidates: pt.split.highest_gain(candidates))
     assert pt.grow(many, y, recipe) == pt.grow(many, y, unbounded)
@@ -197,15 +202,16 @@ def test_a_custom_tree_needs_none_of_its_code():
 @pytest.mark.parametrize("splitter", [pt.split.subsets, pt.split.multiway, pt.split.one_vs_rest])
 @pytest.mark.parametrize("is_classes", [False, True])
 def test_a_deep_tree_is_monotone_for_every_row(missing, splitter, is_classes):
-    gaps = np.where(RNG.random((300, 3)) < 0.15, np.nan, X[:300, :3].round(1))
-    table = dict(zip("abc", gaps.T, strict=True)) | {"k": RNG.choice([*"pqrs", None], 300)}
+    rng = np.random.default_rng(1)
+    gaps = np.where(rng.random((300, 3)) < 0.15, np.nan, X[:300, :3].round(1))
+    table = dict(zip("abc", gaps.T, strict=True)) | {"k": rng.choice([*"pqrs", None], 300)}
     make = partial(pt.cart, event=False) if is_classes else pt.cart_regression
     recipe = make(
         monotone={"a": 1, "b": -1}, missing=missing, split_categorical=splitter, min_split=6
     )
     tree = pt.prune.shrink(pt.grow(table, Y[:300] < 1 if is_classes else Y[:300], recipe), 3)
     assert node_table(tree).is_pooled.any()
-    query = table | {"k": RNG.choice([*"pqrs", None, "new"], 300)}
+    query = table | {"k": rng.choice([*"pqrs", None, "new"], 300)}
     for name, direction in tree.monotone:
         rows = [query | {name: np.full(300, value)} for value in np.linspace(-3, 3, 25)]
         answers = [
