@@ -18,8 +18,8 @@ from sklearn.preprocessing import OneHotEncoder
 import purtree as pt
 from purtree.sklearn import TreeClassifier
 from tests.export.running import assert_all_agree
+from tests.inspection.loans import EARLY, LATER, X
 from tests.inspection.test_edits import splits
-from tests.inspection.test_reporting import EARLY, LATER, X
 
 X, Y = X[:400], EARLY[:400]
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import purtree as pt
 from purtree.laws import strategies
-from tests.inspection.test_reporting import EARLY, LATER, TREE, X
+from tests.inspection.loans import EARLY, LATER, TREE, X
 
 TRAINING = pt.prepare(X, EARLY.bad, pt.classifier())
 
