@@ -7,9 +7,10 @@ import purtree as pt
 
 COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 # Shrinking a tree can take minutes, so only the thorough profile does it.
-settings.register_profile(
-    "quick", max_examples=50, phases=[Phase.generate], derandomize=True, **COMMON
-)
+for name, n in {"quick": 16, "full": 50}.items():
+    settings.register_profile(
+        name, max_examples=n, phases=[Phase.generate], derandomize=True, **COMMON
+    )
 settings.register_profile("thorough", max_examples=5000, derandomize=True, **COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 

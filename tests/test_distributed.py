@@ -188,6 +188,7 @@ def test_the_in_memory_functions_point_here():
         pt.fit(dd.from_pandas(table(9), 1), "y", pt.cart())
 
 
+@pytest.mark.slow
 def test_losing_a_worker_changes_nothing():
     frame, recipe = dd.from_pandas(table().drop(columns="z"), 6), pt.cart(max_depth=4)
     expected, killed = distributed.grow(frame, "y", recipe), []

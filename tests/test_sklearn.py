@@ -106,6 +106,7 @@ def test_frames_with_text_and_gaps(penguins):
     )
 
 
+@pytest.mark.slow
 def test_pipelines_and_parallel_search():
     pipeline = make_pipeline(StandardScaler(), TreeClassifier(max_depth=3))
     search = GridSearchCV(

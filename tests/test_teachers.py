@@ -105,6 +105,7 @@ MEMBERS = [("linear", LogisticRegression()), ("bayes", GaussianNB())]
 PIPED = [("linear", scaled(LogisticRegression())), ("bayes", GaussianNB()), ("none", "drop")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_routed", [False, True])
 @pytest.mark.parametrize(
     "teacher",

@@ -43,6 +43,7 @@ WRONG = [
 ]
 
 
+@pytest.mark.slow
 def test_right_uses_pass_and_wrong_ones_fail(tmp_path):
     source, site, user = (tmp_path / name for name in ("source", "site", "user"))
     shutil.copytree(ROOT / "purtree", source / "purtree")
@@ -94,6 +95,7 @@ def test_no_public_signature_names_any(module):
             assert is_private or isinstance(node, ast.Expr) or not re.search(r"\bAny\b", text), text
 
 
+@pytest.mark.slow
 def test_pyright_agrees(tmp_path):
     # It also sees through `partial`, whose result mypy lets take any arguments.
     wrong = [*WRONG, "pt.cart(prune=functools.partial(pt.prune.to_leaves, n=3))"]

@@ -1,7 +1,7 @@
 """The tables that the laws of growth are tried on, and the comparison of their trees."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, cast
 
 import numpy as np
@@ -22,6 +22,7 @@ from purtree.tree.whole import Tree, nodes
 TOLERANCE = 1e-9
 
 
+@cache
 def samples_for(
     *, missing: bool = True, weighted: bool = True
 ) -> Callable[[Recipe[Stats]], st.SearchStrategy[Example]]:

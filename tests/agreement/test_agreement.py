@@ -12,6 +12,7 @@ from functools import partial
 import attrs
 import numpy as np
 import pytest
+from hypothesis import settings
 
 import purtree as pt
 from purtree import edit, prune
@@ -22,7 +23,9 @@ from tests.agreement.consumers import CONSUMERS, answers_of, branches, close
 pytestmark = pytest.mark.filterwarnings("ignore::purtree.DataWarning")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PURTREE_EXAMPLES", 100))))
+@pytest.mark.parametrize(
+    "seed", range(int(os.environ.get("PURTREE_EXAMPLES", 2 * settings().max_examples)))
+)
 def test_all_consumers_agree(seed):
     draws = random.Random(seed)
     case = draw_case(draws)

@@ -239,6 +239,10 @@ def test_verify(run, tmp_path, monkeypatch):
     assert run("verify mine:sound --examples 10")[0] == 0
     status, out, _ = run("verify mine:bad --examples 10")
     assert (status, "breaks the law 'concave'" in out) == (1, True)
+
+
+@pytest.mark.slow
+def test_verify_every_built_in_part(run):
     assert "c45: " in run("verify --examples 1 --waive threads_do_not_matter")[1]
 
 

@@ -110,6 +110,7 @@ def test_exported_python_refuses_a_level_of_another_type(levels, value):
         by_python(tree, {"x": [value]})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("missing", ["learned", "fractional"])
 def test_the_chain(chain, missing):
     tree = chain[1]

@@ -45,7 +45,7 @@ def assert_agrees(tree, table):
 
 @with_strange_rows
 @given(data=st.data(), task=st.sampled_from(["classification", "regression"]))
-@settings(max_examples=150)
+@settings(max_examples=3 * settings().max_examples)
 def test_any_tree(data, task):
     sample = data.draw(strategies.tables(task))
     tree = sample.grow(data.draw(strategies.recipes(task, policies=["learned", "impute", "drop"])))
@@ -64,6 +64,7 @@ def test_every_kind_of_column(values, categorical):
     )
 
 
+@pytest.mark.slow
 def test_deep_trees_nested_sets_and_several_outputs(chain):
     assert_agrees(chain[1], {"x": [0, 2501, 5000, None]})
     rng = np.random.default_rng(0)

@@ -90,6 +90,7 @@ def test_control_characters_do_not_break_the_svg():
     assert "a\\x00\\x1b" in words(pt.export.to_svg(pt.grow({"x": [1]}, ["a\0\x1b"], pt.cart())))
 
 
+@pytest.mark.slow
 def test_the_chain(chain):
     tree = chain[1]
     assert len(str(tree).splitlines()) == 10_001

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import find
+from hypothesis import find, settings
 
 import purtree as pt
 from purtree import laws
@@ -38,6 +38,7 @@ def test_the_pasted_shares_beat_the_uniform_ones():
     assert lopsided(p) > lopsided(np.full(len(p), 1 / len(p)))
 
 
+@pytest.mark.slow
 def test_a_pasted_tree_is_small_and_shows_the_fault():
     broken = PRUNERS["idempotent"]
     violation = violation_of(of_pruners.idempotent.check, broken, examples=30)
@@ -103,7 +104,7 @@ def test_a_splitter_that_returns_the_wrong_thing_is_told_what_to_return():
     ],
 )
 def test_sound_criteria_pass(criterion):
-    report = laws.check_criterion(criterion)
+    report = laws.check_criterion(criterion, examples=2 * settings().max_examples)
     assert "concave" in report.passed
     assert "9 laws passed\n  ok  finite_and_non_negative" in str(report)
 

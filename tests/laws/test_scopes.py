@@ -7,6 +7,9 @@ from attrs import evolve
 import purtree as pt
 from purtree.criteria.custom import several
 from purtree.criteria.survival import relative_rate
+from purtree.laws import of_pruners
+from purtree.laws.checking import scoped
+from purtree.laws.of_criteria import concave
 
 
 def each_branch(change):
@@ -29,7 +32,11 @@ def each_branch(change):
     ],
 )
 def test_a_faulty_pruner_is_caught(pruner):
-    assert any(law._search(pruner, 50, 0, shrink=False) for law in pt.laws.pruner_laws(pruner))
+    listed = pt.laws.pruner_laws(pruner)
+    by_cost = of_pruners.smallest_of_least_cost
+    at_fault = by_cost if by_cost in listed else of_pruners.gives_a_rooted_subtree
+    assert at_fault in listed
+    assert at_fault._search(pruner, 50, 0, shrink=False)
 
 
 def test_a_check_can_be_scoped_to_a_task_and_a_risk():
@@ -49,13 +56,14 @@ def test_a_criterion_for_a_fixed_number_of_classes(n):
         return np.einsum("i...,ij,j...->...", p, 1 - np.eye(n), p)
 
     assert "concave" in pt.laws.check_criterion(fixed, classes=n, examples=10).passed
-    with pytest.raises(pt.laws.LawViolation, match="concave"):
-        pt.laws.check_criterion(lambda p: fixed(p) ** 3, classes=n, examples=10)
+    cubed = scoped(lambda p: fixed(p) ** 3, classes=n)
+    failure = concave._search(cubed, 10, 0, shrink=False)
+    assert (failure.is_a_crash, len(failure.case["p"])) == (False, n)
 
 
 def test_concavity_is_tried_on_many_classes():
-    with pytest.raises(pt.laws.LawViolation, match="'concave'"):
-        pt.laws.check_criterion(lambda p: np.log((p**1.3).sum(axis=0)) / -0.3, examples=10)
+    failure = concave._search(lambda p: np.log((p**1.3).sum(axis=0)) / -0.3, 10, 0, shrink=False)
+    assert not failure.is_a_crash
 
 
 def test_a_law_of_ones_own_shrinks_its_counterexample():

@@ -300,21 +300,28 @@ def test_each_law_catches_its_broken_part(monkeypatch, law, broken):
     assert f"breaks the law '{law.name}'" in str(law._violation(part, failure))
 
 
+SUBTLE = [
+    (dented, of_criteria.concave),
+    (wrong_from_four_classes, of_criteria.concave),
+    (nan_at_zero, of_criteria.finite_and_non_negative),
+]
+
+
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    ("criterion", "name"),
-    [
-        (dented, "concave"),
-        (wrong_from_four_classes, "concave"),
-        (nan_at_zero, "finite_and_non_negative"),
-    ],
-)
-def test_subtle_faults_are_caught_by_name(criterion, name, seed):
+@pytest.mark.parametrize(("criterion", "law"), SUBTLE)
+def test_subtle_faults_are_caught(criterion, law, seed):
+    assert law._search(criterion, 100, seed, shrink=False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("criterion", "law"), SUBTLE)
+def test_subtle_faults_are_reported_by_name(criterion, law, seed):
     with pytest.raises(
-        laws.LawViolation, match=f"{criterion.__name__} breaks the law '{name}'"
+        laws.LawViolation, match=f"{criterion.__name__} breaks the law '{law}'"
     ) as caught:
         laws.check_criterion(criterion, seed=seed)
-    assert caught.value.law == name
+    assert caught.value.law == law.name
 
 
 @pytest.mark.parametrize("n_classes", range(3, 13))

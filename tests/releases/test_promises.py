@@ -75,10 +75,16 @@ def test_a_changed_signature_is_noticed(changed):
     assert not accepts_the_same_calls(cases.parameters(changed), old)
 
 
+@cache
+def todays_fingerprint(key):
+    """Most cases are recorded by every release."""
+    return cases.fingerprint(cases.grown(key))
+
+
 @pytest.mark.parametrize(("key", "old"), recorded("grown.json"))
 def test_recipes_give_the_same_trees(key, old):
     figures = pytest.approx(old["figures"], rel=1e-11)
-    assert cases.fingerprint(cases.grown(key)) == old | {"figures": figures}
+    assert todays_fingerprint(key) == old | {"figures": figures}
 
 
 @pytest.mark.parametrize(("key", "old"), recorded("saved.json.gz", "trees"))
