@@ -17,9 +17,9 @@ from purtree.data.folds import Folds, folds_of
 from purtree.data.rows import Declared, Rows
 from purtree.data.tables import Table, Values
 from purtree.data.warnings import warn_of_columns, warn_of_copies
-from purtree.growth.limits import check_classes
 from purtree.growth.preparation import Problem, read_problem
 from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.growth.size_limit import check_classes
 from purtree.inspection.scores import class_scores, number_scores
 from purtree.prediction.batch import answers_for
 from purtree.prediction.table import node_table

@@ -92,7 +92,7 @@ class RemoteFrontier:
         request = Request(
             self.way, self.place, self.centre, context.summing, bins, context.is_whole
         )
-        on_the_way = {names[f] for routes in self.way for f in routes.questions.feature.tolist()}
+        on_the_way = {names[f] for routes in self.way for f in routes.splits.feature.tolist()}
         needed = names if bins else tuple(sorted(on_the_way))
         report = context.reading.reduce(context.frame, request, PartitionSums.merged, needed)
         report = report and request.completed(report)
@@ -147,11 +147,11 @@ class RemoteBatch:
     def divide(self, choices: Choices) -> tuple[Children, list[Ints], Iterator[Frontier]]:
         """The routes follow from the histograms, by sending each bin where its rows would go."""
         context, schema = self.frontier.context, self.frontier.context.columns.schema
-        questions, n_children = choices.questions, choices.questions.n_outcomes
+        splits, n_children = choices.splits, choices.splits.n_outcomes
         starts, parent = starts_of(n_children), run_of(n_children)
-        known, missing = self._by_child(choices, questions, starts)
+        known, missing = self._by_child(choices, splits, starts)
         weigh = context.objective.measure.weight
-        destination = destinations(context.recipe.missing, schema, questions, choices.missing_to)
+        destination = destinations(context.recipe.missing, schema, splits, choices.missing_to)
         destination = settled(destination, weigh(known), starts)
         fraction = shares_of(weigh(known), starts)
         is_destination = np.arange(len(parent)) == (starts[:-1] + destination)[parent]
@@ -165,7 +165,7 @@ class RemoteBatch:
         first_child[splitting] = starts[:-1]
         width[splitting] = n_children
         if_missing = MissingRoutes.of(destination, None, schema)
-        routes = Routes(question, questions, if_missing, first_child, width, fraction)
+        routes = Routes(question, splits, if_missing, first_child, width, fraction)
         centre = context.summing.child_centres(self.frontier.centre[searched][parent], sums)
         way = (*self.frontier.way, routes)
 
@@ -179,16 +179,16 @@ class RemoteBatch:
         return children, parts, drained([partial(frontier, part) for part in parts])
 
     def _by_child(
-        self, choices: Choices, questions: SplitTable, starts: Ints
+        self, choices: Choices, splits: SplitTable, starts: Ints
     ) -> tuple[Floats, Floats]:
         """Sums of the rows with a value, `[sum, child]`, and of those without, `[sum, node]`."""
         known, missing = [], []
         only_column = np.zeros(len(self.histograms), dtype=np.intp)
-        for number, feature in enumerate(questions.feature.tolist()):
+        for number, feature in enumerate(splits.feature.tolist()):
             sums = self.histograms[feature][:, choices.node[number]]
             code = sums[ENTRIES, :-1].nonzero()[0]
             values = Matrix.of([self._values(feature, code)], len(code), only_column)
-            outcome = questions.ask(np.full(len(code), number), np.arange(len(code)), values)
+            outcome = splits.ask(np.full(len(code), number), np.arange(len(code)), values)
             n_children = starts[number + 1] - starts[number]
             known.append([sum_by(outcome, row[code], n_children) for row in sums[OWN:]])
             missing.append(sums[OWN:, -1])

@@ -62,11 +62,11 @@ class Site:
         if isinstance(split, Groups) and split.feature in dict(constraints_of(self.grower.recipe)):
             check_in_order(split, schema[split.feature])
         missing_to = np.array([_missing_side(context, summary, entries, split)])
-        questions = SplitTable.of([split], schema)
-        choices = Choices(node, questions, np.zeros(1), missing_to)
+        splits = SplitTable.of([split], schema)
+        choices = Choices(node, splits, np.zeros(1), missing_to)
         children, parts, frontiers = frontier.batch(summary, node).divide(choices)
         (leaf,), route = leaves_of(summary.totals, node, context.target), children.routes(node)[0]
-        division = divide(context, entries, questions, missing_to, lambda _: [route.surrogates])
+        division = divide(context, entries, splits, missing_to, lambda _: [route.surrogates])
         gain = gains_of(context, summary.totals, node, division)
         branch = Branch(leaf.stats, leaf.impurity, split, (), route, float(gain[0]), leaf.answer)
         return branch, children, parts, frontiers
@@ -111,8 +111,8 @@ def _checked(split: Split, schema: Schema) -> Split:
 def _missing_side(context: SearchContext, summary: Summary, entries: Entries, split: Split) -> int:
     """Check that every child gets rows, and choose the child for missing values as growth would."""
     features = context.rows.features if isinstance(split, Presence) else context.searched
-    questions = SplitTable.of([split], context.rows.schema)
-    outcome = questions.ask(entries.node, entries.row, features)
+    splits = SplitTable.of([split], context.rows.schema)
+    outcome = splits.ask(entries.node, entries.row, features)
     child = np.where(outcome < 0, 1, outcome) if isinstance(split, Presence) else outcome
     sizes = np.bincount(child[child >= 0], minlength=n_outcomes(split))
     if not sizes.all():

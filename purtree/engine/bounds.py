@@ -61,10 +61,10 @@ def contenders(
     left[inner], right[inner] = side_risks(first.take(inner), inner_starts)
     reached = np.where(admissible.take(first), (left + right)[:-1], np.inf)
     decrease = (whole - np.minimum.reduceat(reached, stretch_starts[:-1])) * unit
-    run_bounds.reach(
+    run_bounds.update_best(
         slice(None), decrease - tolerance
     )  # the run may settle for a tie with that cut
 
-    most = whole - run_bounds.needed(tolerance) / unit
+    most = whole - run_bounds.least_to_win(tolerance) / unit
     open_ = (left[:-1] + right[1:] <= most.repeat(n_stretches)).nonzero()[0]
     return ranges(first.take(open_), sizes_of(np.append(first, starts[-1])).take(open_))

@@ -7,7 +7,7 @@ from attrs import evolve
 
 from purtree.engine.fixed_point import RowStatistics
 from purtree.engine.level_sums import LevelRuns
-from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, counts_only, shapes_of
+from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, branch_stats_of, counts_only
 from purtree.prediction.split_table import SplitTable, grouped
 from purtree.split.categories import CategorySplitter, Grouping, ask_for_branches
 from purtree.split.level_table import LevelSums
@@ -45,11 +45,13 @@ def search_categories(
         gain[run], missing_to, branch_weight = _score(levels, grouping.branches.astype(np.intp))
         pair = cells.pair.take(run)
         feature, level = pair // len(batch), cells.level.take(cell)
-        describe = partial(_groups, schema, feature, level, n_levels.take(run), grouping)
-        shapes = counts_only(n_levels.take(run))
+        make_splits = partial(_groups, schema, feature, level, n_levels.take(run), grouping)
+        branch_stats = counts_only(n_levels.take(run))
         if best_so_far is None:
-            shapes = shapes_of(branch_weight, batch.weight.take(node), n_levels.take(run))
-        found.append(BestSplits(pair, gain[run], describe, missing_to, shapes))
+            branch_stats = branch_stats_of(
+                branch_weight, batch.weight.take(node), n_levels.take(run)
+            )
+        found.append(BestSplits(pair, gain[run], make_splits, missing_to, branch_stats))
     if batch.objective.places_missing and cells.missing_rows.any():
         found.append(_presence(batch, cells, gain))
     return found
@@ -121,8 +123,10 @@ def _presence(batch: NodeBatch, cells: LevelRuns, to_beat: Floats) -> BestSplits
     wins = gain > to_beat[run] + batch.tolerance[node]
     pair, side_weights = cells.pair[run[wins]], batch.objective.measure.weight(sides)[:, wins]
 
-    def describe(items: Ints) -> SplitTable:
+    def make_splits(items: Ints) -> SplitTable:
         return SplitTable.at_thresholds(pair[items] // len(batch), np.full(len(items), np.inf))
 
-    shapes = shapes_of(side_weights, batch.weight[node[wins]], sizes_of(cells.starts)[run[wins]])
-    return BestSplits(pair, gain[wins], describe, 1, shapes)
+    branch_stats = branch_stats_of(
+        side_weights, batch.weight[node[wins]], sizes_of(cells.starts)[run[wins]]
+    )
+    return BestSplits(pair, gain[wins], make_splits, 1, branch_stats)

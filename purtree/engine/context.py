@@ -60,9 +60,7 @@ class SearchColumns:
 
     @cached_property
     def _rounding(self) -> Ints:
-        """Features of one number are rounded alike: -1 at plain midpoints, or else their own
-        number.
-        """
+        """Each feature's rule for thresholds: -1 for plain midpoints, or else its own index."""
         rounding = np.full(len(self.names), -1)
         for f, cuts in self.cuts.items():
             if cuts.thresholds is not None or self.schema.features[f].is_temporal:
@@ -116,9 +114,7 @@ class SearchContext:
 
 @frozen(eq=False)
 class Entries:
-    """The rows of some nodes, a run for each node. `share` is each fraction of a row, if any is
-    one.
-    """
+    """The rows of some nodes, a run for each. `share` is each one's fraction; None if all are 1."""
 
     row: Ints
     share: Floats | None

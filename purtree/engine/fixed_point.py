@@ -30,7 +30,7 @@ class OneHotStatistics:
     n_statistics: int
     weights: Ints | None = None
     unit: Floats | None = None
-    rows: Ints | None = None  # the rows that each entry counts as, if not one
+    rows: Ints | None = None  # how many rows each entry counts as: a bin on Dask is many
 
     @staticmethod
     def of(
@@ -131,7 +131,7 @@ def accumulated(values: Ints | Bools) -> Ints:
     totals = np.empty((*values.shape[:-1], values.shape[-1] + 1), dtype=np.int64)
     totals[..., 0] = 0
     totals[..., 1:] = values
-    for row in totals.reshape(-1, totals.shape[-1]):  # in two dimensions, numpy keeps the lock
+    for row in totals.reshape(-1, totals.shape[-1]):  # a 2-D cumsum would hold the GIL
         row.cumsum(out=row)
     return totals
 

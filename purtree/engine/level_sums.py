@@ -18,7 +18,7 @@ class LevelRuns:
 
     level: Ints
     sums: Floats
-    rows: Floats
+    rows: Floats  # how many each cell has
     starts: Ints
     node: Ints
     pair: Ints

@@ -15,11 +15,17 @@ from purtree.engine.results import (
     BestSplits,
     NodeBatch,
     RunBounds,
+    branch_stats_of,
     counts_only,
-    shapes_of,
 )
 from purtree.engine.runs import SortedRuns, admissible_cuts, keeps_direction
-from purtree.engine.scorers import Scorer, is_separable, risk_unit, separable_risks, variance_risks
+from purtree.engine.scorers import (
+    SideSums,
+    is_separable,
+    risk_unit,
+    separable_risks,
+    variance_risks,
+)
 from purtree.prediction.split_table import SplitTable
 from purtree.split.numbers import Cuts
 from purtree.split.objective import Objective
@@ -41,7 +47,7 @@ class BestCuts:
     position: Ints
     decrease: Floats
     runs: SortedRuns
-    scorer: Scorer | None  # unless a shortcut did without one
+    scorer: SideSums | None  # unless a shortcut did without one
     _admissible: Bools
     _weight_before: Ints | None
     _weight_unit: Floats
@@ -83,7 +89,7 @@ def search_numbers(
     batch: NodeBatch,
     statistics: RowStatistics,
     runs: SortedRuns,
-    cuts: Cuts,
+    rules: Cuts,
     splits_between: SplitsBetween,
     best_so_far: BestSoFar | None = None,
 ) -> list[BestSplits[SplitTable]]:
@@ -93,26 +99,28 @@ def search_numbers(
     end of each run, where they go right and the last cut parts them from all the rest. A second
     scan has them at the front. Under the other policies, they are left out of the search.
     """
-    tolerance = np.maximum(batch.tolerance, cuts.tolerance) * batch.adjusted_weight
+    tolerance = np.maximum(batch.tolerance, rules.tolerance) * batch.adjusted_weight
 
     def scan(runs: SortedRuns) -> BestCuts:
-        return best_cuts(statistics, runs, batch.objective, tolerance, cuts.least_side, best_so_far)
+        return best_cuts(
+            statistics, runs, batch.objective, tolerance, rules.least_side, best_so_far
+        )
 
     def result(
         best: BestCuts, n_cuts: Callable[[], Ints], missing_to: Ints | int
     ) -> BestSplits[SplitTable]:
         pair, node, (below, above) = best.pair, best.node, best.neighbours()
-        shapes = None
+        branch_stats = None
         if best_so_far is None:
-            shapes = shapes_of(best.side_weights(), batch.weight.take(node), n_cuts())
+            branch_stats = branch_stats_of(best.side_weights(), batch.weight.take(node), n_cuts())
         elif best_so_far.charges:
-            shapes = counts_only(n_cuts())
+            branch_stats = counts_only(n_cuts())
         gain = best.decrease / batch.adjusted_weight.take(node)
 
-        def describe(items: Ints) -> SplitTable:
+        def make_splits(items: Ints) -> SplitTable:
             return splits_between(pair[items] // len(batch), below[items], above[items])
 
-        return BestSplits(pair, gain, describe, missing_to, shapes)
+        return BestSplits(pair, gain, make_splits, missing_to, branch_stats)
 
     n_missing = runs.n_missing()
     if not (batch.objective.places_missing and n_missing.any()):
@@ -154,7 +162,7 @@ class _Scores(NamedTuple):
     before: Floats
     after: Floats
     unit: Floats  # of each run's risks
-    scorer: Scorer | None = None
+    scorer: SideSums | None = None
 
 
 def best_cuts(
@@ -202,7 +210,7 @@ def best_cuts(
     best = first_least_in_runs(scores.after, firsts, tolerance.take(run) / risk_unit)
     decrease = (scores.before.take(run) - scores.after.take(best)) * risk_unit
     if run_bounds is not None:
-        run_bounds.reach(run, decrease)
+        run_bounds.update_best(run, decrease)
     position = scores.cuts.take(best)
     if measure.is_score:  # which may forbid every cut of a run
         allowed = decrease > -np.inf
@@ -228,10 +236,10 @@ def _score_one_hot(
     if measure.has(Trait.CONCAVE) and statistics.rows is None:
         worthwhile = _class_boundaries(labels, admissible)
 
-    def scorer(cuts: Ints | None = None) -> Scorer:
+    def scorer(cuts: Ints | None = None) -> SideSums:
         marks = None if cuts is None else (cuts, starts)
         running = statistics.running(runs.entry, labels, weight_before, marks)
-        return Scorer.of(measure, running, starts, unit[None] if measure.is_score else None)
+        return SideSums.of(measure, running, starts, unit[None] if measure.is_score else None)
 
     if run_bounds is not None and bounds.suit_classes(measure, statistics.n_statistics, starts):
         bounding = scorer()
@@ -259,7 +267,7 @@ def _score_dense(
         risks = variance_risks(statistics, runs, weight_before, cuts, sizes_of(cut_starts))
         return _Scores(cuts, cut_starts, *risks, risk_unit(statistics).take(runs.node))
     unit = statistics.unit.take(runs.node, axis=1)
-    scorer = Scorer.of(measure, statistics.running(runs.entry), starts, unit)
+    scorer = SideSums.of(measure, statistics.running(runs.entry), starts, unit)
     return _scored(scorer, cuts, starts, np.ones(len(runs.node)))
 
 
@@ -284,14 +292,14 @@ def _score_quantiles(
     return _Scores(cuts, cut_starts, whole, quantiles.sides(cuts, cut_starts).sum(axis=0), unit)
 
 
-def _scored(scorer: Scorer, cuts: Ints, starts: Ints, unit: Floats) -> _Scores:
+def _scored(scorer: SideSums, cuts: Ints, starts: Ints, unit: Floats) -> _Scores:
     cut_starts = cuts.searchsorted(starts)
     after = scorer.at_cuts(scorer.measure.after, cuts, cut_starts)
     return _Scores(cuts, cut_starts, scorer.measure.before(scorer.total), after, unit, scorer)
 
 
 def _class_boundaries(labels: Ints, admissible: Bools) -> Bools:
-    """Drop each cut that has rows of one class, and admissible cuts, on both sides of it.
+    """Skip a cut if the entries beside it share a class, and the cuts beside it are admissible.
 
     From one neighbour to the other only that class moves, and along such a line the remaining
     risk under a concave criterion is concave too, so it is least at an end (Fayyad and Irani).

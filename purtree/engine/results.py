@@ -23,9 +23,9 @@ class NodeBatch:
     """Some nodes to search. The arrays are `[node]`, and `sums` is `[statistic, node]`."""
 
     weight: Floats
-    adjusted_weight: Floats
+    adjusted_weight: Floats  # the weight, unless `costs` make some classes count for more
     impurity: Floats
-    rows: Floats
+    rows: Floats  # how many
     sums: Floats
     tolerance: Floats  # within which gains tie
     gain_unit: Floats  # see `Measure.gain_unit`
@@ -64,7 +64,7 @@ class BestSoFar:
 
     Where only the winning feature matters, the searches of all the columns share this, and skip
     cuts that cannot come near it. It only ever rises, so the winners do not depend on the order in
-    which threads raise it. Under the fair gain, a decrease counts less a *charge*: `price` times
+    which threads raise it. `split.fair_gain` deducts a *charge* from each decrease: `price` times
     the split's degrees of freedom.
     """
 
@@ -95,11 +95,11 @@ class RunBounds(NamedTuple):
     least_charge: Floats
     most_charge: Floats
 
-    def reach(self, run: Ints | slice, decrease: Floats) -> None:
+    def update_best(self, run: Ints | slice, decrease: Floats) -> None:
         """Record that some runs have cuts with these decreases."""
         np.maximum.at(self.best.decrease, self.node[run], decrease - self.most_charge[run])
 
-    def needed(self, tolerance: Floats) -> Floats:
+    def least_to_win(self, tolerance: Floats) -> Floats:
         """The least decrease with which each run might still win.
 
         A winner can be behind the best by one tolerance for each choice in which a tie is let
@@ -114,30 +114,30 @@ class RunBounds(NamedTuple):
 class BestSplits(Generic[T]):
     """The best split of some (feature, node) pairs.
 
-    Few of them will be chosen, so the splits themselves are made only on request: `describe(items)`
-    makes those at some positions in these arrays.
+    Few of them will be chosen, so the splits themselves are made only on request:
+    `make_splits(items)` makes those at some positions in these arrays.
     """
 
     pair: Ints
     gain: Floats
-    describe: Callable[[Ints], T]
+    make_splits: Callable[[Ints], T]
     missing_to: Ints | int = -1  # the child that rows without a value joined, if any
-    shapes: Floats | None = None  # see `shapes_of`
+    branch_stats: Floats | None = None  # see `branch_stats_of`
 
 
-def shapes_of(branch_weight: Floats, node_weight: Floats, n_choices: Ints) -> Floats:
+def branch_stats_of(branch_weight: Floats, node_weight: Floats, n_choices: Ints) -> Floats:
     """What selection rules read beside the gain, from `branch_weight[branch, item]`.
 
-    The rows are the split information, the weight of the second heaviest branch, and the
-    number of cuts or of levels.
+    The result is `[figure, item]`. The figures are the split information, the weight of the second
+    heaviest branch, and the number of cuts or of levels.
     """
-    shapes = np.empty((3, len(node_weight)))
+    branch_stats = np.empty((3, len(node_weight)))
     outside = np.maximum(node_weight - branch_weight.sum(axis=0), 0)  # counts as one more branch
-    shapes[0] = entropy(np.vstack([branch_weight, outside]) / node_weight)
+    branch_stats[0] = entropy(np.vstack([branch_weight, outside]) / node_weight)
     is_binary = len(branch_weight) == 2
-    shapes[1] = branch_weight.min(axis=0) if is_binary else np.sort(branch_weight, axis=0)[-2]
-    shapes[2] = n_choices
-    return shapes
+    branch_stats[1] = branch_weight.min(axis=0) if is_binary else np.sort(branch_weight, axis=0)[-2]
+    branch_stats[2] = n_choices
+    return branch_stats
 
 
 @frozen(eq=False)
@@ -146,7 +146,7 @@ class SearchResult(Generic[T]):
 
     gain: Floats
     missing_to: Ints
-    shapes: Floats  # [figure, feature, node]
+    branch_stats: Floats  # [figure, feature, node]
     _parts: Sequence[BestSplits[T]]
     _part: Ints  # [pair]
     _item: Ints  # [pair]
@@ -155,38 +155,38 @@ class SearchResult(Generic[T]):
     def of(parts: Sequence[BestSplits[T]], n_features: int, n_nodes: int) -> "SearchResult[T]":
         """Where two parts hold the same pair, the later one has the better split."""
         n_pairs = n_features * n_nodes
-        gain, shapes = np.full(n_pairs, -np.inf), np.zeros((3, n_pairs))
+        gain, branch_stats = np.full(n_pairs, -np.inf), np.zeros((3, n_pairs))
         missing_to, part_of, item_of = np.full((3, n_pairs), -1, dtype=np.int32)
         for number, part in enumerate(parts):
             gain[part.pair], missing_to[part.pair] = part.gain, part.missing_to
             part_of[part.pair], item_of[part.pair] = number, np.arange(len(part.pair))
-            if part.shapes is not None:
-                shapes[:, part.pair] = part.shapes
+            if part.branch_stats is not None:
+                branch_stats[:, part.pair] = part.branch_stats
         grid = n_features, n_nodes
-        by_pair = gain.reshape(grid), missing_to.reshape(grid), shapes.reshape(3, *grid)
+        by_pair = gain.reshape(grid), missing_to.reshape(grid), branch_stats.reshape(3, *grid)
         return SearchResult(*by_pair, parts, part_of, item_of)
 
-    def describe(self, pair: Ints) -> tuple[list[T], Ints]:
+    def make_splits(self, pair: Ints) -> tuple[list[T], Ints]:
         """The splits of some pairs that have one, in pieces, and each one's place among those."""
         part_of, item = self._part.take(pair), self._item.take(pair)
         by_part = stable_order(part_of, len(self._parts))
         starts = starts_of(np.bincount(part_of, minlength=len(self._parts))).tolist()
         pieces = [
-            part.describe(item.take(by_part[first:stop]))
+            part.make_splits(item.take(by_part[first:stop]))
             for part, (first, stop) in zip(self._parts, pairwise(starts), strict=True)
             if first < stop
         ]
         return pieces, inverse_of(by_part)
 
 
-def questions_of(found: SearchResult[SplitTable], pair: Ints) -> SplitTable:
+def splits_of(found: SearchResult[SplitTable], pair: Ints) -> SplitTable:
     """The splits of some pairs, in their order."""
-    pieces, place = found.describe(pair)
+    pieces, place = found.make_splits(pair)
     return pieces[0] if len(pieces) == 1 else SplitTable.joined(pieces).take(place)
 
 
 def counts_only(n_choices: Ints) -> Floats:
-    """A cheaper `shapes_of`, for a rule that reads only the number of cuts or of levels."""
-    shapes = np.zeros((3, len(n_choices)))
-    shapes[2] = n_choices
-    return shapes
+    """A cheaper `branch_stats_of`, for a rule that reads only the number of cuts or of levels."""
+    branch_stats = np.zeros((3, len(n_choices)))
+    branch_stats[2] = n_choices
+    return branch_stats

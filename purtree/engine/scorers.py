@@ -16,7 +16,7 @@ _LEAST_CLASSES = 5  # with fewer, counting each class is quicker
 
 
 @frozen(eq=False)
-class Scorer:
+class SideSums:
     """The sums on both sides of any cut, from running sums. This serves every criterion.
 
     `base` is the running sum at each run's start, and `total` is each run's own sum, times `unit`.
@@ -29,11 +29,11 @@ class Scorer:
     unit: Floats | None
 
     @staticmethod
-    def of(measure: Measure, running: Running, starts: Ints, unit: Floats | None) -> "Scorer":
+    def of(measure: Measure, running: Running, starts: Ints, unit: Floats | None) -> "SideSums":
         edges = running(starts)
         total = (edges[:, 1:] - edges[:, :-1]).astype(np.float64)
         scaled = total if unit is None else total * unit
-        return Scorer(measure, running, edges[:, :-1], scaled, unit)
+        return SideSums(measure, running, edges[:, :-1], scaled, unit)
 
     def at_cuts(self, f: Callable[[Floats], Floats], cuts: Ints, cut_starts: Ints) -> Floats:
         """`f(sums[statistic, side, cut])`, whose last axis is the cut.

@@ -72,7 +72,7 @@ def find_surrogates(
     ranked = np.rint(-agreement / TIE).argsort(axis=0, kind="stable")[:_MOST_SURROGATES]
     choice, rank = (adjusted[ranked, choice] > TIE).T.nonzero()
     feature = ranked[rank, choice]
-    pieces, place = found.describe(feature * entries.n_nodes + nodes[choice])
+    pieces, place = found.make_splits(feature * entries.n_nodes + nodes[choice])
     stand_ins = list(chain.from_iterable(pieces))
     figures = np.column_stack([agreement[feature, choice], adjusted[feature, choice]]).tolist()
     listed = zip(place.tolist(), figures, strict=True)
@@ -131,13 +131,15 @@ def _best_cuts(
     children, feature = sides.argmax(axis=0).T, best.pair // entries.n_nodes
     below, above = best.neighbours()
 
-    def describe(items: Ints) -> list[_StandIn]:
+    def make_splits(items: Ints) -> list[_StandIn]:
         schema = context.rows.schema
         cuts = context.splits_between(entries, feature[items], below[items], above[items])
-        splits = [_as_groups_if_ordinal(cast("Threshold", c), schema) for c in cuts.splits(schema)]
+        splits = [
+            _as_groups_if_ordinal(cast("Threshold", c), schema) for c in cuts.to_splits(schema)
+        ]
         return list(zip(splits, map(tuple, children[items].tolist()), strict=True))
 
-    return BestSplits(best.pair, sides.max(axis=0).sum(axis=0) * unit.take(best.node), describe)
+    return BestSplits(best.pair, sides.max(axis=0).sum(axis=0) * unit.take(best.node), make_splits)
 
 
 def _as_groups_if_ordinal(cut: Threshold, schema: Schema) -> Threshold | Groups:
@@ -161,20 +163,20 @@ def _best_groups(
     branch = np.where(leads, mean_targets, -np.inf).argmax(axis=0)
     dissenting = sum_by(run, cells.rows - rows[branch, cell], n_runs)
 
-    def describe(items: Ints) -> list[_StandIn]:
+    def make_splits(items: Ints) -> list[_StandIn]:
         n_levels = sizes_of(cells.starts).take(items)
         own, item = ranges(cells.starts.take(items), n_levels), run_of(n_levels)
         is_used = np.zeros((len(items), len(cells.sums)), dtype=bool)
         is_used[item, branch[own]] = True
         outcome = is_used.cumsum(axis=1)[item, branch[own]] - 1
         feature = cells.pair[items] // entries.n_nodes
-        questions = SplitTable.on_levels(feature, n_levels, cells.level[own], outcome, "missing")
+        splits = SplitTable.on_levels(feature, n_levels, cells.level[own], outcome, "missing")
         children = [tuple(n for n, used in enumerate(row) if used) for row in is_used.tolist()]
-        splits = cast("list[Groups]", questions.splits(context.rows.schema))
-        return list(zip(splits, children, strict=True))
+        groups = cast("list[Groups]", splits.to_splits(context.rows.schema))
+        return list(zip(groups, children, strict=True))
 
     agreed = sum_by(run, cells.sums[branch, cell], n_runs) * (dissenting >= 2)
-    return BestSplits(cells.pair, agreed, describe)
+    return BestSplits(cells.pair, agreed, make_splits)
 
 
 def _mean_targets(context: SearchContext, entries: Entries, outcomes: OneHotStatistics) -> Floats:

@@ -10,7 +10,9 @@
    recipe's selection rule choose among the features.
 5. `division.py` sends the rows to the children, which are the next frontier. A row at a node is an
    *entry*. Under missing="fractional", one row can be a fraction of an entry in several nodes.
-6. `grown.py` turns the arrays that the recursion returns into a tree's nodes.
+6. `grown.py` turns the arrays that the recursion returns into a tree's nodes. A node's *figures*
+   are its class counts or its mean, and its *answer* is what it predicts. A `Branch` is a node
+   that splits, while an array named `branch` numbers the children of such a node.
 
 `training.py` and `refit.py` serve pruning and edits, which come back to the rows after growth.
 """

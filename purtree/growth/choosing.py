@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.engine.results import BestSoFar, SearchResult, questions_of
+from purtree.engine.results import BestSoFar, SearchResult, splits_of
 from purtree.growth.frontier import Batch, Choices
 from purtree.growth.position import Position, drawn, n_drawn
 from purtree.growth.recipe import Recipe, least_gain
@@ -17,11 +17,11 @@ from purtree.tree.stats import Stats
 
 @frozen(eq=False)
 class Decision:
-    """What the search `found`, the candidates `offered` to the rule, and those that it `left`."""
+    """What the search `found`, what was `offered` to the selection rule, and its answer."""
 
     found: SearchResult[SplitTable]
     offered: Candidates
-    left: Candidates
+    remaining: Candidates
     choices: Choices
 
 
@@ -34,7 +34,7 @@ def needs_only_winners(select: Selection) -> bool:
 
 
 def strictness_of(select: Selection) -> float:
-    """How much the fair gain deducts for chance, or 0 under any other rule."""
+    """The multiple of its chance gain that `split.fair_gain` deducts from a split, or else 0."""
     return float(options_of(select)["strictness"]) if has(select, Trait.FAIR_GAIN) else 0.0
 
 
@@ -74,7 +74,10 @@ def decide(
     """
     nodes, columns = batch.nodes, batch.columns
     found = _search_drawn(recipe, batch, position, best)
-    eligible, (split_information, second_branch, n_choices) = found.gain > -np.inf, found.shapes
+    eligible, (split_information, second_branch, n_choices) = (
+        found.gain > -np.inf,
+        found.branch_stats,
+    )
     has_levels = columns.n_levels[:, None] > 0
     offered = Candidates(
         features=columns.names,
@@ -96,11 +99,13 @@ def decide(
         in_bits=nodes.objective.measure.in_bits(),
         gain_unit=nodes.gain_unit,
     )
-    left = ask_for_selection(recipe.select, offered)
-    # In each node the first feature that is left wins. `first` numbers that (feature, node) pair.
-    first = left.eligible.argmax(axis=0) * len(nodes) + np.arange(len(nodes))
+    remaining = ask_for_selection(recipe.select, offered)
+    # In each node the first remaining feature wins. `first` numbers that (feature, node) pair.
+    first = remaining.eligible.argmax(axis=0) * len(nodes) + np.arange(len(nodes))
     gain = found.gain.take(first)
-    node = (left.eligible.take(first) & (gain >= least_gain(recipe) - nodes.tolerance)).nonzero()[0]
+    node = (
+        remaining.eligible.take(first) & (gain >= least_gain(recipe) - nodes.tolerance)
+    ).nonzero()[0]
     pair, gain = first.take(node), without_noise(gain, nodes.tolerance).take(node)
-    choices = Choices(node, questions_of(found, pair), gain, found.missing_to.take(pair))
-    return Decision(found, offered, left, choices)
+    choices = Choices(node, splits_of(found, pair), gain, found.missing_to.take(pair))
+    return Decision(found, offered, remaining, choices)

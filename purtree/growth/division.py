@@ -28,7 +28,9 @@ from purtree.support.arrays import (
 from purtree.tree.schema import Schema
 from purtree.tree.splits import MissingPolicy
 
-HEAVIER = MISSING  # as a destination: the heavier child, once that is known
+# Where the search chose no child for missing values. Unless the policy for missing values says
+# otherwise (see `destinations`), they go to the heavier child.
+HEAVIER = MISSING
 
 
 class Descent(NamedTuple):
@@ -44,31 +46,32 @@ class Division:
     """Which child each entry goes to. `descend` makes the children's entries from this.
 
     The children are listed by `branch`: every first child, then every second, and so on. That order
-    lets a sorted column be divided by one filter for each branch. A *blended* entry lacks the value
-    and is shared among all the children, so its copies are made only when they are needed.
+    lets a sorted column be divided by one filter for each branch. Under missing="fractional", an
+    entry that lacks the value is *blended*: every child gets a fraction of it. Those copies are
+    made only when they are needed.
     """
 
     children: Children
     parents: Entries
     outcome: Ints  # [entry]: the branch that its own value takes, or MISSING
     branch: Ints  # [child]: which child of its parent it is
-    whole: Ints  # the entries that go to one child, in a run for each child
-    whole_starts: Ints
-    whole_weight: Floats  # the weight of those entries in each child, parent by parent
+    unshared: Ints  # the entries that go to one child, in a run for each child
+    unshared_starts: Ints
+    unshared_weight: Floats  # the weight of those entries in each child, parent by parent
     blend: "_Blend | None"
 
     @property
     def sizes(self) -> Ints:
         """The entries that each child gets."""
-        sizes = sizes_of(self.whole_starts)
+        sizes = sizes_of(self.unshared_starts)
         return sizes if self.blend is None else sizes + self.blend.size
 
     def descend(self, places: Ints | None = None) -> Descent:
         """The entries of some children, given in rising order; by default, of all."""
-        source, sizes, branch = self.whole, sizes_of(self.whole_starts), self.branch
+        source, sizes, branch = self.unshared, sizes_of(self.unshared_starts), self.branch
         if places is not None and len(places) < len(sizes):
             sizes, branch = sizes.take(places), branch.take(places)
-            source = source.take(ranges(self.whole_starts.take(places), sizes))
+            source = source.take(ranges(self.unshared_starts.take(places), sizes))
         if self.blend is None:
             share = None if self.parents.share is None else self.parents.share.take(source)
         else:
@@ -90,7 +93,7 @@ def entry_budget(n_rows: int) -> int:
 def divide(
     context: SearchContext,
     entries: Entries,
-    questions: SplitTable,
+    splits: SplitTable,
     missing_to: Ints,
     surrogates_for: Callable[[Ints], Surrogates] | None = None,
 ) -> Division:
@@ -101,9 +104,9 @@ def divide(
     by the entries that have a value, but the route that the tree stores is judged by all the
     entries. Now and then those two differ.
     """
-    node, starts = entries.node, starts_of(questions.n_outcomes)
-    outcome = questions.ask(node, entries.row, context.rows.features)
-    destination = destinations(context.missing, context.rows.schema, questions, missing_to)
+    node, starts = entries.node, starts_of(splits.n_outcomes)
+    outcome = splits.ask(node, entries.row, context.rows.features)
+    destination = destinations(context.missing, context.rows.schema, splits, missing_to)
     surrogates = surrogates_for(outcome) if surrogates_for else None
     weights, first_child = entries.weights(context.rows), starts.take(node)
 
@@ -119,26 +122,26 @@ def divide(
         branch[lost] = routes.follow(node[lost], entries.row[lost], context.rows.features)
         blended = lost[branch[lost] == BLEND]
 
-    # List the children by branch, and sort the entries that go whole to one child in that order.
-    branch_of_child = ranges(np.zeros_like(questions.n_outcomes), questions.n_outcomes)
+    # List the children by branch, and sort the entries that go to one child in that order.
+    branch_of_child = ranges(np.zeros_like(splits.n_outcomes), splits.n_outcomes)
     listed = stable_order(branch_of_child, int(starts[-1]))
     # BLEND is negative, so as an unsigned number it sorts after every branch.
-    whole = stable_order(branch, int(branch_of_child.max()) + 4)[: len(branch) - len(blended)]
+    unshared = stable_order(branch, int(branch_of_child.max()) + 4)[: len(branch) - len(blended)]
     child = first_child + branch
-    sizes = np.bincount(child.take(whole) if len(blended) else child, minlength=len(listed))
-    weight = sizes.astype(np.float64) if weights is None else weigh(whole, child, len(listed))
+    sizes = np.bincount(child.take(unshared) if len(blended) else child, minlength=len(listed))
+    weight = sizes.astype(np.float64) if weights is None else weigh(unshared, child, len(listed))
     blend = None
     if len(blended):
-        parent = run_of(questions.n_outcomes).take(listed)
+        parent = run_of(splits.n_outcomes).take(listed)
         edges = blended.searchsorted(entries.starts)
         known = np.add.reduceat(known_weight, starts[:-1])  # 0 only in a refit
         fraction = quotient(known_weight.take(listed), known.take(parent))
         blend = _Blend(blended, edges.take(parent), sizes_of(edges).take(parent), fraction)
     fallback = settled(destination, weight, starts)
     children = Children(starts, inverse_of(listed), fallback, missing_weight, surrogates)
-    whole_starts = starts_of(sizes.take(listed))
+    unshared_starts = starts_of(sizes.take(listed))
     branches = branch_of_child.take(listed)
-    return Division(children, entries, outcome, branches, whole, whole_starts, weight, blend)
+    return Division(children, entries, outcome, branches, unshared, unshared_starts, weight, blend)
 
 
 class _Blend(NamedTuple):
@@ -150,27 +153,29 @@ class _Blend(NamedTuple):
     fraction: Floats
 
     def added_to(
-        self, whole: Ints, n_whole: Ints, places: Ints, parents: Entries
+        self, unshared: Ints, n_unshared: Ints, places: Ints, parents: Entries
     ) -> tuple[Ints, Ints, Floats]:
         """The sources, sizes and shares of these children's entries, in their parents' order."""
         n_copies = self.size.take(places)
-        source = np.append(whole, self.entry.take(ranges(self.first.take(places), n_copies)))
-        child = np.append(run_of(n_whole), run_of(n_copies))
+        source = np.append(unshared, self.entry.take(ranges(self.first.take(places), n_copies)))
+        child = np.append(run_of(n_unshared), run_of(n_copies))
         order = (child * len(parents) + source).argsort(kind="stable")
         source = source.take(order)
-        share = np.append(np.ones(len(whole)), self.fraction[places].repeat(n_copies)).take(order)
+        share = np.append(np.ones(len(unshared)), self.fraction[places].repeat(n_copies)).take(
+            order
+        )
         if parents.share is not None:
             share *= parents.share.take(source)
-        return source, n_whole + n_copies, np.maximum(share, LEAST_SHARE)
+        return source, n_unshared + n_copies, np.maximum(share, LEAST_SHARE)
 
 
 def destinations(
-    policy: MissingPolicy, schema: Schema, questions: SplitTable, missing_to: Ints
+    policy: MissingPolicy, schema: Schema, splits: SplitTable, missing_to: Ints
 ) -> Ints:
     """Where each node sends a missing value: a child, HEAVIER, BLEND or STOP."""
     if policy == "impute":
         node = np.arange(len(missing_to))
-        return np.where(missing_to < 0, questions.ask(node, node * 0, fill_row(schema)), missing_to)
+        return np.where(missing_to < 0, splits.ask(node, node * 0, fill_row(schema)), missing_to)
     return np.where(missing_to < 0, BLEND, missing_to) if policy == "fractional" else missing_to
 
 

@@ -30,9 +30,9 @@ class Choices:
     """The nodes of a batch that split, by their positions in it, and the split and gain of each."""
 
     node: Ints
-    questions: SplitTable
+    splits: SplitTable
     gain: Floats
-    missing_to: Ints  # the child that the search chose for missing values, or -1
+    missing_to: Ints  # the child that the search chose for missing values; -1 if none
 
 
 @frozen(eq=False)

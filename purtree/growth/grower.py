@@ -14,11 +14,11 @@ from purtree.growth.choosing import chooser
 from purtree.growth.frontier import Batch, Choices, Frontier, Summary
 from purtree.growth.grown import Layer, subtrees
 from purtree.growth.in_memory import MemoryFrontier
-from purtree.growth.limits import check_classes
 from purtree.growth.position import Position
 from purtree.growth.preparation import Problem
 from purtree.growth.recipe import Recipe
 from purtree.growth.recursion import Choose, MustStop, grow_frontier, must_stop
+from purtree.growth.size_limit import check_classes
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
 from purtree.support.arrays import Bools, Ints, batches
 from purtree.support.progress import Progress, ProgressRange

@@ -26,11 +26,11 @@ from purtree.tree.stats import Stats
 
 
 @frozen(eq=False)
-class Branches:
-    """The `nodes` of a layer that split, and each one's split, gain and children."""
+class SplitNodes:
+    """The `nodes` of a layer that split, each of which becomes a `Branch`, and their splits."""
 
     nodes: Ints
-    questions: SplitTable
+    splits: SplitTable
     gain: Floats
     children: Children
 
@@ -40,7 +40,7 @@ class Layer:
     """The nodes of one frontier. Their children are the nodes of the layers `below`, in turn."""
 
     totals: Totals
-    branches: Branches | None = None
+    branches: SplitNodes | None = None
     below: list["Layer"] = field(factory=list)
 
 
@@ -57,7 +57,7 @@ def _subtrees(layer: Layer, wanted: Bools, problem: Problem) -> Recursion[list[N
     if branches is None or not len(own := wanted[branches.nodes].nonzero()[0]):
         return list(leaves_of(totals, wanted.nonzero()[0], target))
     children, gain = branches.children, branches.gain
-    # A branch stores its fall in impurity, even if a score of another kind chose its split.
+    # A node stores its fall in impurity, even if a `SplitScore` chose its split.
     if problem.objective.measure.is_score:
         gain = falls_in_impurity(totals, branches.nodes, children, [p.totals for p in layer.below])
 
@@ -72,7 +72,7 @@ def _subtrees(layer: Layer, wanted: Bools, problem: Problem) -> Recursion[list[N
     families = [tuple(below[first:stop]) for first, stop in pairwise(starts_of(sizes).tolist())]
 
     stats, impurity, held = _node_fields(totals, branches.nodes[own], target)
-    splits, routes = branches.questions.take(own).splits(problem.rows.schema), children.routes(own)
+    splits, routes = branches.splits.take(own).to_splits(problem.rows.schema), children.routes(own)
     inner = map(Branch, stats, impurity, splits, families, routes, gain[own].tolist(), held)
     is_leaf = wanted.copy()
     is_leaf[branches.nodes] = False
@@ -110,7 +110,7 @@ def flattened(top: Layer, problem: Problem) -> FlatForest:
         layers += layer.below
     firsts = starts_of(np.array([len(layer.totals.weight) for layer in layers]))
     n_children, first_child, split = np.zeros((3, firsts[-1]), dtype=np.intp)
-    every, child_ids = list[Branches](), [np.arange(firsts[1])]
+    every, child_ids = list[SplitNodes](), [np.arange(firsts[1])]
     n_splits, n_listed = 0, int(firsts[1])
     for layer, first in zip(layers, firsts.tolist(), strict=False):
         if branches := layer.branches:
@@ -134,9 +134,11 @@ def flattened(top: Layer, problem: Problem) -> FlatForest:
     return FlatForest(*shape, schema, target, figures, impurity, answers, asked)
 
 
-def _asked(every: list[Branches], order: Ints, schema: Schema) -> tuple[SplitTable, MissingRoutes]:
+def _asked(
+    every: list[SplitNodes], order: Ints, schema: Schema
+) -> tuple[SplitTable, MissingRoutes]:
     """The splits of all the layers, and their routes for missing values, in a forest's order."""
     fallback = np.concatenate([order[:0], *(each.children.fallback for each in every)])
     surrogates = [s for each in every for s in each.children.surrogates or [()] * len(each.nodes)]
     routes = MissingRoutes.of(fallback[order], [surrogates[n] for n in order.tolist()], schema)
-    return SplitTable.joined([each.questions for each in every]).take(order), routes
+    return SplitTable.joined([each.splits for each in every]).take(order), routes

@@ -13,7 +13,7 @@ from purtree.engine.sorting import inherited_order, order_of_samples
 from purtree.engine.surrogates import find_surrogates
 from purtree.growth.division import Descent, divide
 from purtree.growth.frontier import Children, Choices, Frontier, Summary
-from purtree.growth.limits import check_copies
+from purtree.growth.size_limit import check_copies
 from purtree.prediction.split_table import MISSING, SplitTable, Surrogates
 from purtree.support.arrays import Bools, Floats, Ints, starts_of
 from purtree.support.trampoline import drained
@@ -96,12 +96,12 @@ class MemoryBatch:
         def surrogates_for(outcome: Ints) -> Surrogates:
             primary = np.full(len(self.entries), MISSING)
             primary[kept] = outcome
-            features = choices.questions.feature
+            features = choices.splits.feature
             return find_surrogates(context, self.entries, order, primary, choices.node, features)
 
         finder = surrogates_for if context.missing == "surrogate" else None
-        division = divide(context, entries, choices.questions, choices.missing_to, finder)
-        check_copies(division, choices.questions, context.rows.schema, self.room)
+        division = divide(context, entries, choices.splits, choices.missing_to, finder)
+        check_copies(division, choices.splits, context.rows.schema, self.room)
         room_an_entry = self.room / int(division.sizes.sum())
 
         def frontier(places: Ints) -> MemoryFrontier:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from purtree.growth.frontier import Batch, Choices, Frontier, Summary
-from purtree.growth.grown import Branches, Layer
+from purtree.growth.grown import Layer, SplitNodes
 from purtree.growth.position import Position
 from purtree.growth.recipe import Recipe
 from purtree.support.arrays import TIE, Bools
@@ -28,24 +28,24 @@ def grow_frontier(
     Read `(yield f(...))` as the recursive call `f(...)`. `run` makes it, with no limit on depth.
     """
     summary = frontier.summary()
-    searched = (~must_stop(summary, position)).nonzero()[0]
-    if not len(searched):
+    open_nodes = (~must_stop(summary, position)).nonzero()[0]
+    if not len(open_nodes):
         return Layer(summary.totals)
 
-    batch = frontier.batch(summary, searched)
+    batch = frontier.batch(summary, open_nodes)
     del frontier  # frees the sorted rows of the depth above
-    choices = choose(batch, position.take(searched))
+    choices = choose(batch, position.take(open_nodes))
     if not len(choices.node):
         return Layer(summary.totals)
 
-    parents = searched.take(choices.node)
+    parents = open_nodes.take(choices.node)
     # The children are one frontier, unless they have so many entries that it is cut into parts.
     children, parts, frontiers = batch.divide(choices)
     del batch  # or a deep tree would hold the sorted rows of every depth at once
     below = []
     for part in position.below(*children.descent_from(parents), parts):
         below.append((yield grow_frontier(next(frontiers), part, must_stop, choose)))
-    branches = Branches(parents, choices.questions, choices.gain, children)
+    branches = SplitNodes(parents, choices.splits, choices.gain, children)
     return Layer(summary.totals, branches, below)
 
 

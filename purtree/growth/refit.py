@@ -24,7 +24,7 @@ from purtree.tree.stats import Stats
 
 
 class Recount(NamedTuple):
-    """A branch with fewer than `least_rows` is removed, and `on_empty` is told of its split.
+    """A child with fewer than `least_rows` is removed, and `on_empty` is told of its parent.
 
     A node's own training rows are divided as they were in growth, unless `as_predicted` is set.
     """
@@ -76,7 +76,7 @@ def _refitted(
         keeps = [as_predicted or _was_learned(context, branch) for branch in branches]
         division = _divided(context, branches, asked, keeps)
     below = list[Node[Stats]]()
-    is_reached = sizes_of(division.whole_starts)[division.children.places] >= least_rows
+    is_reached = sizes_of(division.unshared_starts)[division.children.places] >= least_rows
     if not is_reached.all():
         reached = np.split(is_reached, division.children.starts[1:-1])
         for place, branch, own in zip(asking.tolist(), branches, reached, strict=True):
@@ -115,7 +115,7 @@ def redivide(
     is_learned = [_was_learned(context, branch) for branch in branches]
     grown = _divided(context, branches, entries, is_learned)
     stored = np.array([child.stats.weight for branch in branches for child in branch.children])
-    differs = np.abs(grown.whole_weight - stored) > TIE * stored
+    differs = np.abs(grown.unshared_weight - stored) > TIE * stored
     has_other_rows = np.logical_or.reduceat(differs, grown.children.starts[:-1])
     division = _divided(context, branches, entries, (has_other_rows | is_learned).tolist())
     return evolve(division, children=evolve(division.children, fallback=routed.children.fallback))
@@ -137,9 +137,9 @@ def _divided(
         for route, is_kept in zip(routes, keeps, strict=True)
     ]
     surrogates = [route.surrogates for route in routes]
-    questions = SplitTable.of([branch.split for branch in branches], context.rows.schema)
+    splits = SplitTable.of([branch.split for branch in branches], context.rows.schema)
     surrogates_for = (lambda _: surrogates) if any(surrogates) else None
-    return divide(context, entries, questions, np.array(missing_to), surrogates_for)
+    return divide(context, entries, splits, np.array(missing_to), surrogates_for)
 
 
 def children_of(branches: Sequence[Branch[Stats]], division: Division) -> list[Node[Stats]]:
@@ -154,8 +154,8 @@ def gains_of(context: SearchContext, totals: Totals, nodes: Ints, division: Divi
     if measure.is_score:  # as in growth, the gain is then the fall in impurity over all the rows
         below = summarise(context, division.descend().entries).totals
         return falls_in_impurity(totals, nodes, division.children, [below])
-    entry = division.whole
-    child = inverse_of(division.children.places).repeat(sizes_of(division.whole_starts))
+    entry = division.unshared
+    child = inverse_of(division.children.places).repeat(sizes_of(division.unshared_starts))
     if context.missing in ("fractional", "surrogate"):
         is_known = division.outcome.take(entry) >= 0
         entry, child = entry[is_known], child[is_known]
@@ -188,10 +188,10 @@ def _with_new_levels(
     context: SearchContext, branches: list[Branch[Stats]], entries: Entries
 ) -> list[Branch[Stats]]:
     schema = context.rows.schema
-    questions = SplitTable.of([branch.split for branch in branches], schema)
-    stopped = questions.ask(entries.node, entries.row, context.searched) == STOP
+    splits = SplitTable.of([branch.split for branch in branches], schema)
+    stopped = splits.ask(entries.node, entries.row, context.searched) == STOP
     node = entries.node[stopped]
-    code = context.searched.at(questions.feature[node], entries.row[stopped]).astype(np.intp)
+    code = context.searched.at(splits.feature[node], entries.row[stopped]).astype(np.intp)
     extended = list(branches)
     for place, level in set(zip(node.tolist(), code.tolist(), strict=True)):
         extended[place] = _with_level(extended[place], level, schema[branches[place].split.feature])

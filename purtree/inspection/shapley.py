@@ -96,7 +96,7 @@ class _Walk:
         table, total = self.table, np.zeros_like(product)
         if table.is_leaf[index]:
             return product * float(self.answers[index])
-        feature = int(table.routes.questions.feature[table.routes.question[index]])
+        feature = int(table.routes.splits.feature[table.routes.question[index]])
         before = path.get(feature) or self._factor(np.ones(len(self.rows)), 1)
         others = quotient(product, before.value)
         for child, own, usual in self._ways(index):

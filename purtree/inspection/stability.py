@@ -75,12 +75,12 @@ def stability(
 def _first_splits(forest: FlatForest, n_leaves: int) -> Floats:
     """Of each tree's highest split on each feature: the feature, is it a root, the threshold."""
     branch = (~forest.is_leaf).nonzero()[0]
-    is_root, questions = branch < forest.n_roots, forest.routes.questions
+    is_root, splits = branch < forest.n_roots, forest.routes.splits
     is_early = leaves_after(forest, node_risks(forest, "both"))[branch] <= n_leaves
     kept = (is_root | is_early).nonzero()[0]
-    key = forest.root[branch] * len(forest.schema.features) + questions.feature
+    key = forest.root[branch] * len(forest.schema.features) + splits.feature
     first = kept[np.unique(key[kept], return_index=True)[1]]
-    return np.array([questions.feature, is_root, questions.threshold], dtype=np.float64)[:, first]
+    return np.array([splits.feature, is_root, splits.threshold], dtype=np.float64)[:, first]
 
 
 def _spread(column: Column, thresholds: Floats) -> list[Label | None]:

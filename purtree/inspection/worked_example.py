@@ -7,7 +7,7 @@ from typing import final, overload
 import numpy as np
 from attrs import evolve, field, frozen
 
-from purtree.engine.results import questions_of
+from purtree.engine.results import splits_of
 from purtree.growth.choosing import Decision
 from purtree.growth.recipe import Recipe
 from purtree.split.selection import without_noise
@@ -119,11 +119,11 @@ def tables_of(decision: Decision, schema: Schema) -> list[Gains]:
     """The table of each node of a batch."""
     offered, choices, n_nodes = decision.offered, decision.choices, len(decision.offered.weight)
     pairs = offered.eligible.ravel().nonzero()[0]
-    listed = questions_of(decision.found, pairs).splits(schema)
+    listed = splits_of(decision.found, pairs).to_splits(schema)
     splits = dict(zip(pairs.tolist(), listed, strict=True))
-    chosen = dict(zip(choices.node.tolist(), choices.questions.feature.tolist(), strict=True))
+    chosen = dict(zip(choices.node.tolist(), choices.splits.feature.tolist(), strict=True))
     gain, information = offered.gain, offered.split_information * offered.eligible
-    charge = gain - decision.left.gain
+    charge = gain - decision.remaining.gain
     figures = np.stack([gain, information, quotient(gain, information), charge], axis=-1).tolist()
 
     def row(feature: int, name: str, node: int) -> Gain:
@@ -136,7 +136,7 @@ def tables_of(decision: Decision, schema: Schema) -> list[Gains]:
             return None
         if not offered.eligible[:, node].any():
             return "no_split"
-        return "min_gain" if decision.left.eligible[:, node].any() else "select"
+        return "min_gain" if decision.remaining.eligible[:, node].any() else "select"
 
     def table(node: int, impurity: float) -> Gains:
         rows = tuple(row(f, name, node) for f, name in enumerate(offered.features))

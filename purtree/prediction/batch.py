@@ -132,8 +132,8 @@ def follow_thresholds(table: NodeTable, features: Matrix, workers: Workers) -> I
 
 def _plain_thresholds(table: NodeTable) -> tuple[Ints, Floats, Ints]:
     """Each node's feature, threshold and first child. A node without one leads back to itself."""
-    questions, is_branch = table.routes.questions, ~table.is_leaf
+    splits, is_branch = table.routes.splits, ~table.is_leaf
     feature, threshold = np.zeros(len(table), dtype=np.intp), np.full(len(table), np.inf)
-    feature[is_branch], threshold[is_branch] = questions.feature, questions.threshold
+    feature[is_branch], threshold[is_branch] = splits.feature, splits.threshold
     below = np.where(threshold < np.inf, table.first_child, np.arange(len(table)))
     return feature, threshold, below

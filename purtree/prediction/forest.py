@@ -111,7 +111,7 @@ class FlatForest(TreeShape):
     @cached_property
     def tested(self) -> tuple[str, ...]:
         """The features that any split or surrogate asks about."""
-        asked = np.append(self.routes.questions.feature, self.routes.if_missing.questions.feature)
+        asked = np.append(self.routes.splits.feature, self.routes.if_missing.splits.feature)
         return tuple(self.schema.features[f].name for f in np.unique(asked).tolist())
 
     @cached_property

@@ -40,13 +40,13 @@ class Regions:
     @staticmethod
     def of(forest: FlatForest, direction: Ints) -> "Regions":
         routes, branch = forest.routes, (~forest.is_leaf).nonzero()[0]
-        questions, fallback = routes.questions, routes.if_missing.fallback
-        tested, column = np.unique(questions.feature, return_inverse=True)
+        splits, fallback = routes.splits, routes.if_missing.fallback
+        tested, column = np.unique(splits.feature, return_inverse=True)
         low, high = np.full((2, len(forest), len(tested)), [[[-np.inf]], [[np.inf]]])
         sets = np.full(low.shape, _KNOWN | _MISSING)
-        question, child = run_of(questions.n_outcomes), np.arange(1, len(forest))
+        question, child = run_of(splits.n_outcomes), np.arange(1, len(forest))
         outcome = child - forest.first_child[branch[question]]
-        threshold = questions.threshold[question]
+        threshold = splits.threshold[question]
         is_above = (outcome == 1) & (threshold < np.inf)
         low[child, column[question]] = np.where(is_above, threshold, -np.inf)
         high[child, column[question]] = np.where(outcome == 0, threshold, np.inf)
@@ -55,9 +55,9 @@ class Regions:
             for bounds, narrowed in (low, np.maximum), (high, np.minimum), (sets, np.bitwise_and):
                 bounds[layer] = narrowed(bounds[layer], bounds[forest.parent[layer]])
         is_ending = forest.is_leaf.copy()
-        is_ending[branch] = (questions.unseen == STOP) | (fallback == STOP)
-        sign = direction[questions.feature]
-        has_order = (questions.threshold < np.inf) | (sizes_of(questions.starts) > 0)
+        is_ending[branch] = (splits.unseen == STOP) | (fallback == STOP)
+        sign = direction[splits.feature]
+        has_order = (splits.threshold < np.inf) | (sizes_of(splits.starts) > 0)
         cut = ((sign != 0) & has_order).nonzero()[0]
         sides = forest.first_child[branch[cut]] + np.array([sign[cut] < 0, sign[cut] > 0])
         return Regions(forest, low, high, sets, is_ending, sides, column[cut])
@@ -127,21 +127,21 @@ class Regions:
 
 def _sets_of_children(forest: FlatForest, question: Ints, outcome: Ints) -> Ints:
     """The values of its parent's feature that each child may get."""
-    questions, if_missing = forest.routes.questions, forest.routes.if_missing
+    splits, if_missing = forest.routes.splits, forest.routes.if_missing
     n_levels = np.array([len(column.levels) for column in forest.schema.features])
     has_surrogates = sizes_of(if_missing.starts)[question] > 0
     fallback = if_missing.fallback[question]
     gets_missing = (fallback == BLEND) | (fallback == outcome) | has_surrogates
-    n_listed = sizes_of(questions.starts)
-    bit = 4 << (questions.level % _LEVEL_BITS)
-    listed, own = np.zeros(len(questions), dtype=np.intp), np.zeros(len(question), dtype=np.intp)
-    first_child = starts_of(questions.n_outcomes)[:-1]
-    np.bitwise_or.at(own, first_child.repeat(n_listed) + questions.level_outcome, bit)
+    n_listed = sizes_of(splits.starts)
+    bit = 4 << (splits.level % _LEVEL_BITS)
+    listed, own = np.zeros(len(splits), dtype=np.intp), np.zeros(len(question), dtype=np.intp)
+    first_child = starts_of(splits.n_outcomes)[:-1]
+    np.bitwise_or.at(own, first_child.repeat(n_listed) + splits.level_outcome, bit)
     np.bitwise_or.at(listed, run_of(n_listed), bit)
-    unlisted = _KNOWN & ~(listed * (n_levels[questions.feature] <= _LEVEL_BITS))[question]
-    unseen = questions.unseen[question]
+    unlisted = _KNOWN & ~(listed * (n_levels[splits.feature] <= _LEVEL_BITS))[question]
+    unseen = splits.unseen[question]
     own |= unlisted * ((unseen == outcome) | ((unseen == MISSING) & gets_missing))
-    is_presence = np.isposinf(questions.threshold[question]) & (outcome == 1)
+    is_presence = np.isposinf(splits.threshold[question]) & (outcome == 1)
     known = np.where(n_listed[question] > 0, own, _KNOWN * ~is_presence)
     sets: Ints = known | gets_missing * _MISSING
     return sets
@@ -176,7 +176,7 @@ def monotone_answers(
     for name, sign in constraints:
         direction[positions_of(forest.schema)[name]] = sign
     has_one_class = len(forest.schema.target.levels) == 1
-    if has_one_class or not direction[forest.routes.questions.feature].any():
+    if has_one_class or not direction[forest.routes.splits.feature].any():
         return answers
     regions, own = Regions.of(forest, direction), answers[:, forest.target.followed]
     # A branch at which rows may stop gives way to the leaves, since no training row ends there.

@@ -42,7 +42,7 @@ class Routes:
     """The ways on from each node. `question[node]` is -1 at a leaf."""
 
     question: Ints
-    questions: SplitTable
+    splits: SplitTable
     if_missing: MissingRoutes
     first_child: Ints
     n_children: Ints
@@ -117,7 +117,7 @@ def step(routes: Routes, visits: Visits, features: Matrix, *, divide: bool) -> t
     asked = (~ends).nonzero()[0]
     if len(asked) < len(visits):
         visits, question = visits.take(asked), question.take(asked)
-    outcome = routes.questions.ask(question, visits.row, features)
+    outcome = routes.splits.ask(question, visits.row, features)
     if outcome.min(initial=0) >= 0:
         reached = routes.first_child.take(visits.node) + outcome
         return ends, Visits(visits.row, reached, visits.share)

@@ -96,7 +96,7 @@ class SplitTable:
         levels = starts_of(n_listed), self.level[listed], self.level_outcome[listed]
         return SplitTable(*tests, self.unseen[which], *levels)
 
-    def splits(self, schema: Schema) -> list[Split]:
+    def to_splits(self, schema: Schema) -> list[Split]:
         """The questions as a tree holds them."""
         columns = list(map(schema.features.__getitem__, self.feature.tolist()))
         names = [column.name for column in columns]
@@ -156,11 +156,11 @@ def _groups(column: Column, codes: list[int], outcomes: list[int], unseen: int) 
 
 @frozen(eq=False)
 class MissingRoutes:
-    """The missing routes of many nodes. Each node's surrogates are a run of `questions`."""
+    """The missing routes of many nodes. Each node's surrogates are a run of `splits`."""
 
     fallback: Ints
     starts: Ints
-    questions: SplitTable
+    splits: SplitTable
     child_starts: Ints  # each surrogate's run in `child`
     child: Ints
 
@@ -169,10 +169,10 @@ class MissingRoutes:
         listed = [surrogate for of_node in surrogates or () for surrogate in of_node]
         counts = list(map(len, surrogates)) if surrogates else np.zeros(len(fallback))
         starts = starts_of(np.array(counts, dtype=np.intp))
-        questions = SplitTable.of([surrogate.split for surrogate in listed], schema)
+        splits = SplitTable.of([surrogate.split for surrogate in listed], schema)
         child_starts = starts_of(np.array([len(s.children) for s in listed], dtype=np.intp))
         children = np.array([child for s in listed for child in s.children], dtype=np.intp)
-        return MissingRoutes(fallback, starts, questions, child_starts, children)
+        return MissingRoutes(fallback, starts, splits, child_starts, children)
 
     def follow(self, node: Ints, row: Ints, features: Matrix) -> Ints:
         """For rows that lack their node's feature: a child, BLEND or STOP."""
@@ -181,7 +181,7 @@ class MissingRoutes:
         waiting = (surrogate < end).nonzero()[0]
         while len(waiting):
             asked = surrogate[waiting]
-            answer = self.questions.ask(asked, row[waiting], features)
+            answer = self.splits.ask(asked, row[waiting], features)
             settled = answer >= 0
             outcome[waiting[settled]] = self.child[(self.child_starts[asked] + answer)[settled]]
             surrogate += 1

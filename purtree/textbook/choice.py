@@ -162,7 +162,7 @@ def groupings(examples: Examples, recipe: Recipe[Stats], feature: Column) -> lis
 
     def as_split(branch: Ints | Bools) -> Split:
         sent = np.array([len(levels)]), levels, branch.astype(np.intp)
-        return grouped(schema, position, *sent, answer.unseen).splits(schema)[0]
+        return grouped(schema, position, *sent, answer.unseen).to_splits(schema)[0]
 
     return list(unique(as_split(branch) for branch in every if branch.any()))
 

@@ -184,7 +184,7 @@ def lookups(table: NodeTable, column: Column) -> tuple[Ints, dict[int, int]]:
 
 
 def branches_on(table: NodeTable, column: Column) -> list[int]:
-    is_asked = table.routes.questions.feature == positions_of(table.schema)[column.name]
+    is_asked = table.routes.splits.feature == positions_of(table.schema)[column.name]
     indices: list[int] = (~table.is_leaf).nonzero()[0][is_asked].tolist()
     return indices
 

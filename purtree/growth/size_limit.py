@@ -11,7 +11,7 @@ from purtree.support.arrays import sum_by
 from purtree.tree.schema import Schema
 from purtree.tree.stats import Stats
 
-_COPIES_A_NODE, _COPIES_A_COUNT = 200, 6  # what each takes of the machine, in copies of a row
+_COPIES_A_NODE, _COPIES_A_COUNT = 200, 6  # the memory of a node and a class count, in entries
 
 
 def check_classes(rows: Rows, recipe: Recipe[Stats]) -> None:
@@ -27,13 +27,13 @@ def check_classes(rows: Rows, recipe: Recipe[Stats]) -> None:
         )
 
 
-def check_copies(division: Division, questions: SplitTable, schema: Schema, room: float) -> None:
+def check_copies(division: Division, splits: SplitTable, schema: Schema, room: float) -> None:
     """Refuse to copy blended rows into more entries than there is `room` for."""
     sizes, children = division.sizes, division.children
     if division.blend is None or sizes.sum() + _COPIES_A_NODE * len(sizes) <= room:
         return
     copies = np.add.reduceat(sizes[children.places], children.starts[:-1])
-    column = schema.features[int(sum_by(questions.feature, copies, 0).argmax())]
+    column = schema.features[int(sum_by(splits.feature, copies, 0).argmax())]
     levels = f" ({len(column.levels)} levels)" if column.levels else ""
     raise DataError(
         f"This tree is too large to grow: rows that lack {column.name!r}{levels} are copied into "
