@@ -1,6 +1,7 @@
 """Plots, with matplotlib (the extra `plot`). Each draws on the given axes, or on new ones."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -219,26 +220,10 @@ def regions(
     ends = (-0.5, len(classes) - 0.5) if classes else (rows.target.min(), rows.target.max())
     scale = Normalize(*ends)
     (left, right), (bottom, top) = (_span(values)[[0, -1]] for values in (across, up))
-    ax.imshow(
-        answers,
-        colours,
-        scale,
-        aspect="auto",
-        interpolation="nearest",
-        alpha=0.3,
-        origin="lower",
-        extent=(left, right, bottom, top),
-    )
-    dots = ax.scatter(
-        across,
-        up,
-        s=16,
-        c=rows.target,
-        cmap=colours,
-        norm=scale,
-        edgecolors="white",
-        linewidths=0.4,
-    )
+    style: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest", "alpha": 0.3}
+    ax.imshow(answers, colours, scale, origin="lower", extent=(left, right, bottom, top), **style)
+    marker: dict[str, Any] = {"s": 16, "edgecolors": "white", "linewidths": 0.4}
+    dots = ax.scatter(across, up, c=rows.target, cmap=colours, norm=scale, **marker)
     ax.set(xlabel=_plain(features[0]), ylabel=_plain(features[1]))
     if classes:
         marks = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in palette]

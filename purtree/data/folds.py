@@ -64,9 +64,8 @@ def dealt_folds(n_rows: int, classes: Ints | None, n_folds: int, seed: int) -> I
 
 def _from_labels(labels: Ints) -> list[Fold]:
     held_out = (labels == label for label in np.unique(labels))
-    return [
-        Fold((~is_in).nonzero()[0], is_in.nonzero()[0]) for is_in in held_out if not is_in.all()
-    ]
+    partial_masks = (is_in for is_in in held_out if not is_in.all())
+    return [Fold((~is_in).nonzero()[0], is_in.nonzero()[0]) for is_in in partial_masks]
 
 
 def _asked(rows: Rows, splitter: FoldSplitter) -> list[tuple[ArrayLike, ArrayLike]]:

@@ -122,15 +122,10 @@ def training_rows(
         described, targets = read_target(target.take(kept), row_weights)
     else:
         described, targets = read_target(prepared(target), row_weights)
+    target_names = tuple(cells.name for cells in getattr(target, "columns", ()))
+    schema, as_declared = Schema(columns, described), frozenset(compress(names, is_declared))
     return Rows(
-        Schema(columns, described),
-        features,
-        targets,
-        row_weights,
-        kept,
-        table.n_rows,
-        tuple(cells.name for cells in getattr(target, "columns", ())),
-        frozenset(compress(names, is_declared)),
+        schema, features, targets, row_weights, kept, table.n_rows, target_names, as_declared
     )
 
 

@@ -116,13 +116,8 @@ def simulated_loans(n: int = 20_000, *, seed: int = 0) -> dict[str, tuple[Label 
     income, age = draws.lognormal(10.5, 0.5, n).round(-2), draws.integers(18, 80, n)
     utilisation, late = draws.random(n).round(2), draws.poisson(0.3, n)
     home = draws.choice(["own", "parents", "rent"], n, p=[0.5, 0.1, 0.4])
-    log_odds = (
-        -5.1
-        + 1.7 * (utilisation > 0.8)
-        + 0.9 * late
-        + 0.7 * (home == "rent")
-        - 1.2 * np.log(income / 36_000)
-    )
+    log_odds = -5.1 + 1.7 * (utilisation > 0.8) + 0.9 * late + 0.7 * (home == "rent")
+    log_odds -= 1.2 * np.log(income / 36_000)
     is_bad, is_stated = draws.logistic(size=n) < log_odds, draws.random(n) > 0.05
     columns: dict[str, NDArray[np.generic]] = {
         "income": np.ma.array(income, mask=~is_stated),

@@ -125,9 +125,8 @@ def tradeoff(
         with _limited(threads, problem.rows):
             own_rows, searched = rows.take(fold.train), problem.searched.take(fold.train)
             part = evolve(problem, rows=own_rows, searched=searched)
-            pupil, model = train_pupil(
-                part, tutor, _PRICE, threads, whole.piece(number, len(every))
-            )
+            piece = whole.piece(number, len(every))
+            pupil, model = train_pupil(part, tutor, _PRICE, threads, piece)
         tested, largest = rows.features.take(fold.test), max(largest, pupil.tree.n_leaves)
         trees = (pupil.finished(to_leaves(pupil.tree, size)) for size in sizes)
         by_teacher = model(whole_rows(rows, fold.test), tested)

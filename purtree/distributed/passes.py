@@ -106,9 +106,8 @@ def _lots(partition: Any, number: int, seed: int) -> Keys:
     """
     cells = pd.util.hash_pandas_object(partition, index=False).reset_index(drop=True)
     repeat = cells.groupby(cells).cumcount() + cells.duplicated(keep=False) * (number << 32)
-    return splitmix64(
-        splitmix64(cells.to_numpy() + np.uint64(seed % 2**64)) + repeat.to_numpy(np.uint64)
-    )
+    of_cells = splitmix64(cells.to_numpy() + np.uint64(seed % 2**64))
+    return splitmix64(of_cells + repeat.to_numpy(np.uint64))
 
 
 @frozen(eq=False)

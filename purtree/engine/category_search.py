@@ -48,9 +48,8 @@ def search_categories(
         make_splits = partial(_groups, schema, feature, level, n_levels.take(run), grouping)
         branch_stats = counts_only(n_levels.take(run))
         if best_so_far is None:
-            branch_stats = branch_stats_of(
-                branch_weight, batch.weight.take(node), n_levels.take(run)
-            )
+            weight = batch.weight.take(node)
+            branch_stats = branch_stats_of(branch_weight, weight, n_levels.take(run))
         found.append(BestSplits(pair, gain[run], make_splits, missing_to, branch_stats))
     if batch.objective.places_missing and cells.missing_rows.any():
         found.append(_presence(batch, cells, gain))
@@ -126,7 +125,6 @@ def _presence(batch: NodeBatch, cells: LevelRuns, to_beat: Floats) -> BestSplits
     def make_splits(items: Ints) -> SplitTable:
         return SplitTable.at_thresholds(pair[items] // len(batch), np.full(len(items), np.inf))
 
-    branch_stats = branch_stats_of(
-        side_weights, batch.weight[node[wins]], sizes_of(cells.starts)[run[wins]]
-    )
+    n_levels = sizes_of(cells.starts)[run[wins]]
+    branch_stats = branch_stats_of(side_weights, batch.weight[node[wins]], n_levels)
     return BestSplits(pair, gain[wins], make_splits, 1, branch_stats)

@@ -134,9 +134,8 @@ def _best_cuts(
     def make_splits(items: Ints) -> list[_StandIn]:
         schema = context.rows.schema
         cuts = context.splits_between(entries, feature[items], below[items], above[items])
-        splits = [
-            _as_groups_if_ordinal(cast("Threshold", c), schema) for c in cuts.to_splits(schema)
-        ]
+        thresholds = cast("list[Threshold]", cuts.to_splits(schema))
+        splits = [_as_groups_if_ordinal(cut, schema) for cut in thresholds]
         return list(zip(splits, map(tuple, children[items].tolist()), strict=True))
 
     return BestSplits(best.pair, sides.max(axis=0).sum(axis=0) * unit.take(best.node), make_splits)

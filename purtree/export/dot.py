@@ -18,12 +18,8 @@ def to_dot(tree: Tree[Stats], *, numbers: bool = False) -> str:
     Long lists of levels are shortened. With `numbers`, each box gives its node's number.
     """
     check_tree(tree)
-    lines = [
-        "digraph tree {",
-        "  rankdir=LR;",
-        '  node [shape=box, fontname="Helvetica"];',
-        '  edge [fontname="Helvetica"];',
-    ]
+    lines = ["digraph tree {", "  rankdir=LR;"]
+    lines += ['  node [shape=box, fontname="Helvetica"];', '  edge [fontname="Helvetica"];']
     for printed in printed_nodes(tree, verbatim, room=ROOM):
         node = printed.node
         if isinstance(node, Branch):
@@ -37,11 +33,8 @@ def to_dot(tree: Tree[Stats], *, numbers: bool = False) -> str:
         lines.append(f"  n{printed.index} [label={label}{style}];")
         if printed.parent is not None:
             stand_ins = surrogate_note(tree, printed.parent, printed.child, verbatim, ROOM)
-            notes = [
-                printed.condition,
-                printed.missing_note,
-                stand_ins.replace(", else ", ",\nelse "),
-            ]
+            in_lines = stand_ins.replace(", else ", ",\nelse ")
+            notes = [printed.condition, printed.missing_note, in_lines]
             label = _quoted("\n".join(filter(None, notes)))
             parent = node_table(tree).parent[printed.index]
             lines.append(f"  n{parent} -> n{printed.index} [label={label}];")

@@ -148,9 +148,8 @@ def to_python(tree: Tree[Stats]) -> str:
             children = [numbers[child] for child in table.children(index)]
             fields += _question(node, children, tree.schema)
         lines.append(f"    {numbers[index]}: ({', '.join(fields)}),\n")
-    constants = (
-        f"CLASSES = {_listed(tree.classes)}\nCOSTS = {tree.costs!r}\n" if tree.classes else ""
-    )
+    of_classes = f"CLASSES = {_listed(tree.classes)}\nCOSTS = {tree.costs!r}\n"
+    constants = of_classes if tree.classes else ""
     ending = _CLASS if tree.classes else _NUMBERS if is_several else _NUMBER
     constants += "".join(f"# {note}\n" for note in code_notes(tree))
     return "".join([_HEAD, *lines, "}\n", constants, _WALK, ending])

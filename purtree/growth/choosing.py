@@ -74,10 +74,8 @@ def decide(
     """
     nodes, columns = batch.nodes, batch.columns
     found = _search_drawn(recipe, batch, position, best)
-    eligible, (split_information, second_branch, n_choices) = (
-        found.gain > -np.inf,
-        found.branch_stats,
-    )
+    eligible = found.gain > -np.inf
+    split_information, second_branch, n_choices = found.branch_stats
     has_levels = columns.n_levels[:, None] > 0
     offered = Candidates(
         features=columns.names,
@@ -103,9 +101,8 @@ def decide(
     # In each node the first remaining feature wins. `first` numbers that (feature, node) pair.
     first = remaining.eligible.argmax(axis=0) * len(nodes) + np.arange(len(nodes))
     gain = found.gain.take(first)
-    node = (
-        remaining.eligible.take(first) & (gain >= least_gain(recipe) - nodes.tolerance)
-    ).nonzero()[0]
+    gains_enough = gain >= least_gain(recipe) - nodes.tolerance
+    node = (remaining.eligible.take(first) & gains_enough).nonzero()[0]
     pair, gain = first.take(node), without_noise(gain, nodes.tolerance).take(node)
     choices = Choices(node, splits_of(found, pair), gain, found.missing_to.take(pair))
     return Decision(found, offered, remaining, choices)

@@ -161,9 +161,8 @@ class _Blend(NamedTuple):
         child = np.append(run_of(n_unshared), run_of(n_copies))
         order = (child * len(parents) + source).argsort(kind="stable")
         source = source.take(order)
-        share = np.append(np.ones(len(unshared)), self.fraction[places].repeat(n_copies)).take(
-            order
-        )
+        fractions = self.fraction[places].repeat(n_copies)
+        share = np.append(np.ones(len(unshared)), fractions).take(order)
         if parents.share is not None:
             share *= parents.share.take(source)
         return source, n_unshared + n_copies, np.maximum(share, LEAST_SHARE)

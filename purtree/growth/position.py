@@ -43,9 +43,8 @@ class Position:
 
     def below(self, parent: Ints, branch: Ints, parts: list[Ints]) -> list["Position"]:
         """The positions of some of these nodes' children, one for each part of the next depth."""
-        keys = (
-            None if self.keys is None else splitmix64(self.keys[parent] + branch.astype(np.uint64))
-        )
+        turn = branch.astype(np.uint64)
+        keys = None if self.keys is None else splitmix64(self.keys[parent] + turn)
         whole = Position(self.depth + 1, keys, parent, branch, self, self.share / len(parts))
         return list(map(whole.take, parts))
 

@@ -51,10 +51,8 @@ def grow_frontier(
 
 def stopping_rules(summary: Summary, recipe: Recipe[Stats], depth: int) -> dict[str, Bools]:
     """The nodes that each rule makes a leaf before any search, by the rule's name."""
-    rules = {
-        "pure": summary.totals.is_pure,
-        "min_split": summary.rows <= (recipe.min_split - 1) * (1 + TIE),
-    }
+    has_few_rows = summary.rows <= (recipe.min_split - 1) * (1 + TIE)
+    rules = {"pure": summary.totals.is_pure, "min_split": has_few_rows}
     if recipe.max_depth is not None and depth >= recipe.max_depth:
         rules["max_depth"] = np.ones(len(summary.rows), dtype=bool)
     if recipe.min_leaf > 1:

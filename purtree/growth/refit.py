@@ -240,11 +240,8 @@ def _with_only(branch: Branch[Stats], kept: list[int]) -> Node[Stats]:
     if len(kept) < 2 or not isinstance(split, Groups):
         return branch.children[kept[0]] if kept else as_leaf(branch)
     groups = tuple(split.groups[child] for child in kept)
-    surrogates = tuple(
-        evolve(s, children=tuple(map(place.__getitem__, s.children)))
-        for s in route.surrogates
-        if place.keys() >= set(s.children)
-    )
+    whole = [each for each in route.surrogates if place.keys() >= set(each.children)]
+    surrogates = tuple(evolve(s, children=tuple(place[c] for c in s.children)) for s in whole)
     unseen = "missing" if split.unseen == "last" and groups[-1] else split.unseen
     children = tuple(branch.children[child] for child in kept)
     to = place.get(route.to, 0) if isinstance(route.to, int) else route.to

@@ -93,10 +93,9 @@ def _ranked(
     tree: Tree[Stats], row: Row, output: int
 ) -> tuple[tuple[tuple[str, float], ...], list[str]]:
     table = node_table(tree)
-    cells = [
-        np.array([encode_value(row[c.name], c) if c.name in table.tested else np.nan], dtype=float)
-        for c in tree.schema.features
-    ]
+    features = tree.schema.features
+    encoded = (encode_value(row[c.name], c) if c.name in table.tested else np.nan for c in features)
+    cells = [np.array([value], dtype=float) for value in encoded]
     values, average = shapley_values(table, Matrix.of(cells, 1), output)
     pairs = zip(positions_of(tree.schema), values[:, 0].tolist(), strict=True)
     noise = TIE * np.ptp(table.answers[:, output])

@@ -59,12 +59,8 @@ class ClassScores:
 
     def figures(self) -> dict[str, str]:
         """The scores that apply, by their names in print."""
-        shares = {
-            "accuracy": self.accuracy,
-            "commonest class": self.majority,
-            "sensitivity": self.sensitivity,
-            "specificity": self.specificity,
-        }
+        shares = {"accuracy": self.accuracy, "commonest class": self.majority}
+        shares |= {"sensitivity": self.sensitivity, "specificity": self.specificity}
         cost = math.nan if self.cost is None else self.cost
         return _written(self._of_chances() | {"mean cost": cost}) | _written(shares, layout.rate)
 
@@ -107,12 +103,8 @@ class RegressionScores:
 
     def figures(self) -> dict[str, str]:
         """The scores that apply, by their names in print."""
-        figures = {
-            "RMSE": self.rmse,
-            "R²": round(self.r2, 3),
-            "MAE": self.mae,
-            "Harrell's C": self.concordance,
-        }
+        figures = {"RMSE": self.rmse, "R²": round(self.r2, 3), "MAE": self.mae}
+        figures["Harrell's C"] = self.concordance
         if not math.isclose(self.deviance, self.rmse**2):
             figures["deviance"] = self.deviance
         return _written(figures)
@@ -208,13 +200,12 @@ def class_scores(target: Target[Any], rows: Rows, chances: Floats) -> ClassScore
     if event is None:
         return scores
     is_event, is_flagged = truth == event, predicted == event
-    return evolve(
-        scores,
-        event=classes[event],
-        ks=curves[ranked.index(event)].ks(),
-        sensitivity=_share(is_flagged, weights * is_event),
-        specificity=_share(~is_flagged, weights * ~is_event),
+    ks = curves[ranked.index(event)].ks()
+    caught, spared = (
+        _share(is_flagged, weights * is_event),
+        _share(~is_flagged, weights * ~is_event),
     )
+    return evolve(scores, event=classes[event], ks=ks, sensitivity=caught, specificity=spared)
 
 
 def number_scores(target: Target[Any], rows: Rows, answers: Floats) -> RegressionScores:

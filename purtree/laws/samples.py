@@ -109,12 +109,12 @@ def at_most(small: float, large: float, scale: float = 0.0) -> bool:
 
 def questions(tree: Tree[Stats]) -> list[object]:
     """Each node's split and routes in preorder, without any statistics."""
-    return [
-        (node.split, node.missing.to, [(s.split, s.children) for s in node.missing.surrogates])
-        if isinstance(node, Branch)
-        else None
-        for node in nodes(tree)
-    ]
+
+    def asked(branch: Branch[Stats]) -> object:
+        route = branch.missing
+        return branch.split, route.to, [(s.split, s.children) for s in route.surrogates]
+
+    return [asked(node) if isinstance(node, Branch) else None for node in nodes(tree)]
 
 
 def same_tree(first: Tree[Stats], second: Tree[Stats]) -> bool:

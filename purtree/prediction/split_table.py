@@ -73,16 +73,14 @@ class SplitTable:
     @staticmethod
     def joined(parts: Sequence["SplitTable"]) -> "SplitTable":
         if len(parts) < 2:
-            return (
-                parts[0] if parts else SplitTable.at_thresholds(np.zeros(0, np.intp), np.zeros(0))
-            )
+            none = SplitTable.at_thresholds(np.zeros(0, np.intp), np.zeros(0))
+            return parts[0] if parts else none
         by_split = [(p.feature, p.threshold, p.n_outcomes, p.unseen) for p in parts]
         listed = [(sizes_of(part.starts), part.level, part.level_outcome) for part in parts]
         n_listed, level, outcome = map(np.concatenate, zip(*listed, strict=True))
         feature, threshold, n_outcomes, unseen = map(np.concatenate, zip(*by_split, strict=True))
-        return SplitTable(
-            feature, threshold, n_outcomes, unseen, starts_of(n_listed), level, outcome
-        )
+        starts = starts_of(n_listed)
+        return SplitTable(feature, threshold, n_outcomes, unseen, starts, level, outcome)
 
     def __len__(self) -> int:
         return len(self.feature)

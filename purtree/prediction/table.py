@@ -117,9 +117,8 @@ def _own_answers(nodes: list[Node[Stats]], by_stats: Floats) -> Floats:
     held = [node.answer for node in nodes]
     if not any(held):
         return by_stats
-    return np.array(
-        [own or plain for own, plain in zip(held, by_stats.tolist(), strict=True)], dtype=float
-    )
+    pairs = zip(held, by_stats.tolist(), strict=True)
+    return np.array([own or plain for own, plain in pairs], dtype=float)
 
 
 def _asked(nodes: list[Node[Stats]], schema: Schema) -> tuple[SplitTable, MissingRoutes]:

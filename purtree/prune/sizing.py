@@ -103,9 +103,8 @@ def _best_first(table: FlatForest, risk: Risk, most: int | None) -> Steps:
     sizes = np.append(1, leaves[branch])
     totals = risks[0] + np.append(0, (table.child_sums(risks) - risks)[branch].cumsum())
     grid = np.rint(_SIZE_RATIO ** np.arange(math.log(sizes[-1], _SIZE_RATIO) + 1))
-    kept = np.unique(sizes.searchsorted(np.append(grid, min(most or 1, len(table))), "right") - 1)[
-        ::-1
-    ]
+    grid = np.append(grid, min(most or 1, len(table)))
+    kept = np.unique(sizes.searchsorted(grid, "right") - 1)[::-1]
     sizes, totals = sizes[kept], np.maximum(totals[kept], 0)
     alphas = np.append(0, np.diff(totals) / -np.diff(sizes))
     return Steps(

@@ -181,10 +181,9 @@ def _check_answer(
 
 
 def check_in_order(split: Groups, column: Column) -> None:
-    require(
-        len(split.groups) == 2 and (*split.groups[0], *split.groups[1]) == column.levels,
-        f"the monotone feature {column.name!r} needs two groups that hold all its levels in order",
-    )
+    in_order = len(split.groups) == 2 and (*split.groups[0], *split.groups[1]) == column.levels
+    needed = "two groups that hold all its levels in order"
+    require(in_order, f"the monotone feature {column.name!r} needs {needed}")
 
 
 def _check_weights(schema: Schema, node: Node[Stats]) -> None:

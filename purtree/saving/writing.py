@@ -102,12 +102,8 @@ def _split(split: Split, schema: Schema) -> dict[str, object]:
     if isinstance(split, Groups):
         code_of = codes_of(schema[split.feature])
         groups = [[code_of[level] for level in group] for group in split.groups]
-        return {
-            "kind": "groups",
-            "feature": split.feature,
-            "groups": groups,
-            "unseen": split.unseen,
-        }
+        levels = {"groups": groups, "unseen": split.unseen}
+        return {"kind": "groups", "feature": split.feature, **levels}
     return {"kind": "presence", "feature": split.feature}
 
 
@@ -117,13 +113,8 @@ def _node(node: Node[Stats], children: range, schema: Schema) -> dict[str, objec
     if not isinstance(node, Branch):
         return fields
     surrogates = [
-        {
-            "split": _split(s.split, schema),
-            "children": s.children,
-            "agreement": s.agreement,
-            "adjusted": s.adjusted,
-        }
-        for s in node.missing.surrogates
+        asdict(each, recurse=False) | {"split": _split(each.split, schema)}
+        for each in node.missing.surrogates
     ]
     return fields | {
         "split": _split(node.split, schema),

@@ -59,9 +59,6 @@ def many_level_exception(candidates: Candidates) -> Candidates:
 def slack(candidates: Candidates) -> Candidates:
     """Let gains and ratios tie within 1e-6, and pass a gain 0.001 short of the average."""
     bit = 1 / (candidates.in_bits or 1)
-    return evolve(
-        candidates,
-        tolerance=np.maximum(candidates.tolerance, _FORGIVEN * bit),
-        least_tolerance=_FORGIVEN * bit,
-        average_slack=1e-3 * bit,
-    )
+    slack = _FORGIVEN * bit
+    tolerance = np.maximum(candidates.tolerance, slack)
+    return evolve(candidates, tolerance=tolerance, least_tolerance=slack, average_slack=1e-3 * bit)

@@ -117,20 +117,11 @@ def _compared(root: Node[S]) -> tuple[object, ...]:
 
 
 def _listing(root: Node[S]) -> tuple[ListedNode[S], ...]:
-    return tuple(
-        node
-        if isinstance(node, Leaf)
-        else (
-            node.stats,
-            node.impurity,
-            node.split,
-            len(node.children),
-            node.missing,
-            node.gain,
-            node.answer,
-        )
-        for node in preorder(root)
-    )
+    def listed(node: Branch[S]) -> ListedNode[S]:
+        stats, impurity, n_children = node.stats, node.impurity, len(node.children)
+        return stats, impurity, node.split, n_children, node.missing, node.gain, node.answer
+
+    return tuple(node if isinstance(node, Leaf) else listed(node) for node in preorder(root))
 
 
 def _if_held(answer: Answer) -> str:
