@@ -17,6 +17,7 @@ from purtree.growth.preparation import Problem
 from purtree.prediction.forest import FlatForest
 from purtree.prediction.split_table import MissingRoutes, SplitTable
 from purtree.support.arrays import Bools, Floats, Ints, inverse_of, ranges, sizes_of, starts_of
+from purtree.support.by_value import many
 from purtree.support.trampoline import Recursion, run
 from purtree.targets.measure import Totals
 from purtree.targets.target import Target
@@ -73,7 +74,7 @@ def _subtrees(layer: Layer, wanted: Bools, problem: Problem) -> Recursion[list[N
 
     stats, impurity, held = _node_fields(totals, branches.nodes[own], target)
     splits, routes = branches.splits.take(own).to_splits(problem.rows.schema), children.routes(own)
-    inner = map(Branch, stats, impurity, splits, families, routes, gain[own].tolist(), held)
+    inner = iter(many(Branch, stats, impurity, splits, families, routes, gain[own].tolist(), held))
     is_leaf = wanted.copy()
     is_leaf[branches.nodes] = False
     leaves = leaves_of(totals, is_leaf.nonzero()[0], target)
@@ -81,7 +82,7 @@ def _subtrees(layer: Layer, wanted: Bools, problem: Problem) -> Recursion[list[N
 
 
 def leaves_of(totals: Totals, nodes: Ints, target: Target[Any]) -> Iterator[Leaf[Stats]]:
-    return map(Leaf, *_node_fields(totals, nodes, target))
+    return iter(many(Leaf, *_node_fields(totals, nodes, target)))
 
 
 def _node_fields(

@@ -10,6 +10,7 @@ from attrs import frozen
 
 from purtree.data.features import Matrix
 from purtree.support.arrays import Bools, Floats, Ints, ranges, run_of, sizes_of, starts_of
+from purtree.support.by_value import many
 from purtree.tree.schema import Column, Label, Schema, codes_of, positions_of
 from purtree.tree.splits import Groups, MissingRoute, Presence, Split, Surrogate, Threshold
 
@@ -98,7 +99,7 @@ class SplitTable:
         """The questions as a tree holds them."""
         columns = list(map(schema.features.__getitem__, self.feature.tolist()))
         names = [column.name for column in columns]
-        splits: list[Split] = list(map(Threshold, names, self.threshold.tolist()))
+        splits: list[Split] = list(many(Threshold, names, self.threshold.tolist()))
         starts, level, outcome = (a.tolist() for a in (self.starts, self.level, self.level_outcome))
         unseen = self.unseen.tolist()
         for n in (self.threshold == np.inf).nonzero()[0].tolist():

@@ -1,8 +1,10 @@
-"""Functions and classes as values that can be compared, copied and pickled."""
+"""Functions and frozen objects as values: making, comparing, copying and pickling them."""
 
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
+from itertools import repeat
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -57,3 +59,14 @@ class Restorable:
 
     def __setstate__(self, state: dict[str, object]) -> None:
         cast("Any", type(self)).__init__(self, **state)
+
+
+def many(cls: type[T], *columns: Sequence[object]) -> list[T]:
+    """`list(map(cls, *columns))` for a slotted attrs class without converters or validators.
+
+    Filling one slot of every object at a time runs no Python code for each object.
+    """
+    made = list(map(object.__new__, repeat(cls, len(columns[0]))))
+    for name, column in zip(vars(cls)["__match_args__"], columns, strict=True):
+        deque(map(getattr(cls, name).__set__, made, column), maxlen=0)
+    return made

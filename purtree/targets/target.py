@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from purtree.criteria.regression import power_of
 from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import Floats
+from purtree.support.by_value import many
 from purtree.targets.measure import Measure
 from purtree.tree.meaning import PLAIN, Meaning, Origin
 from purtree.tree.node import Node
@@ -103,7 +104,7 @@ class Target(ABC, Generic[S]):
 
     def stats(self, figures: Floats) -> list[S]:
         """From `figures[node, figure]`."""
-        return list(map(self.stats_type, *figures.T.tolist()))
+        return many(self.stats_type, *figures.T.tolist())
 
     def figures(self, stats: Sequence[S]) -> Floats:
         return np.array(list(map(attrgetter(*fields_dict(self.stats_type)), stats)), dtype=float)
