@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 
-SECONDS_A_ROW, LEAST_TURNS, MOST_TURNS = 15, 3, 25
+SECONDS_A_ROW, LEAST_TURNS, MOST_TURNS = 12, 3, 25
 
 
 class Timed(Exception):
@@ -73,6 +73,7 @@ def seconds(name):
 
 def main(release, *words):
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])  # cores may differ in speed (Linux)
     folders = [str(Path(__file__).parent.parent.resolve()), str(Path(release).resolve())]
     start = partial(ProcessPoolExecutor, 1, get_context("spawn"), use_version)
     with start(folders[:1]) as worker:
