@@ -82,7 +82,7 @@ class BestCuts:
 
     def n_cuts(self) -> Ints:
         """How many cuts were admissible."""
-        return np.add.reduceat(self._admissible, self.runs.starts[:-1], dtype=np.intp)[self.run]
+        return self.runs.count(self._admissible)[self.run]
 
 
 def search_numbers(
@@ -188,7 +188,7 @@ def best_cuts(
     tolerance, measure = tolerance.take(runs.node), objective.measure
 
     def freedom() -> tuple[Floats, Floats]:
-        n_cuts = np.add.reduceat(admissible, runs.starts[:-1], dtype=np.intp)
+        n_cuts = runs.count(admissible)
         # Missing rows that are to be placed are tried in a second scan, whose cuts count too.
         n_rows = sizes_of(runs.starts)
         most = n_cuts + n_rows if objective.places_missing and runs.rank is not None else n_cuts

@@ -33,6 +33,10 @@ class SortedRuns:
         between[self.starts] = False
         return between
 
+    def count(self, admissible: Bools) -> Ints:
+        """The admissible cuts of each run. It is quicker to count the others, often few."""
+        return sizes_of(self.starts - (~admissible).nonzero()[0].searchsorted(self.starts))
+
     def n_missing(self) -> Ints:
         if self.rank is None:
             return np.zeros(len(self.node), dtype=np.intp)
