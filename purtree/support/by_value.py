@@ -66,7 +66,9 @@ def many(cls: type[T], *columns: Sequence[object]) -> list[T]:
 
     Filling one slot of every object at a time runs no Python code for each object.
     """
+    if len(names := vars(cls)["__match_args__"]) > len(columns):  # the others take their defaults
+        return list(map(cls, *columns))
     made = list(map(object.__new__, repeat(cls, len(columns[0]))))
-    for name, column in zip(vars(cls)["__match_args__"], columns, strict=True):
+    for name, column in zip(names, columns, strict=True):
         deque(map(getattr(cls, name).__set__, made, column), maxlen=0)
     return made
