@@ -23,8 +23,6 @@ from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
 _EARLY_LEAVES = 32
-
-
 _TIMES_MAX_LEAVES = 4  # the best n leaves are almost always among the first 4 n
 # Savings, in units of `chance_scale`: a weak one, one that chance could give, and a strong one.
 _WEAK, _BY_CHANCE, _STRONG = 8, 16, 64
