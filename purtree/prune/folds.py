@@ -48,8 +48,6 @@ def _following_the_recipe(function: Callable[P, R]) -> Callable[P, R]:
     def following(*given: P.args, **options: P.kwargs) -> R:
         training = given[1] if len(given) > 1 else options.get("training")
         if isinstance(training, Training) and "loss" not in options:
-            if options.get("order") == "weakest_link":
-                options.setdefault("stop_early", False)
             for name, value in _recommended_options(training.recipe).items():
                 options.setdefault(name, value)
         return function(*given, **options)
@@ -119,8 +117,8 @@ def cross_validation(
     the targets and `answers[row, output]`. With it and `shrink`, size and shrinkage are chosen
     together. Without it the size goes by errors, as in CART, and a shrinkage is chosen afterwards.
 
-    With `stop_early`, which needs the best-first order, the trees stop growing where a split is
-    almost sure to be pruned, and the step chosen is within the recipe's `max_leaves`.
+    With `stop_early` in best-first order, the trees stop growing where a split is almost sure to be
+    pruned, and the step chosen is within the recipe's `max_leaves`. Weakest-link order ignores it.
 
     The defaults are `cart`'s. On a training of `classifier`, `regressor` or `survival` they are
     that recipe's own, so that the table explains what `fit` chose, unless a `loss` is given.

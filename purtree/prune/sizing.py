@@ -162,8 +162,6 @@ class Plan:
             check_amount("rule", self.rule)
         check_amount("price", self.price, most=1)
         check_choice("order", self.order, get_args(Order))
-        if self.stop_early and self.order != "best_first":
-            raise ValueError("stop_early=True needs order='best_first'. Or set stop_early=False.")
 
     @property
     def is_joint(self) -> bool:
@@ -171,8 +169,9 @@ class Plan:
         return self.loss is not None
 
     def early_stop(self, problem: Problem) -> EarlyStop | None:
-        """A new rule for one growth, if the plan has one."""
-        return EarlyStop(problem, self.price) if self.stop_early else None
+        """A new rule for one growth, if the plan has one. The rule goes by best-first order."""
+        stops = self.stop_early and self.order == "best_first"
+        return EarlyStop(problem, self.price) if stops else None
 
 
 def plan_of(pruner: object) -> Plan | None:

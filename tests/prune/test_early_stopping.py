@@ -188,10 +188,14 @@ def test_on_dask(max_leaves):
     assert tree.root == full.root
 
 
-def test_stopping_early_needs_the_best_first_order():
-    training = pt.prepare(*drawn(slopes, 0, 200), pt.cart())
-    with pytest.raises(ValueError, match="needs order='best_first'"):
-        pt.prune.cross_validated(training.regrow(), training, stop_early=True)
+@pytest.mark.parametrize("make", [pt.classifier, pt.regressor])
+def test_the_weakest_link_order_grows_every_tree_in_full(make):
+    X, y = drawn(slopes, 0, 500)
+    by_links = partial(make().prune, order="weakest_link")
+    in_full = partial(by_links, stop_early=False)
+    tree, full = (pt.fit(X, y, make(prune=prune)) for prune in (by_links, in_full))
+    assert tree.n_leaves > 1
+    assert (tree.root, tree.shrinkage) == (full.root, full.shrinkage)
 
 
 def test_another_order_is_no_error_for_a_recommended_recipe():
