@@ -79,8 +79,8 @@ def variance_risks(
     def sides(before: Ints | None) -> tuple[Floats, Floats, Floats]:
         at_starts = starts if before is None else before.take(starts)
         total = sizes_of(at_starts).astype(np.float64)
-        at_cuts = cuts if before is None else before.take(cuts)
-        left = (at_cuts - at_starts[:-1].repeat(n_cuts)).astype(np.float64)
+        left, base = np.empty(len(cuts)), at_starts[:-1]
+        np.subtract(cuts if before is None else before.take(cuts), base.repeat(n_cuts), out=left)
         right = total.repeat(n_cuts)
         right -= left
         return total, left, right

@@ -6,7 +6,7 @@ to score the trees of cross-validation's folds.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from purtree.growth.frontier import Children
 from purtree.growth.preparation import Problem
 from purtree.prediction.forest import FlatForest
 from purtree.prediction.split_table import MissingRoutes, SplitTable
-from purtree.support.arrays import Bools, Floats, Ints, inverse_of, ranges, sizes_of, starts_of
+from purtree.support.arrays import Floats, Ints, ranges, sizes_of, starts_of
 from purtree.support.by_value import many
 from purtree.support.trampoline import Recursion, run
 from purtree.targets.measure import Totals
@@ -45,40 +45,41 @@ class Layer:
     below: list["Layer"] = field(factory=list)
 
 
-def subtrees(layer: Layer, problem: Problem, n: float = np.inf) -> list[Node[Stats]]:
+def subtrees(layer: Layer, problem: Problem, n: int | None = None) -> list[Node[Stats]]:
     """The subtrees of a layer's nodes, or of its first n nodes.
 
     This empties the layer as it goes, so that a tree of many classes is never in memory twice.
     """
-    return run(_subtrees(layer, np.arange(len(layer.totals.weight)) < n, problem))
+    return run(_subtrees(layer, np.arange(len(layer.totals.weight))[:n], problem))
 
 
-def _subtrees(layer: Layer, wanted: Bools, problem: Problem) -> Recursion[list[Node[Stats]]]:
+def _subtrees(layer: Layer, nodes: Ints, problem: Problem) -> Recursion[list[Node[Stats]]]:
+    """Siblings are made in turn, so they lie together in memory. Walks are then twice as quick."""
     totals, branches, target = layer.totals, layer.branches, problem.target
-    if branches is None or not len(own := wanted[branches.nodes].nonzero()[0]):
-        return list(leaves_of(totals, wanted.nonzero()[0], target))
+    if branches is None or not (is_branch := np.isin(nodes, branches.nodes, kind="table")).any():
+        return list(leaves_of(totals, nodes, target))
     children, gain = branches.children, branches.gain
     # A node stores its fall in impurity, even if a `SplitScore` chose its split.
     if problem.objective.measure.is_score:
         gain = falls_in_impurity(totals, branches.nodes, children, [p.totals for p in layer.below])
 
-    # Make the wanted nodes' children first, and then deal them out to their parents.
+    # Make the children first, a part at a time, and then deal them out to their parents.
+    own = branches.nodes.searchsorted(nodes[is_branch])
     sizes = sizes_of(children.starts)[own]
     places = children.places[ranges(children.starts[own], sizes)]
-    reached, below = np.bincount(places, minlength=len(children.places)) > 0, list[Node[Stats]]()
-    while layer.below:
-        here, reached = np.split(reached, [len(layer.below[0].totals.weight)])
-        below += yield _subtrees(layer.below.pop(0), here, problem)
-    below = list(map(below.__getitem__, inverse_of(places.argsort()).tolist()))
-    families = [tuple(below[first:stop]) for first, stop in pairwise(starts_of(sizes).tolist())]
+    firsts = starts_of(np.array([len(part.totals.weight) for part in layer.below]))
+    part_of, made = firsts.searchsorted(places, "right") - 1, []
+    for part, first in enumerate(firsts[:-1]):
+        wanted = places[part_of == part] - first
+        made.append(iter((yield _subtrees(layer.below.pop(0), wanted, problem))))
+    below = map(next, map(made.__getitem__, part_of.tolist()))
+    families = [tuple(islice(below, size)) for size in sizes.tolist()]
 
-    stats, impurity, held = _node_fields(totals, branches.nodes[own], target)
+    stats, impurity, held = _node_fields(totals, nodes[is_branch], target)
     splits, routes = branches.splits.take(own).to_splits(problem.rows.schema), children.routes(own)
     inner = iter(many(Branch, stats, impurity, splits, families, routes, gain[own].tolist(), held))
-    is_leaf = wanted.copy()
-    is_leaf[branches.nodes] = False
-    leaves = leaves_of(totals, is_leaf.nonzero()[0], target)
-    return [next(leaves) if ends else next(inner) for ends in is_leaf[wanted].tolist()]
+    leaves = leaves_of(totals, nodes[~is_branch], target)
+    return [next(inner) if asks else next(leaves) for asks in is_branch.tolist()]
 
 
 def leaves_of(totals: Totals, nodes: Ints, target: Target[Any]) -> Iterator[Leaf[Stats]]:
