@@ -48,7 +48,7 @@ class BestCuts:
     decrease: Floats
     runs: SortedRuns
     scorer: SideSums | None  # unless a shortcut did without one
-    _admissible: Bools
+    _count_cuts: Callable[[], Ints]  # of every run
     _weight_before: Ints | None
     _weight_unit: Floats
 
@@ -82,7 +82,7 @@ class BestCuts:
 
     def n_cuts(self) -> Ints:
         """How many cuts were admissible."""
-        return self.runs.count(self._admissible)[self.run]
+        return self._count_cuts()[self.run]
 
 
 def search_numbers(
@@ -186,9 +186,10 @@ def best_cuts(
     if objective.direction:
         admissible &= keeps_direction(statistics, runs, weight_before, objective.direction)
     tolerance, measure = tolerance.take(runs.node), objective.measure
+    count_cuts = cache(lambda: runs.count(admissible))
 
     def freedom() -> tuple[Floats, Floats]:
-        n_cuts = runs.count(admissible)
+        n_cuts = count_cuts()
         # Missing rows that are to be placed are tried in a second scan, whose cuts count too.
         n_rows = sizes_of(runs.starts)
         most = n_cuts + n_rows if objective.places_missing and runs.rank is not None else n_cuts
@@ -215,7 +216,7 @@ def best_cuts(
     if measure.is_score:  # which may forbid every cut of a run
         allowed = decrease > -np.inf
         run, position, decrease = run[allowed], position[allowed], decrease[allowed]
-    return BestCuts(run, position, decrease, runs, scores.scorer, admissible, *weighing)
+    return BestCuts(run, position, decrease, runs, scores.scorer, count_cuts, *weighing)
 
 
 def _score_one_hot(
@@ -228,9 +229,7 @@ def _score_one_hot(
     tolerance: Floats,
     run_bounds: RunBounds | None,
 ) -> _Scores:
-    """For classes: by bounds if the runs are long, by a formula if the classes are many, or by
-    sums.
-    """
+    """For classes: by bounds in long runs, by a formula for many classes, or else by sums."""
     labels, starts = statistics.labels.take(runs.entry), runs.starts
     worthwhile = admissible
     if measure.has(Trait.CONCAVE) and statistics.rows is None:

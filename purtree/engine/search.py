@@ -61,7 +61,8 @@ def search(
         for summed, nodes in _ways_to_sum(context, entries, statistics, features)
         for block in categorical_blocks(context, entries, summed.n_statistics, features, nodes)
     ]
-    numeric = numeric_blocks(context, entries, statistics.n_statistics)
+    width = 1 if isinstance(statistics, OneHotStatistics) else 2  # numbers take more room to score
+    numeric = numeric_blocks(context, entries, statistics.n_statistics, width)
     # Numbers go first, since a good cut can rule out whole categorical columns.
     searches = [partial(numbers, block) for block in numeric] + searches
     return [part for found in context.workers_for(entries).call(searches) for part in found]
@@ -115,7 +116,9 @@ class Block:
         return pair % n_nodes, pair
 
 
-def numeric_blocks(context: SearchContext, entries: Entries, n_statistics: int) -> list[Block]:
+def numeric_blocks(
+    context: SearchContext, entries: Entries, n_statistics: int, width: int = 1
+) -> list[Block]:
     """Blocks of columns that share their rules. Their `columns` count only the numeric ones."""
     alike: dict[object, list[int]] = {}
     directions = context.columns.directions.take(context.index.feature).tolist()
@@ -123,7 +126,7 @@ def numeric_blocks(context: SearchContext, entries: Entries, n_statistics: int) 
         rules = rank is None, cuts.least_side, cuts.tolerance, directions[column]
         alike.setdefault(rules, []).append(column)
     # A node takes room for its statistics as well as for its entries.
-    sizes = entries.sizes + n_statistics // 4
+    sizes = width * entries.sizes + n_statistics // 4
     return [b for columns in alike.values() for b in _blocks(columns, sizes, _CELLS_AT_ONCE)]
 
 
