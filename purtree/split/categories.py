@@ -119,11 +119,11 @@ def best_side(levels: LevelSums) -> Bools:
     most = levels.objective.measure.most_levels_exhaustive(len(levels.sums))
     for nodes, n_levels in _alike(levels, doubtful, most):
         part, found = levels.take(nodes, n_levels), (side[nodes, :n_levels], gain[nodes])
-        rivals = (
-            [_best_of_all(part)]
-            if n_levels <= most
-            else (_improved(part, _best_cut(part, order)) for order in orderings[:, nodes])
-        )
+        if n_levels <= most:
+            rivals = [_best_of_all(part)]
+        else:
+            cuts = [found, *(_best_cut(part, order) for order in orderings[1:, nodes])]
+            rivals = [_improved(part, cut) for cut in cuts]
         side[nodes, :n_levels] = reduce(partial(_better, part), rivals, found)[0]
     return side
 

@@ -32,11 +32,12 @@ class LevelSums:
 
     def gains(self, one_side: Callable[[Floats], Floats]) -> Floats:
         """See `LevelTable.gains`."""
+        has_gaps = self.missing_rows.any()
 
         def sets(statistics: Ints) -> Floats:
             known, sides = _known_and_sides(self.sums[statistics], one_side)
             parts = np.concatenate([known, *sides.swapaxes(0, 1)], axis=-1)
-            return np.stack([parts, parts + self.missing[statistics]], axis=1)
+            return np.hstack([parts, parts + self.missing[statistics]]) if has_gaps else parts
 
         needed = self.objective.measure.needed_statistics(len(self.sums), sets)
         known, sides = _known_and_sides(self.sums[needed], one_side)

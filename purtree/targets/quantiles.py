@@ -16,7 +16,7 @@ from purtree.tree.meaning import Meaning
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
-_MANY_VALUES = 64
+_MANY_VALUES, _FINE_GRID_FROM, _FINE_STEP = 64, 1000, 4
 
 
 @frozen(eq=False)
@@ -96,15 +96,24 @@ class QuantileMeasure(Measure):
         return min(super().most_levels_exhaustive(n_statistics), 21 - n_bits)
 
     def needed_statistics(self, n_statistics: int, sets: Callable[[Ints], Floats]) -> Ints | slice:
-        """Only the sums near a quantile matter, and a coarse grid of the targets finds those."""
+        """Only the sums near a quantile matter. A coarse grid of the targets finds those.
+
+        If the sets' quantiles lie so far apart that many targets remain, a fine grid follows.
+        """
         if (n_values := n_statistics // 2 - 1) < _MANY_VALUES:
             return slice(None)
-        step = math.isqrt(n_values)
-        weights = sets(np.append(np.arange(step, n_values, step) + 1, 0))
-        holds_quantile = np.bincount((weights < self.criterion.q * weights[-1]).sum(axis=0).ravel())
-        near = holds_quantile.nonzero()[0][:, None] * step + np.arange(-1, step)
-        value = np.unique(near.clip(0, n_values - 1)) + 2
-        return np.concatenate([[0, 1], value, value + n_values])
+
+        def near_quantiles(value: Ints, step: int) -> Ints:
+            weights = sets(np.append(value[step - 1 : -1 : step] + 2, 0))
+            stretch = np.bincount((weights < self.criterion.q * weights[-1]).sum(axis=0).ravel())
+            return np.unique(
+                value.take(stretch.nonzero()[0][:, None] * step + np.arange(-1, step), mode="clip")
+            )
+
+        value = near_quantiles(np.arange(n_values), math.isqrt(n_values))
+        if len(value) > _FINE_GRID_FROM:
+            value = near_quantiles(value, _FINE_STEP)
+        return np.concatenate([[0, 1], value + 2, value + 2 + n_values])
 
 
 def _reaching(sums: Floats, weight: Floats) -> Floats:

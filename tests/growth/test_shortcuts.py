@@ -10,6 +10,7 @@ import purtree as pt
 from purtree.engine import bounds, category_search, context, number_search, scorers, search
 from purtree.growth import division
 from purtree.laws.samples import same_tree
+from purtree.targets import quantiles
 from tests.growth.tables import messy
 
 
@@ -156,3 +157,29 @@ def test_the_shortcut_for_many_classes_equals_counting_each(monkeypatch, criteri
     assert not calls
     assert same_tree(pt.grow(table, y, pt.cart(criterion=criterion, max_depth=6)), plain)
     assert calls
+
+
+@pytest.mark.parametrize("q", [0.5, 0.9])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_grids_of_targets_change_no_split_of_a_quantile(monkeypatch, q, weighted):
+    rng = np.random.default_rng(0)
+    level = rng.integers(40, size=2000).astype(float)
+    y = level + rng.normal(0, 3, len(level))
+    level[::17] = np.nan
+    criterion = pt.criteria.quantile(q)
+    recipe = pt.cart_regression(criterion=criterion, missing="learned", max_depth=3)
+    weights = rng.uniform(0.5, 2, len(y)) if weighted else None
+    grow = partial(pt.grow, level[:, None], y, recipe, weights=weights, categorical=["x0"])
+    calls, trees, n_needed = (
+        watched(monkeypatch, quantiles.QuantileMeasure, "needed_statistics"),
+        [],
+        [],
+    )
+    for name, limit in ("_FINE_GRID_FROM", 50), ("_FINE_GRID_FROM", 10**9), ("_MANY_VALUES", 10**9):
+        monkeypatch.setattr(quantiles, name, limit)
+        calls.clear()
+        trees.append(grow())
+        (_, n_statistics, _), needed = calls[0]
+        n_needed.append(len(np.arange(n_statistics)[needed]))
+    assert n_needed[0] < n_needed[1] < n_needed[2]
+    assert all(same_tree(tree, trees[-1]) for tree in trees[:-1])
