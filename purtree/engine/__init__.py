@@ -12,7 +12,7 @@ impurity, a split's *decrease* is the risk that it removes, and its *gain* is th
 2. `search.py` cuts the pairs into blocks that fit the cache, and shares them among threads.
 3. Numbers are kept sorted by `sorting.py`. `runs.py` says which cuts the limits allow, and
    `number_search.py` finds the best of those by running sums (`scorers.py`, `quantiles.py`).
-   `bounds.py` skips cuts that cannot win. Missing values are sorted last.
+   Missing values are sorted last. `bounds.py` skips cuts, and categories, that cannot win.
 4. For categories, `level_sums.py` adds up the statistics of each level. `category_search.py` asks
    the recipe's splitter to group the levels, and scores its answer.
 5. `results.py` gathers the blocks' winners into one table over the features and the nodes.

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from attrs import evolve
 
+from purtree.engine import bounds
 from purtree.engine.fixed_point import RowStatistics
 from purtree.engine.level_sums import LevelRuns
 from purtree.engine.results import BestSoFar, BestSplits, NodeBatch, branch_stats_of, counts_only
@@ -29,6 +30,9 @@ def search_categories(
     ordered: bool,
 ) -> list[BestSplits[SplitTable]]:
     """The best split of each run of levels. Runs of like length share a call of the splitter."""
+    is_cut = not ordered and batch.objective.measure.orders_levels(statistics.n_statistics)
+    if best_so_far and is_cut and has(splitter, Trait.BEST_SUBSET):
+        cells = cells.take(bounds.contending_levels(batch, statistics, cells, best_so_far))
     n_levels, key_scale = sizes_of(cells.starts), batch.key_scale(statistics)
     found, gain = list[BestSplits[SplitTable]](), np.full(len(n_levels), -np.inf)
     for sizes in _sizes_together(n_levels, _MOST_PADDING * has(splitter, Trait.TAKES_PADDING)):

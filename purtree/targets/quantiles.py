@@ -106,9 +106,8 @@ class QuantileMeasure(Measure):
         def near_quantiles(value: Ints, step: int) -> Ints:
             weights = sets(np.append(value[step - 1 : -1 : step] + 2, 0))
             stretch = np.bincount((weights < self.criterion.q * weights[-1]).sum(axis=0).ravel())
-            return np.unique(
-                value.take(stretch.nonzero()[0][:, None] * step + np.arange(-1, step), mode="clip")
-            )
+            near = stretch.nonzero()[0][:, None] * step + np.arange(-1, step)
+            return np.unique(value.take(near, mode="clip"))
 
         value = near_quantiles(np.arange(n_values), math.isqrt(n_values))
         if len(value) > _FINE_GRID_FROM:

@@ -116,7 +116,7 @@ def many_levels(seed, task):
         (pt.cart_regression, {"criterion": pt.criteria.poisson}),
     ],
 )
-def test_padding_levels_changes_no_split(monkeypatch, make, options, seed, missing):
+def test_screening_and_padding_levels_change_no_split(monkeypatch, make, options, seed, missing):
     recipe = make(missing=missing, max_depth=6, **options)
 
     def own_splitter(table):
@@ -131,14 +131,19 @@ def test_padding_levels_changes_no_split(monkeypatch, make, options, seed, missi
     )
     paddings = watched(monkeypatch, category_search, "_sizes_together")
 
-    def was_padded():
-        return any(len(sizes) > 1 for _, together in paddings for sizes in together)
+    screenings = watched(monkeypatch, bounds, "contending_levels")
+
+    def shortcuts_taken():
+        screened = any(len(kept) < len(cells.node) for (_, _, cells, _), kept in screenings)
+        padded = any(len(sizes) > 1 for _, together in paddings for sizes in together)
+        screenings.clear()
+        paddings.clear()
+        return screened, padded
 
     quick = grow(recipe)
-    assert was_padded()
-    paddings.clear()
+    assert shortcuts_taken() == ("split_categorical" not in options, True)
     assert same_tree(quick, grow(evolve(recipe, split_categorical=own_splitter)))
-    assert not was_padded()
+    assert shortcuts_taken() == (False, False)
 
 
 def test_threads_do_not_change_predictions():
