@@ -104,10 +104,8 @@ def _class_options(given: Namespace, classes: Sequence[pt.Label]) -> dict[str, A
         except ValueError:
             raise ValueError(f"{text!r} is not a number. Write {usage}.") from None
 
-    costs = {
-        (label(true), label(answer)): amount(cost, "--cost TRUE PREDICTED COST")
-        for true, answer, cost in given.cost
-    }
+    usage = "--cost TRUE PREDICTED COST"
+    costs = {(label(true), label(answer)): amount(cost, usage) for true, answer, cost in given.cost}
     common = {"costs": costs or None, "event": given.event and label(given.event)}
     if given.class_weight == ["balanced"]:
         return common | {"class_weight": "balanced"}

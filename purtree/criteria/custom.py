@@ -50,17 +50,10 @@ class CustomTarget:
     order: Callable[[Floats], Floats] | None = field(default=None, kw_only=True, eq=value_key)
 
     def __attrs_post_init__(self) -> None:
-        arguments = {
-            "statistics": 2,
-            "impurity": 1,
-            "answer": 2,
-            "loss": 2,
-            "prepare": 2,
-            "order": 1,
-        }
-        for name, n in arguments.items():
+        for name in "statistics", "impurity", "answer", "loss", "prepare", "order":
             if name in ("statistics", "impurity") or getattr(self, name) is not None:
-                check_part(name, getattr(self, name), n, "those in help(CustomTarget)")
+                n_arguments = 1 if name in ("impurity", "order") else 2
+                check_part(name, getattr(self, name), n_arguments, "those in help(CustomTarget)")
 
 
 def several(criterion: RegressionCriterion, n_columns: int) -> CustomTarget:

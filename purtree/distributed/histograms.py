@@ -221,10 +221,8 @@ class Request:
                     yield placed.take((placed.node >= 0).nonzero()[0])
 
     def _report(self, rows: Rows, visits: Visits) -> PartitionSums:
-        n_nodes, node = len(self.centre), visits.node
-        weights = (
-            None if self.is_whole else visits.shares() * rows.weights_or_ones().take(visits.row)
-        )
+        n_nodes, node, row = len(self.centre), visits.node, visits.row
+        weights = None if self.is_whole else visits.shares() * rows.weights_or_ones().take(row)
         terms = self.summing.terms(rows.target.take(visits.row), weights, node, self.centre)
         group, own, moments = terms.group * np.intp(n_nodes) + node, terms.values, terms.moments
 

@@ -46,8 +46,7 @@ class SearchColumns:
     def splits_between(self, feature: Ints, low: Floats, high: Floats) -> SplitTable:
         """The thresholds between neighbouring values `low` and `high`.
 
-        Where `high` is missing, the split parts the rows that have a value from those that lack
-        one.
+        Where `high` is missing, the split parts the rows with a value from those without one.
         """
         threshold = np.full(len(feature), np.inf)
         rounding = np.where(np.isnan(high), -2, self._rounding.take(feature))

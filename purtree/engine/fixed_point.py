@@ -50,8 +50,7 @@ class OneHotStatistics:
     def running(
         self, entry: Ints, labels: Ints, overall: Ints | None, marks: tuple[Ints, ...] | None
     ) -> Running:
-        """Running sums over these entries. `overall` is their running weight, or None if each
-        weighs 1.
+        """Running sums over these entries. `overall` is their running weight; None if each is 1.
 
         `marks` holds all the positions that will be asked for, if those are known.
         """

@@ -10,8 +10,7 @@ from purtree.support.arrays import Floats, Ints, ranges, sizes_of, starts_of, su
 
 @frozen(eq=False)
 class LevelRuns:
-    """A run of cells for each (feature, node) `pair`: one cell for each level that occurs, in
-    order.
+    """A run for each (feature, node) `pair`, with a cell for each level that occurs, in order.
 
     `sums` is `[statistic, cell]`. `missing` is `[statistic, run]`, for the entries without a level.
     """

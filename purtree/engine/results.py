@@ -75,19 +75,16 @@ class BestSoFar:
         self.price = strictness * scale * batch.adjusted_weight / batch.rows
 
     def among(self, node: Ints, freedom: Callable[[], tuple[Floats, Floats]]) -> "RunBounds":
-        """The view of a block whose runs are in these nodes. `freedom()` bounds their degrees of
-        freedom.
-        """
+        """The view of runs in these nodes. `freedom()` bounds their degrees of freedom."""
         if not self.charges:
             return RunBounds(self, node, *np.zeros((2, len(node))))
         return RunBounds(self, node, *np.sort(np.array(freedom()) * self.price.take(node), axis=0))
 
 
 class RunBounds(NamedTuple):
-    """The best decrease so far, as seen by one block of (feature, node) pairs. The arrays are
-    `[run]`.
+    """The best decrease so far, as seen by one block of (feature, node) pairs.
 
-    A run's exact charge is not known until all its cuts are counted, so a range stands in for it.
+    The arrays are `[run]`. A run's charge is a range, since not all its cuts are counted yet.
     """
 
     best: BestSoFar

@@ -73,8 +73,7 @@ def admissible_cuts(
     weight_before: Ints | None,
     weight_unit: Floats,
 ) -> Bools:
-    """Whether a cut at each position parts two values, and leaves enough rows and weight on each
-    side.
+    """Whether a cut at each position parts two values, and leaves both sides large enough.
 
     `weight_before` is the running weight at each position, in `weight_unit[run]`. None means that
     every entry weighs 1. `least_side` is C4.5's own rule for the least weight.

@@ -89,11 +89,10 @@ def _ways_to_sum(
         return
     n_values = np.maximum.reduceat(statistics.rank, entries.starts[:-1]).astype(np.intp) + 1
     widest = max(features, key=context.columns.n_levels.__getitem__)
-    n_cells = n_values * np.minimum(entries.sizes, context.columns.n_levels[widest])
-    if n_cells.max() > _MOST_VALUE_CELLS:
+    n_levels = context.columns.n_levels[widest]
+    if (n_values * np.minimum(entries.sizes, n_levels)).max() > _MOST_VALUE_CELLS:
         raise DataError(
-            f"Column {context.columns.names[widest]!r} has "
-            f"{context.columns.n_levels[widest]} levels "
+            f"Column {context.columns.names[widest]!r} has {n_levels} levels "
             f"and the target {n_values.max()} distinct values, too many for a quantile: their "
             f"product may be {_MOST_VALUE_CELLS}. Round the target, or merge some levels."
         )

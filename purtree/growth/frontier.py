@@ -98,6 +98,5 @@ class Batch(Protocol):
         """Send the rows of the nodes that split to their children.
 
         The children normally form one frontier. If that would take too much memory, they are cut
-        into parts. The list holds each part's children, and the iterator makes each part's
-        frontier.
+        into parts. The list holds each part's children, and the iterator makes its frontier.
         """

@@ -132,8 +132,7 @@ def growth_by(
 def _reporting(choose: Choose, progress: ProgressRange, max_depth: int | None) -> Choose:
     """`choose`, which also reports progress after each depth.
 
-    The depths that remain are guessed, as the number of halvings that leave the largest node one
-    row.
+    It guesses the depths that remain, as the halvings that would leave the largest node one row.
     """
     done, ahead = 0.0, {0: 1.0}  # the share of the work that lies at each depth and below it
 

@@ -35,9 +35,7 @@ LEAST_SHARE = 1e-25
 
 @frozen(eq=False)
 class Problem:
-    """The training rows after the recipe has weighted, dropped or filled them, and what to
-    optimise.
-    """
+    """The training rows, as the recipe has weighted, dropped or filled them, and the objective."""
 
     recipe: Recipe[Stats]  # with `min_leaf` in rows
     rows: Rows
@@ -201,13 +199,11 @@ def _complete_rows(rows: Rows) -> Rows:
 
 def _with_fills(rows: Rows) -> Rows:
     """The rows under a schema in which a column without a fill has its weighted mean or mode."""
-    columns = tuple(
-        evolve(column, fill=_fill(column, rows.features.column(f), rows.weights_or_ones()))
-        if column.fill is None
-        else column
-        for f, column in enumerate(rows.schema.features)
-    )
-    return evolve(rows, schema=evolve(rows.schema, features=columns))
+    weights, columns = rows.weights_or_ones(), list(rows.schema.features)
+    for f, column in enumerate(columns):
+        if column.fill is None:
+            columns[f] = evolve(column, fill=_fill(column, rows.features.column(f), weights))
+    return evolve(rows, schema=evolve(rows.schema, features=tuple(columns)))
 
 
 def fill_row(schema: Schema) -> Matrix:

@@ -103,9 +103,9 @@ def grower_of(tree: Tree[S], training: Training[S]) -> Grower[S]:
         )
     if tree.meaning.kind == "estimate":
         raise DataError(
-            "A distilled tree's answers are its teacher's, and the training rows cannot give "
-            "them. Use "
-            "edit.collapse or prune.to_leaves, or first make it an ordinary tree with edit.refit."
+            "A distilled tree's answers are its teacher's, and the training rows cannot give them. "
+            "Use edit.collapse or prune.to_leaves, or first make it an ordinary tree with "
+            "edit.refit."
         )
     if difference := difference_between(tree, training._grower):
         raise DataError(

@@ -201,10 +201,8 @@ def class_scores(target: Target[Any], rows: Rows, chances: Floats) -> ClassScore
         return scores
     is_event, is_flagged = truth == event, predicted == event
     ks = curves[ranked.index(event)].ks()
-    caught, spared = (
-        _share(is_flagged, weights * is_event),
-        _share(~is_flagged, weights * ~is_event),
-    )
+    caught = _share(is_flagged, weights * is_event)
+    spared = _share(~is_flagged, weights * ~is_event)
     return evolve(scores, event=classes[event], ks=ks, sensitivity=caught, specificity=spared)
 
 

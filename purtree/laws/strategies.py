@@ -109,9 +109,8 @@ def tables(
     for kind, pool, (first, *rest) in zip(drawn, pools, zip(*cells, strict=True), strict=True):
         values = [pool[0] if first is None else first, *rest]
         levels = [v for v in pool if v is not None]
-        X[f"x{len(X)}"] = (
-            Categorical(values, levels=levels, ordered=True) if kind == "ordinal" else values
-        )
+        is_ordinal, name = kind == "ordinal", f"x{len(X)}"
+        X[name] = Categorical(values, levels=levels, ordered=True) if is_ordinal else values
     return Sample(X, list(y), list(weight) if set(weight) != {1} else None)
 
 

@@ -22,8 +22,7 @@ Surrogates: TypeAlias = Sequence[tuple[Surrogate, ...]]  # for each of some node
 
 @frozen(eq=False, slots=False)
 class SplitTable:
-    """Many splits as arrays. A split is a *question*, and its *outcome* for a row is a child's
-    number.
+    """Many splits as arrays. Each is a *question*, whose *outcome* for a row is a child's number.
 
     A split on a category lists its levels as a run in `level`, given by `starts`. `Presence` is
     stored as the threshold ∞: every value goes to child 0, and the missing route leads to child 1.

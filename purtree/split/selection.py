@@ -107,8 +107,7 @@ def fair_gain(candidates: Candidates, *, strictness: float = 2) -> Candidates:
 def chance_scale(impurity: Floats, in_bits: float) -> Floats:
     """What one degree of freedom gains by chance, times the rows.
 
-    That is the impurity, except that under entropy it stays 1 / (2 ln 2) bits however rare a class
-    is.
+    That is the impurity, but under entropy it stays 1 / (2 ln 2) bits however rare a class is.
     """
     return np.maximum(np.abs(impurity), in_bits and 0.5 / math.log(2) / in_bits)
 

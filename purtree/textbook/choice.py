@@ -44,10 +44,9 @@ def choose(
         best = [trial if is_drawn else None for trial, is_drawn in zip(best, counts, strict=True)]
     offered = as_candidates(examples, best, list(map(len, by_feature)), len(path))
     still_in = ask_for_selection(recipe.select, offered).eligible[:, 0]
-    winner = best[still_in.argmax()] if still_in.any() else None  # the first column wins a tie
-    return winner and winner._replace(
-        gain=float(without_noise(np.array(winner.gain), examples.tolerance))
-    )
+    if not still_in.any() or (winner := best[still_in.argmax()]) is None:  # the first wins a tie
+        return None
+    return winner._replace(gain=float(without_noise(np.array(winner.gain), examples.tolerance)))
 
 
 def best_of(examples: Examples, trials: list[Trial]) -> Trial | None:

@@ -167,8 +167,7 @@ def _tensor(values: ArrayLike) -> TensorProto:
 def lookups(table: NodeTable, column: Column) -> tuple[Ints, dict[int, int]]:
     """The distinct outcomes `[code, lookup]` of a column's splits, and each such node's lookup.
 
-    After the levels' codes come one for a new level and one for missing. To stop is the last
-    outcome.
+    After the levels' codes come one for a new level and one for missing. The last outcome stops.
     """
     values, outcomes = np.append(np.arange(len(column.levels) + 1), np.nan), {}
     code = np.arange(len(values))

@@ -119,9 +119,7 @@ class Terms:
         value, column = self.value(name), self.column(name)
         numbers = [x for x in labels if isinstance(x, float) and abs(x) < 1e38]
         singles = ((x, np.float32(x)) for x in numbers)
-        widened = [
-            float(single) for x, single in singles if float(single) != x == float(str(single))
-        ]
+        widened = [float(near) for x, near in singles if float(near) != x == float(str(near))]
         if not widened or not self.dialect.as_decimals:
             return value
         listed = ", ".join(map(self.number, widened))

@@ -151,9 +151,8 @@ class Query:
         if n_scores + len(self.keep) > dialect.most_columns:
             raise ValueError(
                 f"A fractional tree needs a column for each of its {len(self.tree.classes)} "
-                f"classes, but "
-                f"{dialect.name} allows {dialect.most_columns}. Grow it with missing='learned', "
-                f"or use to_python."
+                f"classes, but {dialect.name} allows {dialect.most_columns}. Grow it with "
+                "missing='learned', or use to_python."
             )
 
 
