@@ -19,7 +19,7 @@ _PAIRS_AT_ONCE, _FAULTS_AT_ONCE = 1 << 14, 1 << 16
 _MISSING, _LEVEL_BITS = 1, 60
 _KNOWN = (1 << (_LEVEL_BITS + 2)) - 2
 # A saved tree works out its answers when it is loaded, so these settle its last digits.
-_ROUNDS, _STEPS, _MANY_PAIRS = 6, 300, 3000
+_ROUNDS, _STEPS, _MANY_PAIRS, _BURSTS, _BURST_STEPS = 6, 300, 3000, 10, 80
 
 
 @frozen(eq=False)
@@ -155,11 +155,8 @@ def check_constraints(
         names = positions_of(schema)
         require(name in names, f"there is no feature {name!r}. {suggestion(name, names)}")
         require(direction in (1, -1), f"{direction!r:.40} is no direction. Give +1 or -1.")
-        require(
-            schema[name].kind != "nominal",
-            f"the levels of {name!r} have no order. Declare it as an ordered "
-            "category, or give numbers.",
-        )
+        remedy = "Declare it as an ordered category, or give numbers."
+        require(schema[name].kind != "nominal", f"the levels of {name!r} have no order. {remedy}")
         require(
             len(schema.target.levels) <= 2,
             f"{schema.target.name!r} has {len(schema.target.levels)} classes, which have no one "
@@ -204,24 +201,36 @@ def _nearly_isotonic(own: Floats, weights: Floats, regions: Regions) -> Floats:
         if pairs.shape[1] == known:
             break
         if pairs.shape[1] >= _MANY_PAIRS:
-            return _pushed_together(own, weights, regions.adjacent(), 2 * _STEPS)
-        values = _pushed_together(own, weights, pairs, _STEPS)
+            return _pushed_in_bursts(own, weights, regions.adjacent())
+        values = _pushed_together(own, weights, pairs, np.zeros(pairs.shape[1]), _STEPS)[0]
     return values
 
 
-def _pushed_together(own: Floats, weights: Floats, pairs: Ints, n_steps: int) -> Floats:
+def _pushed_in_bursts(own: Floats, weights: Floats, pairs: Ints) -> Floats:
+    """Most pairs are never out of order, so each burst of steps takes only those in play."""
+    values, force = own, np.zeros(pairs.shape[1])
+    for _ in range(_BURSTS):
+        live = ((force > 0) | (values[pairs[0]] > values[pairs[1]])).nonzero()[0]
+        start = pairs.take(live, axis=1), force[live]
+        values, force[live] = _pushed_together(own, weights, *start, _BURST_STEPS)
+    return values
+
+
+def _pushed_together(
+    own: Floats, weights: Floats, pairs: Ints, force: Floats, n_steps: int
+) -> tuple[Floats, Floats]:
     """Each pair that is out of order pushes its two nodes' values toward each other.
 
-    The forces are found by accelerated gradient ascent.
+    This gives the values, and the forces that accelerated gradient ascent finds from `force`.
     """
-    (low, high), values = pairs, own
+    (low, high), values, ahead = pairs, own, force
     give = sum_by(pairs.ravel(), None, len(own)) / weights
-    step, force, ahead = 1 / (give[low] + give[high]), np.zeros(len(low)), np.zeros(len(low))
+    step = 1 / (give[low] + give[high])
     for number in range(n_steps):
         values = own + (sum_by(high, ahead, len(own)) - sum_by(low, ahead, len(own))) / weights
         earlier, force = force, np.maximum(ahead + step * (values[low] - values[high]), 0)
         ahead = force + (force - earlier) * (number / (number + 3))
-    return values
+    return values, force
 
 
 class _Pools:
