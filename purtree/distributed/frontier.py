@@ -89,9 +89,8 @@ class RemoteFrontier:
         """One pass gives the totals and, if the nodes are above `max_depth`, the histograms."""
         context, names = self.context, self.context.columns.names
         bins = None if len(self.way) == context.recipe.max_depth else context.bins
-        request = Request(
-            self.way, self.place, self.centre, context.summing, bins, context.is_whole
-        )
+        summing, is_whole = context.summing, context.is_whole
+        request = Request(self.way, self.place, self.centre, summing, bins, is_whole)
         on_the_way = {names[f] for routes in self.way for f in routes.splits.feature.tolist()}
         needed = names if bins else tuple(sorted(on_the_way))
         report = context.reading.reduce(context.frame, request, PartitionSums.merged, needed)
@@ -205,7 +204,6 @@ class RemoteBatch:
 
     def _values(self, feature: int, code: Ints) -> Floats:
         """A value that stands for each bin: its upper edge, or its level."""
-        edges = self.frontier.context.bins.edges.get(feature)
-        return (
-            code.astype(np.float64) if edges is None else np.append(edges, [np.inf, np.nan])[code]
-        )
+        if (edges := self.frontier.context.bins.edges.get(feature)) is None:
+            return code.astype(np.float64)
+        return np.append(edges, [np.inf, np.nan])[code]

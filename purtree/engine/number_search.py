@@ -99,12 +99,11 @@ def search_numbers(
     end of each run, where they go right and the last cut parts them from all the rest. A second
     scan has them at the front. Under the other policies, they are left out of the search.
     """
+    objective = batch.objective
     tolerance = np.maximum(batch.tolerance, rules.tolerance) * batch.adjusted_weight
 
     def scan(runs: SortedRuns) -> BestCuts:
-        return best_cuts(
-            statistics, runs, batch.objective, tolerance, rules.least_side, best_so_far
-        )
+        return best_cuts(statistics, runs, objective, tolerance, rules.least_side, best_so_far)
 
     def result(
         best: BestCuts, n_cuts: Callable[[], Ints], missing_to: Ints | int
@@ -123,7 +122,7 @@ def search_numbers(
         return BestSplits(pair, gain, make_splits, missing_to, branch_stats)
 
     n_missing = runs.n_missing()
-    if not (batch.objective.places_missing and n_missing.any()):
+    if not (objective.places_missing and n_missing.any()):
         best = scan(runs.known(n_missing))
         return [result(best, best.n_cuts, -1)]
 
@@ -283,9 +282,8 @@ def _score_quantiles(
     whole = quantiles.whole()
     cuts: Ints = admissible.nonzero()[0]
     if run_bounds is not None and bounds.are_worthwhile(starts):
-        cuts = bounds.contenders(
-            quantiles.sides, whole, starts, admissible, unit, run_bounds, tolerance
-        )
+        bounded = quantiles.sides, whole
+        cuts = bounds.contenders(*bounded, starts, admissible, unit, run_bounds, tolerance)
         cuts = cuts.compress(admissible.take(cuts))
     cut_starts = cuts.searchsorted(starts)
     return _Scores(cuts, cut_starts, whole, quantiles.sides(cuts, cut_starts).sum(axis=0), unit)

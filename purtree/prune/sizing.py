@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Literal, TypeAlias, final, get_args
 
 import numpy as np
@@ -63,15 +64,11 @@ class Steps:
         vanishes = np.where(forest.parent < 0, n_steps, becomes_leaf[forest.parent])
         ever_leaf = (becomes_leaf < vanishes).nonzero()[0]
         first, last = becomes_leaf.take(ever_leaf), vanishes.take(ever_leaf)
+        start, at = np.zeros_like(becomes_leaf), partial(sum_by, n_groups=n_steps + 1)
         with np.errstate(invalid="ignore"):
             changes = [
-                sum_by(first, as_leaf, n_steps + 1)
-                - sum_by(last, as_leaf, n_steps + 1)
-                + sum_by(becomes_leaf * 0, ending, n_steps + 1)
-                - sum_by(becomes_leaf, ending, n_steps + 1)
-                for as_leaf, ending in zip(
-                    losses.as_leaf.take(ever_leaf, axis=1), losses.ending, strict=True
-                )
+                at(first, leaf) - at(last, leaf) + at(start, ending) - at(becomes_leaf, ending)
+                for leaf, ending in zip(losses.as_leaf[:, ever_leaf], losses.ending, strict=True)
             ]
             return np.maximum(np.cumsum(changes, axis=1)[:, :-1], 0)
 

@@ -1,9 +1,9 @@
 """Which nodes a picture shows, the words beside them, and where each goes."""
 
-from collections import Counter
 from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
 from attrs import frozen
 
 from purtree.export.svg.canvas import LINE, text_width, wrapped
@@ -42,13 +42,10 @@ class Caption:
 def fitting_depth(tree: Tree[Stats]) -> int:
     """The greatest depth at which the picture stays readable."""
     table = node_table(tree)
-    at_depth = Counter(table.depth.tolist())
-    leaves_at = Counter(table.depth[table.is_leaf].tolist())
+    at_depth = np.bincount(table.depth, minlength=_DEEPEST + 1)
+    leaves_down_to = np.bincount(table.depth, table.is_leaf, _DEEPEST + 1).cumsum()
     depth = int(at_depth[1] <= _MOST_FIRST_BRANCHES)
-    while (
-        0 < depth < _DEEPEST
-        and at_depth[depth + 1] + sum(leaves_at[d] for d in range(depth + 1)) <= _MOST_ENDS
-    ):
+    while 0 < depth < _DEEPEST and at_depth[depth + 1] + leaves_down_to[depth] <= _MOST_ENDS:
         depth += 1
     return depth
 
