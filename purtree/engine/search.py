@@ -61,8 +61,9 @@ def search(
         for summed, nodes in _ways_to_sum(context, entries, statistics, features)
         for block in categorical_blocks(context, entries, summed.n_statistics, features, nodes)
     ]
-    width = 1 if isinstance(statistics, OneHotStatistics) else 2  # numbers take more room to score
-    numeric = numeric_blocks(context, entries, statistics.n_statistics, width)
+    # Scoring every cut takes twice the room of scoring the few that the bounds leave.
+    is_bounded = isinstance(statistics, OneHotStatistics) or statistics.rank is not None
+    numeric = numeric_blocks(context, entries, statistics.n_statistics, 1 if is_bounded else 2)
     # Numbers go first, since a good cut can rule out whole categorical columns.
     searches = [partial(numbers, block) for block in numeric] + searches
     return [part for found in context.workers_for(entries).call(searches) for part in found]

@@ -6,7 +6,7 @@ to score the trees of cross-validation's folds.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,7 @@ def _subtrees(layer: Layer, nodes: Ints, problem: Problem) -> Recursion[list[Nod
         wanted = places[part_of == part] - first
         made.append(iter((yield _subtrees(layer.below.pop(0), wanted, problem))))
     below = map(next, map(made.__getitem__, part_of.tolist()))
-    families = [tuple(islice(below, size)) for size in sizes.tolist()]
+    families = list(map(tuple, map(islice, repeat(below), sizes.tolist())))
 
     stats, impurity, held = _node_fields(totals, nodes[is_branch], target)
     splits, routes = branches.splits.take(own).to_splits(problem.rows.schema), children.routes(own)
