@@ -125,7 +125,7 @@ def numeric_blocks(
     for column, (cuts, rank) in enumerate(zip(context.index.cuts, context.index.rank, strict=True)):
         rules = rank is None, cuts.least_side, cuts.tolerance, directions[column]
         alike.setdefault(rules, []).append(column)
-    # A node takes room for its statistics as well as for its entries.
+    # A node takes room for its statistics, and `width` cells for each of its entries.
     sizes = width * entries.sizes + n_statistics // 4
     return [b for columns in alike.values() for b in _blocks(columns, sizes, _CELLS_AT_ONCE)]
 
