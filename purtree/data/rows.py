@@ -66,9 +66,10 @@ class Rows:
     def absent_values(self) -> FeatureValues:
         """Each level that no row has, and None for each feature that no row lacks."""
         absent: list[tuple[str, Label | None]] = []
+        is_complete = not np.isnan(self.features.cells).any()  # faster than column by column
         for f, column in enumerate(self.schema.features):
             values = self.features.column(f)
-            if not np.isnan(values).any():
+            if is_complete or not np.isnan(values).any():
                 absent.append((column.name, None))
             if column.levels:
                 codes = values[values < len(column.levels)].astype(np.intp)
