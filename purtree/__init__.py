@@ -28,9 +28,10 @@ from purtree.recipes import c45, cart, cart_regression, classifier, id3, regress
 from purtree.saving.loading import load, loads
 from purtree.saving.validity import validate
 from purtree.saving.writing import dumps, save
+from purtree.support.composition import compose_left, pipe
 from purtree.support.layout import ResultTable
 from purtree.tree.meaning import Meaning
-from purtree.tree.node import Branch, Leaf, Node
+from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.schema import Column, Label, Schema
 from purtree.tree.splits import Groups, MissingRoute, Presence, Split, Surrogate, Threshold
 from purtree.tree.stats import ClassStats, RegressionStats, Stats, TableStats
@@ -72,10 +73,12 @@ __all__ = [
     "Training",
     "Tree",
     "apply",
+    "as_leaf",
     "c45",
     "cart",
     "cart_regression",
     "classifier",
+    "compose_left",
     "contributions",
     "criteria",
     "datasets",
@@ -94,6 +97,7 @@ __all__ = [
     "load",
     "loads",
     "nodes",
+    "pipe",
     "predict",
     "predict_one",
     "predict_proba",

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from attrs import evolve
-from toolz import pipe
 
 from purtree.data.errors import warn
 from purtree.data.rows import Declared
@@ -20,6 +19,7 @@ from purtree.growth.validation import Validation
 from purtree.prune.budget import to_leaves
 from purtree.prune.folds import grown_and_pruned
 from purtree.prune.sizing import plan_of
+from purtree.support.composition import pipe
 from purtree.support.progress import Progress
 from purtree.support.trampoline import run
 from purtree.traits import Trait, has, steps_of

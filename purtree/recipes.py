@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Protocol, TypedDict, TypeVar, Unpack
 
 from attrs import fields
-from toolz import compose_left, curry
+from toolz import curry
 
 from purtree import criteria, prune, split
 from purtree.criteria.names import NumberCriterion
@@ -15,6 +15,7 @@ from purtree.prune.folds import PRICE, RECOMMENDED
 from purtree.support.arrays import Floats
 from purtree.support.by_value import snapshot
 from purtree.support.checks import check_amount, suggestion
+from purtree.support.composition import compose_left
 from purtree.traits import Trait, any_step, has
 from purtree.tree.schema import Label
 from purtree.tree.splits import MissingPolicy

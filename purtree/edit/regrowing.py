@@ -6,7 +6,6 @@ from typing import cast
 
 import numpy as np
 from attrs import evolve
-from toolz import compose_left
 
 from purtree.edit.places import NodePlace, replaced
 from purtree.edit.user_split import Site, check_feature
@@ -19,6 +18,7 @@ from purtree.growth.training import Training
 from purtree.inspection.worked_example import Gain, tables_of
 from purtree.split.selection import Candidates
 from purtree.support.checks import check_count
+from purtree.support.composition import compose_left
 from purtree.support.trampoline import run
 from purtree.tree.node import Node
 from purtree.tree.splits import Split

@@ -87,6 +87,7 @@ def preorder(root: Node[S]) -> Iterator[Node[S]]:
 
 
 def as_leaf(node: Node[S]) -> Leaf[S]:
+    """The node as a leaf. It keeps all that it needs to answer, such as a median."""
     return node if isinstance(node, Leaf) else Leaf(node.stats, node.impurity, node.answer)
 
 

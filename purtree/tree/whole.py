@@ -146,7 +146,7 @@ def transform(tree: Tree[S], f: Callable[[Node[S]], Node[S]]) -> Tree[S]:
 
     >>> import purtree as pt
     >>> def unless_small(node):
-    ...     return pt.Leaf(node.stats, node.impurity) if node.stats.weight < 10 else node
+    ...     return pt.as_leaf(node) if node.stats.weight < 10 else node
     >>> transform(pt.grow(pt.datasets.weather(), "play", pt.id3()), unless_small).n_leaves
     3
     """
