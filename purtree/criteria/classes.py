@@ -5,9 +5,9 @@ For an impurity, classes lie on axis 0, and any further axes are a batch. A loss
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import ParamSpec, Protocol, TypeAlias, TypeVar
+from typing import ParamSpec, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,40 +50,65 @@ def concave(impurity: Callable[P, R]) -> Callable[P, R]:
     return declares(Trait.CONCAVE)(marked)
 
 
+@overload
+def entropy(p: Sequence[float], base: float = 2) -> np.float64: ...  # type: ignore[overload-overlap]
+@overload
+def entropy(p: ArrayLike, base: float = 2) -> Impurities: ...
 @declares(Trait.CONCAVE | Trait.TRUSTED | Trait.ENTROPY)
-def entropy(p: ArrayLike, base: float = 2) -> Impurities:
+def entropy(p: ArrayLike, base: float = 2) -> Impurities | np.float64:
     """The information to expect from a row's class: −Σ p log p, with 0 log 0 = 0 (Shannon).
 
     >>> float(entropy([0.5, 0.25, 0.25, 0]))
     1.5
     """
-    shares = np.asarray(p, dtype=np.float64)
+    shares = _as_shares(p)
     terms = np.log2(np.maximum(shares, _SMALLEST))
     terms *= shares
     impurity: Impurities = 0 - terms.sum(axis=0) / bits_per_unit(base)
     return impurity
 
 
+@overload
+def gini(p: Sequence[float]) -> np.float64: ...  # type: ignore[overload-overlap]
+@overload
+def gini(p: ArrayLike) -> Impurities: ...
 @declares(Trait.CONCAVE | Trait.TRUSTED | Trait.GINI)
-def gini(p: ArrayLike) -> Impurities:
+def gini(p: ArrayLike) -> Impurities | np.float64:
     """The chance that two rows drawn at random differ in class: 1 − Σ p².
 
     >>> float(gini([0.5, 0.5]))
     0.5
     """
-    impurity: Impurities = 1 - np.square(p, dtype=np.float64).sum(axis=0)
+    impurity: Impurities = 1 - np.square(_as_shares(p)).sum(axis=0)
     return impurity
 
 
+@overload
+def misclassification(p: Sequence[float]) -> np.float64: ...  # type: ignore[overload-overlap]
+@overload
+def misclassification(p: ArrayLike) -> Impurities: ...
 @declares(Trait.CONCAVE | Trait.TRUSTED)
-def misclassification(p: ArrayLike) -> Impurities:
+def misclassification(p: ArrayLike) -> Impurities | np.float64:
     """The share of rows outside the largest class: 1 − max p.
 
     >>> float(misclassification([0.25, 0.75]))
     0.25
     """
-    impurity: Impurities = 1 - np.asarray(p, dtype=np.float64).max(axis=0)
+    impurity: Impurities = 1 - _as_shares(p).max(axis=0)
     return impurity
+
+
+def _as_shares(p: ArrayLike) -> Shares:
+    """Shares may be rounded, and a batch may hold an empty branch, whose shares are 0 or NaN."""
+    shares = np.asarray(p, dtype=np.float64)
+    total = shares.sum(axis=0)
+    is_short = shares.ndim < 2 and (0 < total < 0.95 or shares.min(initial=0) < -1e-9)
+    if is_short or (total > 1.05).any():
+        raise ValueError(
+            f"p={p!r:.60} is no list of class shares, which are 0 or more and add up to 1. "
+            "Give every class's count divided by the total."
+        )
+    return shares
 
 
 def bits_per_unit(base: float) -> float:

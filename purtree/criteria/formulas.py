@@ -1,5 +1,7 @@
 """The textbook's formulas, on a probability or on a table `counts[class, branch]`."""
 
+from typing import overload
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,7 +9,11 @@ from purtree.criteria.classes import ClassCriterion, bits_per_unit, entropy
 from purtree.support.arrays import Floats, quotient
 
 
-def information(p: ArrayLike, base: float = 2) -> Floats:
+@overload
+def information(p: float, base: float = 2) -> np.float64: ...
+@overload
+def information(p: ArrayLike, base: float = 2) -> Floats: ...
+def information(p: ArrayLike, base: float = 2) -> Floats | np.float64:
     """The surprise of an event of probability p: I(p) = −log p.
 
     >>> float(information(0.125))

@@ -66,3 +66,13 @@ def test_statistics_of_the_wrong_shape_are_refused():
     own = criteria.RegressionCriterion(lambda y, centre: y, lambda means: means[0])
     with refused(ValueError, r"<lambda>, gave the shape \(2,\).*\[statistic, row\]"):
         pt.grow({"x": [1, 2]}, [1, 2], pt.cart_regression(criterion=own))
+
+
+@pytest.mark.parametrize("impurity", [criteria.entropy, criteria.gini, criteria.misclassification])
+def test_counts_are_not_taken_for_shares(impurity):
+    for wrong in [8, 9], [1, 1], [0.3], [1.5, -0.5], [[8, 1], [9, 0]], 0.5:
+        with pytest.raises(ValueError, match="shares"):
+            impurity(wrong)
+    assert impurity([0.33, 0.33, 0.33]) == pytest.approx(impurity([1 / 3] * 3), abs=0.01)
+    assert impurity([[0.5, 0, np.nan], [0.5, 0, np.nan]])[0] == impurity([0.5, 0.5])
+    assert isinstance(impurity([0.5, 0.5]), float)
