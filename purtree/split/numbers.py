@@ -8,11 +8,9 @@ import numpy as np
 from attrs import field, frozen
 from numpy.typing import ArrayLike
 
-from purtree.support.arrays import TIE, Floats, sum_by
+from purtree.support.arrays import LARGEST, TIE, Floats, halfway, sum_by
 from purtree.support.checks import check_count
 from purtree.traits import Trait, declares
-
-_LARGEST = np.finfo(np.float64).max
 
 
 @final
@@ -49,7 +47,7 @@ def _tidied(thresholds: ArrayLike | None) -> Floats | None:
     if np.isnan(numbers).any():
         raise ValueError("A splitter gave the threshold nan. Give numbers only.")
     # The lowest float parts −∞ from the rest just as well, unless it is a value itself.
-    return np.unique(numbers.clip(-np.inf if -_LARGEST in numbers else -_LARGEST, _LARGEST))
+    return np.unique(numbers.clip(-np.inf if -LARGEST in numbers else -LARGEST, LARGEST))
 
 
 @final
@@ -126,21 +124,6 @@ def ask_for_cuts(splitter: NumberSplitter, column: ValueTable) -> Cuts:
     if not isinstance(cuts, Cuts):
         raise ValueError(f"split_numeric gave {cuts!r:.80}. Return split.Cuts(thresholds).")
     return cuts
-
-
-def halfway(low: Floats, high: Floats) -> Floats:
-    """A finite t with low <= t < high: the midpoint, to 15 digits where that keeps the order.
-
-    >>> halfway(np.array([0.36, 1.0, -np.inf]), np.array([0.403, np.inf, np.inf])).tolist()
-    [0.3815, 1.0, 0.0]
-    """
-    with np.errstate(invalid="ignore"):
-        middle = low / 2 + high / 2
-    if not np.isfinite(middle).all():
-        middle = np.nan_to_num(middle, nan=0.0, posinf=np.inf, neginf=-_LARGEST)
-    short = np.array([float(f"{number:.15g}") for number in middle.tolist()])
-    middle = np.where((low <= middle) & (middle < high), middle, low)
-    return np.where((low <= short) & (short < high) & np.isfinite(short), short, middle) + 0.0
 
 
 def thresholds_between(low: Floats, high: Floats, permitted: Floats | None, step: int) -> Floats:

@@ -14,6 +14,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 # Two figures tie when they differ by less than this share of their scale.
 TIE = 1e-10
+LARGEST = np.finfo(np.float64).max
 Keys: TypeAlias = NDArray[np.uint64]
 
 
@@ -110,6 +111,21 @@ def first_least_in_runs(costs: Floats, firsts: Ints, tolerance: Floats) -> Ints:
 def quotient(numerator: Floats, denominator: Floats) -> Floats:
     """numerator / denominator, and zero where the denominator is."""
     return numerator / np.where(denominator == 0, np.inf, denominator)
+
+
+def halfway(low: Floats, high: Floats) -> Floats:
+    """A finite t with low <= t < high: the midpoint, to 15 digits where that keeps the order.
+
+    >>> halfway(np.array([0.36, 1.0, -np.inf]), np.array([0.403, np.inf, np.inf])).tolist()
+    [0.3815, 1.0, 0.0]
+    """
+    with np.errstate(invalid="ignore"):
+        middle = low / 2 + high / 2
+    if not np.isfinite(middle).all():
+        middle = np.nan_to_num(middle, nan=0.0, posinf=np.inf, neginf=-LARGEST)
+    short = np.array([float(f"{number:.15g}") for number in middle.tolist()])
+    middle = np.where((low <= middle) & (middle < high), middle, low)
+    return np.where((low <= short) & (short < high) & np.isfinite(short), short, middle) + 0.0
 
 
 def inverse_of(permutation: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """Recursion without a depth limit."""
 
 from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
 R = TypeVar("R")
@@ -26,6 +27,17 @@ def run(call: Recursion[R]) -> R:
             stack.pop()
             returned.append(finished.value)
     return returned[0]
+
+
+@contextmanager
+def within_pythons_depth() -> Iterator[None]:
+    """For a plain recursion, which Python stops after some hundreds of calls."""
+    try:
+        yield
+    except RecursionError:
+        raise ValueError(
+            "This tree is too deep for a plain recursion. Use purtree.grow, which has no limit."
+        ) from None
 
 
 def drained(calls: list[Callable[[], R]]) -> Iterator[R]:

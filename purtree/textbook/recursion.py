@@ -1,14 +1,14 @@
-"""ID3, C4.5 and CART are this one recursion. They differ only in the recipe's parts."""
+"""The general grower: the recursion of `growing.py`, for any recipe and any table."""
 
 from functools import partial
-
-from toolz import pipe
 
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.growth.preparation import read_problem
 from purtree.growth.recipe import Recipe, check_recipe_type, least_gain
 from purtree.support.arrays import TIE
+from purtree.support.composition import pipe
+from purtree.support.trampoline import within_pythons_depth
 from purtree.textbook.choice import candidates_on, choose, fall_in_impurity
 from purtree.textbook.examples import Examples, divide_examples, route_for_missing
 from purtree.tree.node import Branch, Leaf, Node
@@ -72,10 +72,6 @@ def grow(
             "'fractional', 'learned', 'impute' and 'drop'."
         )
     problem = read_problem(X, y, recipe, weights, categorical)
-    try:
+    with within_pythons_depth():
         root = grow_node(Examples.of(problem, recipe.split_numeric), problem.recipe)
-    except RecursionError:
-        raise ValueError(
-            "This tree is too deep for a plain recursion. Set max_depth, or use purtree.grow."
-        ) from None
     return problem.tree(root)
