@@ -1,5 +1,7 @@
 """Plots, with matplotlib (the extra `plot`). Each draws on the given axes, or on new ones."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -137,7 +139,7 @@ def calibration(
 
     Each point is a leaf, or of over 20 leaves, some with like predictions.
     """
-    rows, table = labelled_rows(tree, X, y, weights), node_table(tree)
+    rows = labelled_rows(table := node_table(tree), X, y, weights)
     if table.target.reads_table or (len(tree.classes) > 2 and tree.event is None):
         raise ValueError(
             "calibration needs a target of one number, or an event. For classes, fit with event=."
@@ -163,7 +165,7 @@ def calibration(
 def _curves(
     tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None
 ) -> list[tuple[str, Curve]]:
-    rows, table = labelled_rows(tree, X, y, weights), node_table(tree)
+    rows = labelled_rows(table := node_table(tree), X, y, weights)
     if not tree.classes:
         raise ValueError("This plot needs a tree of classes. For a number, use plot.calibration.")
     chances = answers_for(table, rows.features)

@@ -1,5 +1,7 @@
 """A kind of target that a user defines, and the built-in one for several numeric outputs."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from typing import final
@@ -23,8 +25,8 @@ class CustomTarget:
     - `impurity(means)` maps the statistics' weighted means `[statistic, ...]` to `[...]`.
     - `answer(means, weight)` gives each node's answer, `[node]` or `[output, node]`, which the tree
       keeps and calls `name`. By default a node answers the means of the columns.
-    - `loss(y, answers)` maps `[column, row]` and `[output, row]` to `[row]`, for cross-validation.
-      By default it is the squared error.
+    - `loss(y, answers)` maps `[column, row]` and `[output, row]` to `[row]`, for cross-validation
+      and `evaluate`. Lower is better, and it may be negative. By default it is the squared error.
     - `prepare(y, weights)` checks or transforms `y` once, before growth.
     - `order(means)` gives the key that sorts a column's levels: by default, the first statistic.
 
@@ -60,6 +62,11 @@ def several(criterion: RegressionCriterion, n_columns: int) -> CustomTarget:
     """A criterion averaged over several columns."""
     if has(criterion.statistics, Trait.VARIANCE) and has(criterion.impurity, Trait.VARIANCE):
         return CustomTarget(_joint_deviations, _joint_variance)
+    return column_by_column(criterion, n_columns)
+
+
+def column_by_column(criterion: RegressionCriterion, n_columns: int) -> CustomTarget:
+    """As `several`, always with all the statistics of the first column, then the second's."""
 
     def statistics(y: Floats, centre: Floats) -> Floats:
         return np.vstack(list(map(criterion.statistics, y, centre)))

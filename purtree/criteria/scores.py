@@ -8,6 +8,7 @@ from attrs import field, frozen
 from numpy.typing import ArrayLike
 
 from purtree.criteria.classes import ClassCriterion, gini
+from purtree.criteria.custom import CustomTarget
 from purtree.criteria.regression import RegressionCriterion, squared_error
 from purtree.support.arrays import Floats, quotient
 from purtree.support.by_value import value_key
@@ -23,8 +24,11 @@ class SplitScore:
 
     For classes the sums are each branch's class weights. For regression they are its weight, then
     the sums of the `impurity`'s statistics: by default of y − ȳ and (y − ȳ)², about the node's
-    mean. Selection rules and `min_gain` take the score as the gain. `impurity` describes the
-    nodes, for pruning and for `Branch.gain`.
+    mean, for each column of the target in turn. Selection rules and `min_gain` take the score as
+    the gain. `impurity` describes the nodes, for pruning and for `Branch.gain`. It may be a
+    `CustomTarget`, which then gives the statistics, the answers and the loss too.
+
+    A score that reads only two branches is refused as soon as a splitter offers it more.
 
     >>> import purtree as pt
     >>> def balance(counts):
@@ -35,7 +39,9 @@ class SplitScore:
     """
 
     score: Score = field(eq=value_key)
-    impurity: ClassCriterion | RegressionCriterion = field(default=gini, kw_only=True, eq=value_key)
+    impurity: ClassCriterion | RegressionCriterion | CustomTarget = field(
+        default=gini, kw_only=True, eq=value_key
+    )
 
     def __attrs_post_init__(self) -> None:
         check_part("score", self.score, 1, "lambda counts: counts.sum(axis=0).min(axis=0)")
@@ -86,6 +92,12 @@ It does not depend on how rare the class is."""
 
 chi_square = SplitScore(_chi_square)
 """Pearson's Σ (observed − expected)² / expected, as in CHAID (Kass, 1980)."""
+
+
+def custom_target_of(criterion: object) -> CustomTarget | None:
+    """The criterion itself, or the `impurity` of a split score, if that is a `CustomTarget`."""
+    of_nodes = node_criterion(criterion, "regression")
+    return of_nodes if isinstance(of_nodes, CustomTarget) else None
 
 
 def node_criterion(criterion: object, task: str) -> object:

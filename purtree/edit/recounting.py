@@ -4,6 +4,8 @@ A branch that is left without rows is removed, with a `DataWarning`. A question 
 one branch gives way to that branch.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from itertools import chain, product
 from typing import cast
@@ -92,7 +94,7 @@ def refit(
     read = set(table.tested)
     if origin.missing == "drop":  # a gap in any feature leaves a row out
         read |= positions_of(tree.schema).keys() & read_table(X).readers
-    rows = labelled_rows(tree, X, y, weights, tuple(sorted(read)))
+    rows = labelled_rows(table, X, y, weights, tuple(sorted(read)))
     if new := rows.schema.target.levels[len(tree.classes) :]:
         raise DataError(
             f"The tree has no class {new[0]!r}. Leave those rows out, or fit a new tree."

@@ -104,7 +104,7 @@ class Grower(Generic[S_co]):
         tree: Tree[S_co] = self.problem.tree(root)
         if self.validation is None:
             return tree
-        return pre_pruned(tree, validation_losses(tree, self.validation))
+        return pre_pruned(tree, validation_losses(tree, self.validation, self.recipe.criterion))
 
     def on_threads(self, threads: int) -> "Grower[S_co]":
         return evolve(self, context=evolve(self.context, workers=Workers(threads)))

@@ -6,7 +6,9 @@ from typing import Any, cast
 import numpy as np
 from attrs import evolve, frozen
 
+from purtree.criteria.custom import column_by_column
 from purtree.criteria.names import name_of
+from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import SplitScore, node_criterion
 from purtree.data.errors import DataError, warn
 from purtree.data.features import Matrix, encode_value
@@ -19,6 +21,7 @@ from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, sum_
 from purtree.support.checks import suggestion
 from purtree.targets import kind_for
 from purtree.targets.classes import ClassMeasure
+from purtree.targets.measure import Measure
 from purtree.targets.numbers import NumberMeasure
 from purtree.targets.scored import ScoreMeasure
 from purtree.targets.target import Target
@@ -75,16 +78,19 @@ def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:
     searched = _filled(rows) if recipe.missing == "impute" else rows.features
     recipe, measure = in_rows(recipe, len(rows)), target.measure(rows.target, rows.weights)
     if isinstance(recipe.criterion, SplitScore):
-        if target.reads_table:
-            raise ValueError(
-                "A SplitScore takes a target of one column. Use a criteria.CustomTarget."
-            )
-        of_nodes = cast("ClassMeasure | NumberMeasure", measure)
-        measure = ScoreMeasure(of_nodes, recipe.criterion.score)
+        measure = _scored(recipe.criterion, measure, rows)
     limits = int(recipe.min_leaf), recipe.min_leaf_weight
     objective = Objective(measure, *limits, places_missing=recipe.missing == "learned")
     directions = _directions(recipe, rows.schema, target)
     return Problem(recipe, rows, searched, target, objective, directions)
+
+
+def _scored(criterion: SplitScore, of_nodes: Measure, rows: Rows) -> ScoreMeasure:
+    each, n_columns = node_criterion(criterion, "regression"), len(rows.target_names)
+    if n_columns > 1 and isinstance(each, RegressionCriterion):
+        of_nodes = NumberMeasure(column_by_column(each, n_columns))
+    measure = ScoreMeasure(cast("ClassMeasure | NumberMeasure", of_nodes), criterion.score)
+    return evolve(measure, root=measure.totals(rows.target, rows.weights, np.array([0, len(rows)])))
 
 
 def in_rows(recipe: Recipe[S], n_rows: int) -> Recipe[S]:

@@ -2,9 +2,10 @@
 
 from typing import TypeAlias
 
+from purtree.criteria.names import Criterion
 from purtree.data.tables import Table, Values
 from purtree.growth.preparation import reweighted
-from purtree.prediction.losses import Losses, node_losses, rows_for
+from purtree.prediction.losses import Losses, node_losses, rows_for, scored_by
 from purtree.prediction.table import cut, node_table
 from purtree.support.arrays import TIE
 from purtree.tree.stats import S, Stats
@@ -18,9 +19,13 @@ def check_validation(validation: object) -> None:
         raise ValueError("validation= must be a tuple (X, y) or (X, y, weights).")
 
 
-def validation_losses(tree: Tree[Stats], validation: Validation) -> Losses:
-    table, weights = node_table(tree), validation[2] if len(validation) == 3 else None
-    rows = rows_for(tree, validation[0], validation[1], weights)
+def validation_losses(
+    tree: Tree[Stats], validation: Validation, criterion: Criterion | None = None
+) -> Losses:
+    """`criterion` is the tree's own, which only a tree of a `CustomTarget` needs."""
+    table = scored_by(tree, criterion if tree.meaning.kind == "custom" else None)
+    weights = validation[2] if len(validation) == 3 else None
+    rows = rows_for(table, validation[0], validation[1], weights)
     return node_losses(table, reweighted(rows, table.target))
 
 
@@ -28,4 +33,4 @@ def pre_pruned(tree: Tree[S], losses: Losses) -> Tree[S]:
     """Validation never sways which split is best, so cutting afterwards gives the same tree."""
     as_leaf = losses.as_leaf[0]
     if_split = losses.ending[0] + node_table(tree).child_sums(as_leaf)
-    return cut(tree, if_split >= as_leaf * (1 - TIE))
+    return cut(tree, if_split >= as_leaf - TIE * abs(as_leaf))

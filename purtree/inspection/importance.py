@@ -1,12 +1,15 @@
 """Which features a tree leans on, and where rows land in it."""
 
+from __future__ import annotations
+
 import numpy as np
 
+from purtree.criteria.names import Criterion
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
 from purtree.prediction.batch import answers_for, features_for, undivided_endings
-from purtree.prediction.losses import require_X_and_y, rows_for
-from purtree.prediction.table import node_table
+from purtree.prediction.losses import require_X_and_y, rows_for, scored_by
+from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Ints, shares_of
 from purtree.support.checks import check_count
 from purtree.tree.node import Branch
@@ -23,6 +26,7 @@ def importance(
     weights: str | Values | None = None,
     repeats: int = 5,
     seed: int = 0,
+    criterion: Criterion | None = None,
 ) -> dict[str, float]:
     """Each feature's share of the fall in impurity, or given rows, what shuffling it costs there.
 
@@ -31,7 +35,7 @@ def importance(
 
     With held-out rows, it is the rise in `evaluate`'s `brier` or `deviance` when the feature's
     values are shuffled among them, averaged over `repeats`. A useless feature may then fall below
-    0.
+    0. A tree of a `CustomTarget` needs that as `criterion`, for its loss.
 
     >>> import purtree as pt
     >>> importance(pt.grow({"x": [1, 2], "same": [7, 7]}, ["a", "b"], pt.cart()))
@@ -41,8 +45,9 @@ def importance(
         return _by_gain(tree)
     check_count("repeats", repeats, 1)
     check_count("seed", seed, 0)
-    rows = rows_for(tree, *require_X_and_y(X, y), weights)
-    return _by_shuffling(tree, rows, repeats, np.random.default_rng(seed))
+    table = scored_by(tree, criterion)
+    rows = rows_for(table, *require_X_and_y(X, y), weights)
+    return _by_shuffling(table, rows, repeats, np.random.default_rng(seed))
 
 
 def _by_gain(tree: Tree[Stats]) -> dict[str, float]:
@@ -59,18 +64,18 @@ def _by_gain(tree: Tree[Stats]) -> dict[str, float]:
 
 
 def _by_shuffling(
-    tree: Tree[Stats], rows: Rows, repeats: int, draws: np.random.Generator
+    table: NodeTable, rows: Rows, repeats: int, draws: np.random.Generator
 ) -> dict[str, float]:
-    table, features = node_table(tree), rows.copy().features
+    features, has_two_classes = rows.copy().features, len(table.schema.target.levels) == 2
     row_loss, shares = table.target.answer_losses()["deviance"], shares_of(rows.weights_or_ones())
 
     def loss() -> float:
         total = float(row_loss(rows.target, answers_for(table, features)) @ shares)
-        return total / 2 if len(tree.classes) == 2 else total  # of two classes, only the event's
+        return total / 2 if has_two_classes else total  # of two classes, only the event's
 
-    rises, usual = dict.fromkeys(positions_of(tree.schema), 0.0), loss()
+    rises, usual = dict.fromkeys(positions_of(table.schema), 0.0), loss()
     for name in table.tested:
-        values = features.column(positions_of(tree.schema)[name])
+        values = features.column(positions_of(table.schema)[name])
         kept = values.copy()
         for _ in range(repeats):
             draws.shuffle(values)

@@ -1,5 +1,7 @@
 """How well a tree does on labelled rows."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, final, overload
@@ -8,11 +10,12 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from purtree.criteria.classes import brier, log_loss
+from purtree.criteria.names import Criterion
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
 from purtree.prediction.batch import answers_for, undivided_endings
-from purtree.prediction.losses import labelled_rows
-from purtree.prediction.table import NodeTable, node_table
+from purtree.prediction.losses import labelled_rows, scored_by
+from purtree.prediction.table import NodeTable
 from purtree.support import layout
 from purtree.support.arrays import Bools, Floats, Ints, quotient, shares_of, sum_by
 from purtree.targets.target import Target
@@ -90,7 +93,7 @@ class RegressionScores:
 
     `mae` is the mean absolute error. `deviance` is the mean loss that the tree was grown by, such
     as Poisson's. Several outputs are averaged. A survival tree has only that, and Harrell's
-    `concordance`.
+    `concordance`. A tree with the answers of a `CustomTarget` has only the `deviance`.
     """
 
     rmse: float
@@ -135,16 +138,33 @@ def evaluate(
 ) -> ClassScores: ...
 @overload
 def evaluate(
-    tree: Tree[RegressionStats], X: Table, y: str | Values, *, weights: str | Values | None = None
+    tree: Tree[RegressionStats],
+    X: Table,
+    y: str | Values,
+    *,
+    weights: str | Values | None = None,
+    criterion: Criterion | None = None,
 ) -> RegressionScores: ...
 @overload
 def evaluate(
-    tree: Tree[Stats], X: Table, y: str | Values, *, weights: str | Values | None = None
+    tree: Tree[Stats],
+    X: Table,
+    y: str | Values,
+    *,
+    weights: str | Values | None = None,
+    criterion: Criterion | None = None,
 ) -> ClassScores | RegressionScores: ...
 def evaluate(
-    tree: Tree[Stats], X: Table, y: str | Values, *, weights: str | Values | None = None
+    tree: Tree[Stats],
+    X: Table,
+    y: str | Values,
+    *,
+    weights: str | Values | None = None,
+    criterion: Criterion | None = None,
 ) -> ClassScores | RegressionScores:
     """The usual scores, as scikit-learn has them: see `ClassScores` and `RegressionScores`.
+
+    For a tree of a `CustomTarget`, pass that as `criterion`. Its mean loss is the `deviance`.
 
     >>> import purtree as pt
     >>> tree = pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart())
@@ -156,7 +176,8 @@ def evaluate(
     a                 1  1
     b                 0  2
     """
-    rows, table = labelled_rows(tree, X, y, weights), node_table(tree)
+    table = scored_by(tree, criterion)
+    rows = labelled_rows(table, X, y, weights)
     if not tree.classes:
         return number_scores(table.target, rows, answers_for(table, rows.features))
     alike = _merged(table, rows)
@@ -212,6 +233,8 @@ def number_scores(target: Target[Any], rows: Rows, answers: Floats) -> Regressio
     deviance = float(loss(target.prepared(rows).target, answers) @ shares)
     weight, weighted = float(weights.sum()), rows.weights is not None
     scores = RegressionScores(math.nan, math.nan, weight, deviance=deviance, weighted=weighted)
+    if target.meaning.kind == "custom":
+        return scores
     if target.meaning.kind == "survival":
         return evolve(scores, concordance=concordance(y[:, 0], y[:, 1], answers[:, 0], shares))
     squares, variance = shares @ np.square(y - answers), shares @ np.square(y - shares @ y)
@@ -231,7 +254,7 @@ class Curve(NamedTuple):
     others: Floats
 
     @staticmethod
-    def of(score: Floats, is_event: Bools, weights: Floats) -> "Curve":
+    def of(score: Floats, is_event: Bools, weights: Floats) -> Curve:
         distinct, rank = np.unique(-score, return_inverse=True)
         events = sum_by(rank + 1, weights * is_event, len(distinct) + 1)
         others = sum_by(rank + 1, weights * ~is_event, len(distinct) + 1)

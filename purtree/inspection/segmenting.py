@@ -1,5 +1,7 @@
 """The leaves as a table: each one's rule, and what some rows show there."""
 
+from __future__ import annotations
+
 from typing import TypeAlias
 
 import numpy as np
@@ -59,12 +61,12 @@ class Counts:
     @staticmethod
     def of(
         tree: Tree[Stats], X: Table | None, y: str | Values | None, weights: str | Values | None
-    ) -> "Counts":
+    ) -> Counts:
         table = node_table(tree)
         target, figures = table.target, table.figures
         if X is None and y is None and weights is None:
             return Counts(tree, figures, figures * table.is_leaf[:, None], target.weighted)
-        rows = rows_for(tree, *require_X_and_y(X, y), weights)
+        rows = rows_for(table, *require_X_and_y(X, y), weights)
         sums = node_losses(table, rows, lambda truth, node: target.row_sums(truth, figures[node]))
         with np.errstate(invalid="ignore"):
             reaching, ending = (target.recounted(s, figures) for s in (sums.as_leaf, sums.ending))

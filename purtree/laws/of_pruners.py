@@ -291,7 +291,9 @@ def never_lowers_the_validation_score(pruner: _Pruner, sample: Sample, style: st
     tree, (X, y) = grown(sample, style)[0], validation(sample)
 
     def loss(tree: Tree[Stats]) -> float:
-        return float(node_losses(node_table(tree), rows_for(tree, X, y, None)).ending[0].sum())
+        return float(
+            node_losses(node_table(tree), rows_for(node_table(tree), X, y, None)).ending[0].sum()
+        )
 
     before, after = loss(tree), loss(pruner(tree, X, y))
     expect(at_most(after, before), f"The loss rose from {before} to {after}.")

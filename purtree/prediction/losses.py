@@ -5,15 +5,16 @@ from functools import reduce
 from typing import TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
+from purtree.criteria.scores import custom_target_of
 from purtree.data.errors import DataError, warn
 from purtree.data.rows import Rows, Targets, scoring_rows
 from purtree.data.tables import Table, Values
 from purtree.data.warnings import LEAST_ROWS
 from purtree.prediction.forest import FlatForest
 from purtree.prediction.routing import Visits, gathered, travel
-from purtree.prediction.table import node_table
+from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Bools, Floats, Ints, sum_by
 from purtree.support.checks import suggestion
 from purtree.tree.schema import Label
@@ -38,26 +39,39 @@ class Losses:
         return Losses(self.as_leaf + other.as_leaf, self.ending + other.ending)
 
 
-def rows_for(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None) -> Rows:
+def scored_by(tree: Tree[Stats], criterion: object) -> NodeTable:
+    """The tree's table. A tree holds only data, so a `CustomTarget` must bring its loss again."""
+    table, custom = node_table(tree), custom_target_of(criterion)
+    if criterion is None:
+        return table
+    name = custom.name if custom and (custom.answer or custom.prepare) else ""
+    if not (custom and table.target.reads_table and name == tree.meaning.name):
+        raise ValueError(
+            "criterion= must be the CustomTarget that grew this tree. For any other tree, leave "
+            "it out."
+        )
+    return evolve(table, target=evolve(table.target, criterion=custom))
+
+
+def rows_for(table: NodeTable, X: Table, y: str | Values, weights: str | Values | None) -> Rows:
     """Labelled rows, in the form that the tree's losses take."""
-    return node_table(tree).target.prepared(labelled_rows(tree, X, y, weights))
+    return table.target.prepared(labelled_rows(table, X, y, weights))
 
 
 def labelled_rows(
-    tree: Tree[Stats],
+    table: NodeTable,
     X: Table,
     y: str | Values,
     weights: str | Values | None,
     read: tuple[str, ...] = (),
 ) -> Rows:
     """By default, only the features that the tree tests are `read`."""
-    table = node_table(tree)
-    needed, target = read or table.tested, table.target
+    needed, target, classes = read or table.tested, table.target, table.schema.target.levels
     rows = scoring_rows(
-        X, y, weights, tree.schema, needed, target.read_new, as_table=target.reads_table
+        X, y, weights, table.schema, needed, target.read_new, as_table=target.reads_table
     )
-    if tree.classes and rows.classes.max() >= len(tree.classes):
-        _check_new_labels(tree.classes, rows)
+    if classes and rows.classes.max() >= len(classes):
+        _check_new_labels(classes, rows)
     table.check_feed(rows.features)
     return rows
 

@@ -70,7 +70,11 @@ class Steps:
                 at(first, leaf) - at(last, leaf) + at(start, ending) - at(becomes_leaf, ending)
                 for leaf, ending in zip(losses.as_leaf[:, ever_leaf], losses.ending, strict=True)
             ]
-            return np.maximum(np.cumsum(changes, axis=1)[:, :-1], 0)
+            sums = np.cumsum(changes, axis=1)[:, :-1]
+            # A user's loss may be negative. Any other total is below 0 only by rounding.
+            return np.where(
+                losses.as_leaf.min(axis=1, keepdims=True) < 0, sums, np.maximum(sums, 0)
+            )
 
 
 def _weakest_link(table: FlatForest, risk: Risk) -> Steps:
@@ -220,14 +224,15 @@ class Sizing:
         steps, plan = self.steps, self.plan
         losses, squares = np.split(sums, [len(self.strengths)])
         step = np.arange(len(steps.alphas))
-        strength = first_best(-losses.T, TIE * losses[0, -1]) if plan.is_joint else step * 0
+        strength = first_best(-losses.T, TIE * abs(losses[0, -1])) if plan.is_joint else step * 0
         loss = losses[strength, step]
         errors = _standard_errors(loss, squares[strength, step], weight)
-        chosen = _chosen_step(loss, errors, plan.price * np.array(steps.n_leaves), plan.rule)
+        charge = plan.price * np.array(steps.n_leaves)
+        chosen = _chosen_step(_above_zero(loss, errors, weight), errors, charge, plan.rule)
         # Where a larger tree would do better, that says more than the noise among the small ones.
         chosen = max(chosen, sum(n > (self.max_leaves or n) for n in steps.n_leaves))
-        best = strength[chosen]
-        if not plan.is_joint and losses[:, chosen].min() < loss[chosen] * (1 - _LEAST_BENEFIT):
+        best, benefit = strength[chosen], _LEAST_BENEFIT * abs(loss[chosen])
+        if not plan.is_joint and losses[:, chosen].min() < loss[chosen] - benefit:
             best = losses[:, chosen].argmin()
         figures = tuple(loss.tolist()), tuple(errors.tolist())
         shrinkage = float(self.strengths[best])
@@ -243,10 +248,8 @@ class Sizing:
 def _checked(loss: Loss) -> Loss:
     def checked(truth: Targets, answers: Floats) -> Floats:
         losses = np.asarray(loss(truth, answers), dtype=np.float64)
-        if losses.shape != (len(truth),) or not (losses >= 0).all():
-            raise ValueError(
-                "loss= must give a number of 0 or more for each row, from (y, answers)."
-            )
+        if losses.shape != (len(truth),) or not (losses > -np.inf).all():
+            raise ValueError("loss= must give a number for each row, from (y, answers).")
         return losses
 
     return checked
@@ -258,6 +261,15 @@ def _standard_errors(losses: Floats, squares: Floats, weight: float) -> Floats:
         variance = np.nan_to_num(squares - losses * (losses / weight), nan=np.inf)
     errors: Floats = np.sqrt(np.maximum(variance, 0))
     return errors
+
+
+def _above_zero(losses: Floats, errors: Floats, weight: float) -> Floats:
+    """A share of a negative loss means nothing, so such losses are all raised by one amount.
+
+    The least becomes the weight times a row's standard deviation, about as a squared error is.
+    """
+    best = losses.argmin()
+    return losses if losses[best] >= 0 else losses - losses[best] + errors[best] * math.sqrt(weight)
 
 
 def _chosen_step(losses: Floats, errors: Floats, charge: Floats, rule: Rule) -> int:

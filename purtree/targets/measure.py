@@ -29,6 +29,7 @@ class Totals:
     is_pure: Bools
     sums: Floats  # [statistic, node]
     answers: Floats | None = None  # [node, output], if the nodes are to hold their own
+    halves: Floats | None = None  # [statistic, half, way, node]: see `ScoreMeasure.totals`
 
 
 class Measure(ABC):

@@ -1,18 +1,19 @@
 """The measure of a `SplitScore`: splits are judged by the score, and nodes keep an impurity."""
 
+from functools import cached_property
 from typing import cast
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
-from purtree.criteria.calling import called, checked_score
+from purtree.criteria.calling import called, checked_score, function_name
 from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import Score
 from purtree.data.rows import Targets
-from purtree.support.arrays import Bools, Floats, Ints, quotient
+from purtree.support.arrays import Bools, Floats, Ints, quotient, sizes_of
 from purtree.targets.classes import ClassMeasure
 from purtree.targets.measure import Measure, Totals
-from purtree.targets.numbers import NumberMeasure
+from purtree.targets.numbers import NumberMeasure, run_sums
 
 _HIGHEST = 1e150  # stands in for a score of +∞
 
@@ -29,9 +30,23 @@ class ScoreMeasure(Measure):
     is_score = True
     nodes: ClassMeasure | NumberMeasure
     score: Score
+    root: Totals | None = None  # of all the rows, on which the score is tried out
 
     def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
-        return self.nodes.totals(y, weights, starts)
+        """The rows of a target of several columns are also halved, for `gain_scale`.
+
+        The ways to halve them are at each column's mean, and by all those together, as in an XOR.
+        """
+        totals = self.nodes.totals(y, weights, starts)
+        if y.ndim == 1:
+            return totals
+        centre = totals.centre.repeat(sizes_of(starts), axis=0)
+        statistics, is_high = self.statistics(y, centre), (y > centre).T
+        ways = [*is_high, np.logical_xor.reduce(is_high)]
+        halves = [
+            [run_sums(statistics * (way == h), weights, starts) for way in ways] for h in (0, 1)
+        ]
+        return evolve(totals, halves=np.moveaxis(np.array(halves), 2, 0))
 
     def statistics(self, y: Targets, centre: Floats) -> Floats:
         return self.nodes.statistics(y, centre)
@@ -80,13 +95,35 @@ class ScoreMeasure(Measure):
         """A score has no known unit, so it is tried on a good split of each node."""
         parts = self._extremes(totals) * factor
         scores = called(self.score, self._table(0.75 * parts + 0.25 * parts[:, ::-1]))
-        if scores.shape != totals.weight.shape:  # the search will say so
+        if scores.shape != parts.shape[2:]:  # the search will say so
             return np.abs(totals.impurity)
-        return np.abs(np.where(np.isfinite(scores) & (scores != 0), scores, totals.impurity))
+        sizes = np.abs(np.where(np.isfinite(scores), scores, 0)).reshape(-1, len(totals.weight))
+        return np.where(sizes.any(axis=0), sizes.max(axis=0), np.abs(totals.impurity))
+
+    @cached_property
+    def _is_for_two_branches(self) -> bool:
+        """Whether it fails on four branches, or swapping two matters in some places but not all."""
+        if self.root is None or self.root.is_pure.all():
+            return False
+        mixtures = np.array([[0.4, 0.03, 0.1, 0.17], [0.02, 0.3, 0.21, 0.11]])
+        table = self._table(np.einsum("sp...,pb->sb...", self._extremes(self.root), mixtures))
+        orders = [0, 1, 2, 3], [1, 0, 2, 3], [0, 2, 1, 3], [0, 1, 3, 2]
+        try:
+            usual, *swapped = (np.nan_to_num(called(self.score, table[:, each])) for each in orders)
+        except ValueError:
+            return True
+        rounding = 1e-6 * np.abs(usual).max()
+        return len({np.allclose(each, usual, rtol=0, atol=rounding) for each in swapped}) > 1
 
     def _scores(self, branches: Floats) -> Floats:
         if not branches.size:
             return np.zeros(branches.shape[2:])
+        if branches.shape[1] > 2 and self._is_for_two_branches:
+            raise ValueError(
+                f"The split score {function_name(self.score)} reads only two branches, but the "
+                f"splitter offers it {branches.shape[1]}. Use split_categorical=split.subsets, or "
+                "make the score add up over all the branches, on axis 1."
+            )
         table = self._table(branches).view()
         table.flags.writeable = False
         return np.minimum(checked_score(self.score, table), _HIGHEST)
@@ -96,7 +133,9 @@ class ScoreMeasure(Measure):
         return self.nodes.adjusted(sums) if isinstance(self.nodes, ClassMeasure) else sums
 
     def _extremes(self, totals: Totals) -> Floats:
-        """Each node as two very different parts, `[statistic, part, node]`."""
+        """Each node as two very different parts, `[statistic, part, ..., node]`."""
+        if totals.halves is not None:
+            return totals.halves
         if isinstance(self.nodes, ClassMeasure):
             is_heaviest = np.arange(len(totals.sums))[:, None] == totals.sums.argmax(axis=0)
             return np.stack([totals.sums * is_heaviest, totals.sums * ~is_heaviest], axis=1)

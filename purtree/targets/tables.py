@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from purtree.criteria.calling import called
 from purtree.criteria.custom import CustomTarget, several
 from purtree.criteria.regression import RegressionCriterion, deviance, power_of
+from purtree.criteria.scores import custom_target_of
 from purtree.criteria.survival import baseline_of, relative_rate, with_exposures
 from purtree.data.errors import DataError, warn
 from purtree.data.rows import Rows, Targets
@@ -30,7 +31,7 @@ class TableTarget(NumberTarget):
 
     @classmethod
     def serves(cls, criterion: object, is_several: bool) -> bool:
-        return is_several or isinstance(criterion, CustomTarget)
+        return is_several or custom_target_of(criterion) is not None
 
     @classmethod
     def check_criterion(cls, criterion: object) -> None:
@@ -125,15 +126,15 @@ class TableTarget(NumberTarget):
         y, answers = truth.T.astype(np.float64), predictions.reshape(len(truth), -1).T
         if self.criterion is None and self.meaning.kind != "plain":
             raise ValueError(
-                "A tree does not hold its CustomTarget's loss, so it cannot score rows. Score the "
-                "results of predict yourself, or prune by cross_validated, path or to_leaves."
+                "A tree does not hold its CustomTarget's loss, so it cannot score rows. Pass the "
+                "CustomTarget as criterion= to evaluate, importance or prune.reduced_error."
             )
         if self.criterion and (loss := self.criterion.loss):
             losses = called(loss, y, answers.astype(np.float64))
-            if losses.shape != (len(truth),) or np.isnan(losses).any():
+            if losses.shape != (len(truth),) or not np.isfinite(losses).all():
                 raise ValueError(
-                    f"The target's loss gave the shape {losses.shape} or nan, for {len(truth)} "
-                    "rows. Return a number for each row."
+                    f"The target's loss gave the shape {losses.shape} or a value that is not "
+                    f"finite, for {len(truth)} rows. Return a finite number for each row."
                 )
             return losses
         if y.shape != answers.shape:
@@ -157,7 +158,7 @@ class SurvivalTarget(TableTarget):
 
     @classmethod
     def serves(cls, criterion: object, is_several: bool) -> bool:
-        return criterion == relative_rate
+        return custom_target_of(criterion) == relative_rate
 
     @classmethod
     def describes(cls, tree: Tree[Stats]) -> bool:

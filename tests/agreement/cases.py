@@ -18,6 +18,13 @@ GEOMETRIC = criteria.CustomTarget(
     answer=lambda means, weight: np.exp(means[0]),
     loss=lambda y, answers: np.log(y / answers)[0] ** 2,
 )
+# The variance between the branches of the first statistic's mean, on a target of any columns.
+BETWEEN = criteria.SplitScore(
+    lambda sums: (
+        (sums[0] * (sums[1] / sums[0] - sums[1].sum(0) / sums[0].sum(0)) ** 2).sum(0)
+        / sums[0].sum(0)
+    )
+)
 CLASS_CRITERIA = [
     *(criteria.gini, criteria.entropy, criteria.misclassification),
     *(criteria.twoing, criteria.hellinger, criteria.chi_square),
@@ -65,9 +72,13 @@ KINDS = {
     "counts": (NUMBER_RECIPES, [criteria.poisson, criteria.tweedie(1.5)], counts),
     "amounts": (NUMBER_RECIPES, [criteria.gamma], amounts),
     "quantile": (NUMBER_RECIPES, [criteria.absolute_error, criteria.quantile(0.8)], amounts),
-    "several": (NUMBER_RECIPES, [criteria.squared_error], two_outputs),
-    "survival": ([partial(pt.survival, min_split=6, min_leaf=2)], [], lives),
-    "custom": (NUMBER_RECIPES, [GEOMETRIC], amounts),
+    "several": (NUMBER_RECIPES, [criteria.squared_error, BETWEEN], two_outputs),
+    "survival": (
+        [partial(pt.survival, min_split=6, min_leaf=2)],
+        [pt.survival().criterion, BETWEEN],
+        lives,
+    ),
+    "custom": (NUMBER_RECIPES, [GEOMETRIC, attrs.evolve(BETWEEN, impurity=GEOMETRIC)], amounts),
 }
 MAY_BE_MONOTONE = set(KINDS) - {"four classes", "several", "survival", "custom"}
 MAY_BE_DISTILLED = {"two classes", "declared classes", "four classes", "number", "counts"}

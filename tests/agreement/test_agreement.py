@@ -51,8 +51,7 @@ def test_all_consumers_agree(seed):
 
     for consumer in CONSUMERS:
         consumer(tree, probe)
-    if case.kind != "custom":
-        assert_scores_follow_predict(tree, case.rows)
+    assert_scores_follow_predict(tree, case.rows, **own_criterion(case))
 
 
 def strange(X, draws):
@@ -65,6 +64,10 @@ def strange(X, draws):
 
 
 # Changes
+
+
+def own_criterion(case):
+    return {"criterion": case.recipe.criterion} if case.kind == "custom" else {}
 
 
 def any_node(tree, draws):
@@ -89,9 +92,10 @@ def pruned(tree, case, training, draws):
         partial(prune.cost_complexity, alpha=0.01 * weight * abs(tree.root.impurity)),
         partial(prune.shrink, strength=0.05 * weight),
         prune.merge_leaves,
+        partial(
+            prune.reduced_error, X=case.other_rows.X, y=case.other_rows.y, **own_criterion(case)
+        ),
     ]
-    if case.kind != "custom":
-        pruners.append(partial(prune.reduced_error, X=case.other_rows.X, y=case.other_rows.y))
     return draws.choice(pruners)(tree)
 
 
@@ -128,7 +132,7 @@ def can_refit(tree, rows):
 
 
 def refitted(tree, case, rows):
-    own = {"criterion": case.recipe.criterion} if case.kind == "custom" else {}
+    own = own_criterion(case)
     return edit.refit(tree, rows.X, rows.y, weights=rows.weights, **own)
 
 
@@ -190,9 +194,11 @@ def assert_counts_its_rows(tree, case, rows):
         assert np.array(counted[name]) == pytest.approx(stored[name], abs=1e-6, nan_ok=True), name
 
 
-def assert_scores_follow_predict(tree, rows):
-    scores, predicted = pt.evaluate(tree, rows.X, rows.y), pt.predict(tree, rows.X)
-    if tree.classes:
+def assert_scores_follow_predict(tree, rows, **own):
+    scores, predicted = pt.evaluate(tree, rows.X, rows.y, **own), pt.predict(tree, rows.X)
+    if own:
+        assert scores.deviance == pytest.approx(np.mean(np.log(rows.y / predicted) ** 2))
+    elif tree.classes:
         assert scores.accuracy == pytest.approx(np.mean(predicted == np.array(list(rows.y))))
     elif tree.meaning.kind == "survival":
         # A row's loss does not depend on which rows are scored with it.
