@@ -1,5 +1,7 @@
 """`grow` and `fit`."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Any
 

@@ -1,64 +1,24 @@
 """The named algorithms, each a short composition of parts."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, Protocol, TypedDict, TypeVar, Unpack
+from __future__ import annotations
 
-from attrs import fields
+from collections.abc import Callable, Mapping
+from typing import Any, Unpack
+
+from attrs import evolve
 from toolz import curry
 
 from purtree import criteria, prune, split
-from purtree.criteria.names import NumberCriterion
 from purtree.criteria.survival import relative_rate
 from purtree.data.folds import Folds
-from purtree.growth.recipe import MaxFeatures, Pruner, Recipe, frozen_option
+from purtree.growth.options import MEANINGS, ClassOptions, RegressionOptions, list_options
+from purtree.growth.recipe import Recipe
 from purtree.prune.folds import PRICE, RECOMMENDED
 from purtree.support.arrays import Floats
-from purtree.support.by_value import snapshot
 from purtree.support.checks import check_amount, suggestion
 from purtree.support.composition import compose_left
 from purtree.traits import Trait, any_step, has
-from purtree.tree.schema import Label
-from purtree.tree.splits import MissingPolicy
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
-
-K_co = TypeVar("K_co", covariant=True)
-
-
-class Amounts(Protocol[K_co]):
-    """A mapping to numbers. Unlike `Mapping`, it lets `dict[str, float]` pass for labels."""
-
-    def items(self) -> Iterable[tuple[K_co, float]]: ...
-
-
-class Options(TypedDict, total=False):
-    split_numeric: split.NumberSplitter
-    split_categorical: split.CategorySplitter
-    select: split.Selection
-    missing: MissingPolicy
-    max_depth: int | None
-    min_split: int
-    min_leaf: float
-    min_leaf_weight: float
-    min_gain: float
-    min_impurity: float
-    max_leaves: int | None
-    monotone: Mapping[str, int] | None
-    max_features: MaxFeatures
-    seed: int
-    size_limit: float
-
-
-class ClassOptions(Options, total=False):
-    criterion: criteria.ClassCriterion | criteria.SplitScore
-    event: Label | None
-    prune: Pruner[ClassStats] | None
-    class_weight: Amounts[Label] | Literal["balanced"] | None
-    costs: Amounts[tuple[Label, Label]] | None
-
-
-class RegressionOptions(Options, total=False):
-    criterion: NumberCriterion
-    prune: Pruner[RegressionStats] | None
 
 
 def classifier(*, folds: Folds = 5, **options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
@@ -102,7 +62,8 @@ def survival(*, folds: Folds = 10, **options: Unpack[RegressionOptions]) -> Reci
     """A tree for a target of two columns, time and event, as rpart's method "exp" grows it.
 
     It predicts the rate of events, relative to that among all the rows. The limits are rpart's,
-    and the size is chosen by the deviance on `folds`.
+    and the size is chosen by the deviance on `folds`. A `SplitScore` as the `criterion` is given
+    each branch's weight, then its events, then the events expected at the rate of all the rows.
 
     >>> import purtree as pt
     >>> table = {"ill": [0, 1] * 20, "time": [9, 2, 8, 1] * 10, "died": [0, 1, 1, 1] * 10}
@@ -110,6 +71,9 @@ def survival(*, folds: Folds = 10, **options: Unpack[RegressionOptions]) -> Reci
     >>> pt.predict(tree, {"ill": [0, 1]}).round(2).tolist()
     [0.49, 2.25]
     """
+    score = options.get("criterion")
+    if isinstance(score, criteria.SplitScore) and has(score.impurity, Trait.GINI):  # the default
+        options["criterion"] = evolve(score, impurity=relative_rate)
     sizing = curry(prune.cross_validated, folds=folds, loss="deviance", rule="minimum", price=PRICE)
     parts = _CART | {"select": compose_left(split.positive_gain, split.highest_gain)}
     return _recipe(
@@ -118,7 +82,7 @@ def survival(*, folds: Folds = 10, **options: Unpack[RegressionOptions]) -> Reci
         criterion=relative_rate,
         min_split=20,
         min_leaf=7,
-        prune=snapshot(sizing),
+        prune=sizing,
         **parts,
     )
 
@@ -129,7 +93,7 @@ def rarer_of_two(class_weights: Floats) -> int | None:
 
 def _recommended(folds: Folds, seed: int) -> dict[str, object]:
     sizing = curry(prune.cross_validated, **RECOMMENDED | {"folds": folds, "seed": seed})
-    return _CART | {"select": split.fair_gain, "min_leaf": 5, "prune": snapshot(sizing)}
+    return _CART | {"select": split.fair_gain, "min_leaf": 5, "prune": sizing}
 
 
 def id3(**options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
@@ -230,14 +194,13 @@ _CART: dict[str, object] = {
     "select": split.highest_gain,
     "missing": "learned",
 }
-_KEYWORDS = [field.name for field in fields(Recipe) if field.name != "task"]
 
 
 def _recipe(options: Mapping[str, object], **defaults: object) -> Recipe[Any]:
     for name in options:
-        if name not in _KEYWORDS:
-            raise TypeError(f"A recipe has no option {name!r}. {suggestion(name, _KEYWORDS)}")
-    settings: dict[str, Any] = defaults | {k: frozen_option(v) for k, v in options.items()}
+        if name not in MEANINGS:
+            raise TypeError(f"A recipe has no option {name!r}. {suggestion(name, MEANINGS)}")
+    settings: dict[str, Any] = {**defaults, **options}
     recipe: Recipe[Stats] = Recipe(**settings)
     _check_pairings(recipe)
     return recipe
@@ -261,3 +224,7 @@ def _check_pairings(recipe: Recipe[Stats]) -> None:
         raise ValueError("prune= counts errors, so it needs classes. Use prune.cross_validated.")
     if any_step(recipe.split_numeric, Trait.NEEDS_CLASSES):
         raise ValueError("split.least_side needs classes. For regression, use min_leaf_weight=.")
+
+
+for _make in classifier, regressor, survival, id3, c45, cart, cart_regression:
+    list_options(_make)

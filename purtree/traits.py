@@ -5,6 +5,7 @@ the general treatment: it may be slower, but it grows the same tree.
 """
 
 import inspect
+import reprlib
 from collections.abc import Callable
 from enum import Flag, auto
 from functools import partial
@@ -91,6 +92,18 @@ def options_of(part: object) -> dict[str, Any]:
     """The value of each option of a part's first step, whether set or left at its default."""
     parameters = signature_of(part).parameters.values()
     return {p.name: p.default for p in parameters if p.default is not p.empty}
+
+
+def described(part: object, *, in_full: bool = False) -> str:
+    """A part by its name and the options that were set. `in_full` adds those left as they were."""
+    if isinstance(part, Compose):
+        return f"compose_left({', '.join(described(s, in_full=in_full) for s in steps_of(part))})"
+    if not inspect.isfunction(function := unwrapped(part)):
+        return repr(part) if len(repr(part)) < 500 else reprlib.repr(part)
+    keywords = options_of(part) if in_full else getattr(part, "keywords", {})
+    given = [*map(described, getattr(part, "args", ()))]
+    given += [f"{k}={described(value)}" for k, value in keywords.items() if k != "training"]
+    return f"partial({', '.join([function.__name__, *given])})" if given else function.__name__
 
 
 def check_part(name: str, part: object, n_arguments: int, example: str) -> None:

@@ -1,8 +1,10 @@
 import pickle
+import re
 import subprocess
 import sys
 from functools import partial
 
+import attrs
 import numpy as np
 import pytest
 from toolz import compose_left, curry
@@ -47,3 +49,46 @@ def test_importing_loads_no_extra():
     script = "import purtree, sys; purtree.datasets.penguins(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"hypothesis", "pandas", "sklearn", "matplotlib", "dask", "sqlglot"} & set(loaded)
+
+
+EVERY_RECIPE = pt.classifier, pt.regressor, pt.survival, pt.id3, pt.c45, pt.cart, pt.cart_regression
+
+
+@pytest.mark.parametrize("make", EVERY_RECIPE)
+def test_help_lists_each_option_that_a_recipe_takes_with_its_default(make):
+    listed = dict(re.findall(r"^    (\w+)=(.*)", make.__doc__, re.MULTILINE))
+    for_classes = {"event", "class_weight", "costs"} if make().task == "regression" else set()
+    assert set(listed) == set(attrs.fields_dict(pt.Recipe)) - {"task"} - for_classes
+    assert (listed["min_leaf"], listed["missing"]) == (str(make().min_leaf), repr(make().missing))
+    assert "0x" not in make.__doc__ + repr(make())
+
+
+def test_a_recipes_repr_shows_its_pruners_options():
+    assert "prune=partial(cross_validated, folds=10, rule=0.02," in repr(pt.cart())
+    assert "folds=3, rule='minimum'" in repr(pt.classifier(folds=3))
+    assert "partial(to_leaves, n=4" in repr(
+        pt.cart(prune=pt.prune.lift(partial(pt.prune.to_leaves, n=4)))
+    )
+    assert len(repr(pt.classifier(folds=[0, 1] * 50_000))) < 1000
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"class_weight": {"b": 1.0, "a": 2.0}},
+        {"costs": {("a", "b"): 2}},
+        {"monotone": {"x": 1}},
+        {"prune": partial(pt.prune.cross_validated, folds=[0, 1, 0])},
+    ],
+)
+def test_a_recipe_evolves_with_the_options_that_make_it(options):
+    evolved, made = attrs.evolve(pt.cart(), **options), pt.cart(**options)
+    assert (evolved, hash(evolved), repr(evolved)) == (made, hash(made), repr(made))
+
+
+def test_regression_criteria_of_equal_parts_are_equal():
+    def made(k):
+        statistics = partial(np.append, axis=k)
+        return pt.criteria.RegressionCriterion(statistics, np.sum)
+
+    assert len({made(1), made(1), made(2)}) == 2

@@ -106,3 +106,10 @@ def test_pyright_agrees(tmp_path):
     errors = [d for d in json.loads(report)["generalDiagnostics"] if d["severity"] == "error"]
     first = PREAMBLE.count("\n") + 1
     assert {d["range"]["start"]["line"] - first for d in errors} == set(range(len(wrong))), errors
+
+
+@pytest.mark.parametrize("module", PUBLIC)
+def test_no_function_has_a_signature_too_long_to_read(module):
+    namespace = importlib.import_module(module)
+    for value in filter(inspect.isfunction, (getattr(namespace, n) for n in namespace.__all__)):
+        assert len(str(inspect.signature(value))) <= 400, value

@@ -4,6 +4,8 @@ For an impurity, classes lie on axis 0, and any further axes are a batch. A loss
 `[row, class]`, and a class beyond those has probability 0.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from functools import wraps

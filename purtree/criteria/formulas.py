@@ -1,5 +1,7 @@
 """The textbook's formulas, on a probability or on a table `counts[class, branch]`."""
 
+from __future__ import annotations
+
 from typing import overload
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Impurities of a numeric target."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from typing import final
@@ -11,6 +13,7 @@ from toolz import curry
 
 from purtree.criteria.classes import Impurities
 from purtree.support.arrays import Floats, quotient
+from purtree.support.by_value import value_key
 from purtree.support.checks import check_amount
 from purtree.traits import Trait, declares, has, options_of
 
@@ -28,8 +31,8 @@ class RegressionCriterion:
     1.0
     """
 
-    statistics: Callable[[Floats, Floats], Floats]
-    impurity: Callable[[Floats], Impurities]
+    statistics: Callable[[Floats, Floats], Floats] = field(eq=value_key)
+    impurity: Callable[[Floats], Impurities] = field(eq=value_key)
     least_target: float = field(default=-math.inf, kw_only=True)
 
     def __call__(self, y: ArrayLike, weights: Floats | None = None) -> np.float64:

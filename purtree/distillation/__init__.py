@@ -1,5 +1,7 @@
 """`distill` and `tradeoff`: one tree, taught by a stronger model."""
 
+from __future__ import annotations
+
 from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -163,7 +165,7 @@ def _prepared(
     categorical: Declared,
     price: float,
     seed: int,
-) -> tuple[Problem, "Teacher"]:
+) -> tuple[Problem, Teacher]:
     check_recipe_type(recipe)
     check_amount("price", price, most=1)
     check_count("seed", seed, 0)

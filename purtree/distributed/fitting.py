@@ -1,5 +1,7 @@
 """`grow` and `fit` on a Dask DataFrame."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from functools import partial
 from typing import Any, cast

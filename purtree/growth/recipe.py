@@ -1,20 +1,14 @@
 """The value that says how to grow and prune a tree."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Mapping
-from typing import (
-    TYPE_CHECKING,
-    Generic,
-    Literal,
-    Protocol,
-    TypeAlias,
-    final,
-    get_args,
-)
+from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeAlias, final, get_args
 
-from attrs import field, frozen
+from attrs import field, fields, frozen
 
-from purtree.criteria.names import Criterion
+from purtree.criteria.names import Criterion, built_ins
 from purtree.criteria.scores import SplitScore
 from purtree.split.categories import CategorySplitter
 from purtree.split.numbers import NumberSplitter
@@ -23,7 +17,7 @@ from purtree.support.arrays import Floats
 from purtree.support.by_value import Restorable, snapshot, value_key
 from purtree.support.checks import check_amount, check_choice, check_count, check_count_or_share
 from purtree.targets import kind_for
-from purtree.traits import check_part
+from purtree.traits import check_part, described
 from purtree.tree.schema import Label
 from purtree.tree.splits import MissingPolicy
 from purtree.tree.stats import S, S_co, Stats
@@ -45,19 +39,29 @@ MaxFeatures: TypeAlias = float | Literal["sqrt", "log2"] | None
 class Pruner(Protocol[S]):
     """What `fit` calls on the grown tree."""
 
-    def __call__(self, tree: Tree[S], training: "Training[S]", /) -> Tree[S]: ...
+    def __call__(self, tree: Tree[S], training: Training[S], /) -> Tree[S]: ...
+
+
+def _stored(value: object) -> Any:
+    """An option as a recipe stores it: a mapping as sorted pairs, and a part as a snapshot."""
+    if isinstance(value, Mapping):
+        return tuple(sorted(value.items(), key=lambda pair: repr(pair[0])))
+    return snapshot(value) if callable(value) else value
 
 
 @final
-@frozen(kw_only=True, getstate_setstate=False)
+@frozen(kw_only=True, getstate_setstate=False, repr=False)
 class Recipe(Restorable, Generic[S_co]):
-    """An algorithm's parts and limits, as made by `classifier`, `cart` and the like."""
+    """An algorithm's parts and limits, as made by `classifier`, `cart` and the like.
+
+    `help(cart)` explains the options. `attrs.evolve(recipe, ...)` takes them in the same form.
+    """
 
     task: Literal["classification", "regression"]
-    criterion: Criterion = field(eq=value_key)
-    split_numeric: NumberSplitter = field(eq=value_key)
-    split_categorical: CategorySplitter = field(eq=value_key)
-    select: Selection = field(eq=value_key)
+    criterion: Criterion = field(converter=_stored, eq=value_key)
+    split_numeric: NumberSplitter = field(converter=_stored, eq=value_key)
+    split_categorical: CategorySplitter = field(converter=_stored, eq=value_key)
+    select: Selection = field(converter=_stored, eq=value_key)
     missing: MissingPolicy
     max_depth: int | None = None
     min_split: int = 2
@@ -65,12 +69,12 @@ class Recipe(Restorable, Generic[S_co]):
     min_leaf_weight: float = 0.0
     min_gain: float = 0.0
     min_impurity: float = 0.0
-    prune: "Callable[..., Tree[S_co]] | None" = field(default=None, eq=value_key)
-    class_weight: ClassWeight = None
-    costs: Costs = None
+    prune: Callable[..., Tree[S_co]] | None = field(default=None, converter=_stored, eq=value_key)
+    class_weight: ClassWeight = field(default=None, converter=_stored)
+    costs: Costs = field(default=None, converter=_stored)
     event: Event = None
     max_leaves: int | None = None
-    monotone: tuple[tuple[str, int], ...] | None = None
+    monotone: tuple[tuple[str, int], ...] | None = field(default=None, converter=_stored)
     max_features: MaxFeatures = None
     seed: int = 0
     size_limit: float = 3e8
@@ -98,6 +102,9 @@ class Recipe(Restorable, Generic[S_co]):
         for name in ("min_leaf_weight", "min_gain", "min_impurity", "size_limit"):
             check_amount(name, getattr(self, name))
         self._check_class_options()
+
+    def __repr__(self) -> str:
+        return f"Recipe({', '.join(written_option(self, field.name) for field in fields(Recipe))})"
 
     def _check_class_options(self) -> None:
         for name, given in [("class_weight", self.class_weight), ("costs", self.costs)]:
@@ -133,11 +140,11 @@ _LARGEST_FACTOR = 1e15  # times the largest weight, it still adds up within a fl
 _COSTS_FORM = "{(true, predicted): cost}"
 
 
-def frozen_option(value: object) -> object:
-    """An option as a recipe stores it: a mapping as sorted pairs, and a part as a snapshot."""
-    if isinstance(value, Mapping):
-        return tuple(sorted(value.items(), key=lambda pair: repr(pair[0])))
-    return snapshot(value) if callable(value) else value
+def written_option(recipe: Recipe[Stats], name: str) -> str:
+    """As `name=value`, with each part by its name, and a pruner with all its options."""
+    value = getattr(recipe, name)
+    built_in = next((known for known, each in built_ins().items() if each is value), None)
+    return f"{name}={built_in or described(value, in_full=name == 'prune')}"
 
 
 def check_recipe_type(recipe: object) -> None:

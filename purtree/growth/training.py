@@ -1,5 +1,7 @@
 """The training rows, as pruners and edits see them."""
 
+from __future__ import annotations
+
 import math
 from copy import deepcopy
 from itertools import zip_longest

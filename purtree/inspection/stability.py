@@ -1,5 +1,7 @@
 """How much of a tree would come back from other rows."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

@@ -1,5 +1,7 @@
 """`gains` and `trace`: the working at the root, and at every node."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Generic, final, overload
 

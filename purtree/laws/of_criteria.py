@@ -1,5 +1,7 @@
 """Laws of class criteria."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any

@@ -1,5 +1,7 @@
 """Laws of growth and prediction."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Sequence
 from itertools import product
 from typing import TypeAlias, cast

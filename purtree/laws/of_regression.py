@@ -1,5 +1,7 @@
 """Laws of regression criteria and of custom targets, which are both built on row statistics."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise

@@ -1,5 +1,7 @@
 """Choosing α by cross-validation (Breiman et al., 1984, section 3.4)."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from functools import reduce, wraps
 from typing import ParamSpec, TypeVar

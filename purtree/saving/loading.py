@@ -36,11 +36,12 @@ _TYPED_TEXT: dict[str, Callable[[str], Label]] = {
 @overload
 def loads(text: str | bytes) -> LoadedTree: ...
 @overload
-def loads(text: str | bytes, *, stats: type[S]) -> Tree[S]: ...
-def loads(text: str | bytes, *, stats: type[S] | None = None) -> Tree[S] | Tree[Stats]:
+def loads(text: str | bytes, stats: type[S]) -> Tree[S]: ...
+def loads(text: str | bytes, stats: type[S] | None = None) -> Tree[S] | Tree[Stats]:
     """The tree that `dumps` wrote. No code runs. Any fault in the text is a `DataError`.
 
-    `stats=ClassStats` or `RegressionStats` refuses the other kind, and tells a type checker so.
+    A second argument, `ClassStats` or `RegressionStats`, says which kind of tree to expect. The
+    other kind is then refused, and a type checker knows what the tree predicts.
     """
     try:
         document = json.loads(
@@ -74,8 +75,8 @@ def loads(text: str | bytes, *, stats: type[S] | None = None) -> Tree[S] | Tree[
 @overload
 def load(path: str | os.PathLike[str]) -> LoadedTree: ...
 @overload
-def load(path: str | os.PathLike[str], *, stats: type[S]) -> Tree[S]: ...
-def load(path: str | os.PathLike[str], *, stats: type[S] | None = None) -> Tree[S] | Tree[Stats]:
+def load(path: str | os.PathLike[str], stats: type[S]) -> Tree[S]: ...
+def load(path: str | os.PathLike[str], stats: type[S] | None = None) -> Tree[S] | Tree[Stats]:
     """The tree that `save` wrote. See `loads`."""
     text = Path(path).read_bytes()
     return loads(text) if stats is None else loads(text, stats=stats)

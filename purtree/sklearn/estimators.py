@@ -15,8 +15,9 @@ from purtree.criteria.names import FOR_CLASSES, FOR_NUMBERS, NumberCriterion
 from purtree.data.errors import warn
 from purtree.data.rows import Declared
 from purtree.data.tables import Table
+from purtree.growth.options import Amounts
 from purtree.growth.recipe import MaxFeatures
-from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES, Amounts
+from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES
 from purtree.sklearn.base import (
     ClassifierMixin,
     RegressorMixin,

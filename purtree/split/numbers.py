@@ -1,5 +1,7 @@
 """Splitters for numbers. Each says where a column may be cut; the search finds the best cut."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import cached_property
 from typing import Protocol, final

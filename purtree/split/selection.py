@@ -1,5 +1,7 @@
 """Rules that choose among features. Each narrows the field; the first feature left wins."""
 
+from __future__ import annotations
+
 import math
 from typing import Protocol, final
 
@@ -50,11 +52,11 @@ class Candidates:
     def gain_ratio(self) -> Floats:
         return quotient(self.gain, self.split_information)
 
-    def keep(self, wanted: Bools) -> "Candidates":
+    def keep(self, wanted: Bools) -> Candidates:
         """Only the eligible candidates that are wanted."""
         return evolve(self, eligible=self.eligible & wanted)
 
-    def keep_highest(self, score: Floats, *, tolerance: Floats | None = None) -> "Candidates":
+    def keep_highest(self, score: Floats, *, tolerance: Floats | None = None) -> Candidates:
         """Only the eligible candidates whose score ties with their node's highest.
 
         Scores tie within `tolerance[node]`: by default, 1e-10 of the size of that highest score.

@@ -1,5 +1,7 @@
 """The general grower: the recursion of `growing.py`, for any recipe and any table."""
 
+from __future__ import annotations
+
 from functools import partial
 
 from purtree.data.rows import Declared

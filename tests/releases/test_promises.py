@@ -43,6 +43,9 @@ def unpickled(text):
 
 
 def accepts_the_same_calls(new, old):
+    # A keyword that may now be given by position too is still a keyword.
+    widened = [[p[0], "POSITIONAL_OR_KEYWORD", p[2]] for p in old if p[1] == "KEYWORD_ONLY"]
+    new = [[p[0], "KEYWORD_ONLY", p[2]] if p in widened else p for p in new]
     positional = [p for p in old if p[1].startswith("POSITIONAL")]
     added = [p for p in new if p not in old]
     are_optional = all(default is not None or kind.startswith("VAR") for _, kind, default in added)
@@ -67,6 +70,7 @@ def test_names_parameters_and_flags_stay(release):
         lambda a, b=0, *, c=2: None,
         lambda a, b=0, *, c=1, d: None,
         lambda a, d=0, b=0, *, c=1: None,
+        lambda a, b=0, c=1, /: None,
     ],
 )
 def test_a_changed_signature_is_noticed(changed):
