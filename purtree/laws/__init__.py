@@ -11,12 +11,13 @@ from purtree.support.checks import needs_extra
 
 with needs_extra("laws"):
     from purtree.laws import strategies
+    from purtree.laws.built_in import named
     from purtree.laws.checking import Law, LawViolation, Report, law
     from purtree.laws.of_criteria import check_criterion, criterion_laws
     from purtree.laws.of_growth import check_recipe, recipe_laws
     from purtree.laws.of_pruners import check_pruner, pruner_laws
-    from purtree.laws.of_regression import check_target
     from purtree.laws.of_splitters import check_splitter, splitter_laws
+    from purtree.laws.of_targets import check_target
 
 __all__ = [
     "Law",
@@ -29,6 +30,7 @@ __all__ = [
     "check_target",
     "criterion_laws",
     "law",
+    "named",
     "pruner_laws",
     "recipe_laws",
     "splitter_laws",

@@ -22,6 +22,7 @@ from purtree.traits import unwrapped
 Example: TypeAlias = dict[str, object]
 
 _IMPORTS = {
+    "datetime.": "import datetime",
     "np.": "import numpy as np",
     "pt.": "import purtree as pt",
     "Categorical(": "from purtree import Categorical",
@@ -80,8 +81,9 @@ class _Failure(NamedTuple):
     error: Exception
 
     @property
-    def is_a_crash(self) -> bool:
-        return not isinstance(self.error, AssertionError)
+    def crash(self) -> Exception | None:
+        """The error, unless it only says that the law does not hold."""
+        return None if isinstance(self.error, AssertionError) else self.error
 
 
 @final
@@ -101,13 +103,18 @@ class Law(Generic[P_contra]):
     _setting: Callable[..., Sequence[str]] = field(repr=False)
     _applies: Callable[[P_contra], object] = field(repr=False)
     _effort: float = field(repr=False)
+    # Several kinds of part may have a law of this name. This finds the one for a part.
+    _namesake: "Callable[[P_contra], Law[P_contra]] | None" = field(default=None, repr=False)
 
     def __str__(self) -> str:
         return self.name
 
     def check(self, part: P_contra, *, examples: int = EXAMPLES, seed: int = 0) -> None:
         """Raise `LawViolation` if one of so many seeded examples breaks the law."""
-        check_all([self], part, (), examples, seed)
+        check_count("examples", examples, 1)
+        law = self._namesake(part) if self._namesake else self
+        if failure := law._search(part, examples, seed, shrink=True):
+            raise law._violation(part, failure) from failure.crash
 
     def _search(self, part: P_contra, examples: int, seed: int, *, shrink: bool) -> _Failure | None:
         limits = settings(
@@ -144,10 +151,10 @@ class Law(Generic[P_contra]):
         return None
 
     def _violation(
-        self, part: P_contra, failure: _Failure, others: Sequence[str] = ()
+        self, part: P_contra, failure: _Failure, others: Sequence[str] = (), remedy: str = ""
     ) -> LawViolation:
         case, error = failure
-        if failure.is_a_crash:
+        if failure.crash:
             verb, detail = "raised an error under", f"{type(error).__name__}: {error}"
         else:
             verb, detail = "breaks", str(error)
@@ -155,6 +162,7 @@ class Law(Generic[P_contra]):
             f"{name_of(part)} {verb} the law '{self.name}': {self.statement}",
             self.scope and f"Its scope: {self.scope}",
             detail,
+            remedy,
             "Counterexample:",
             *(f"    {line}" for line in as_python(case, self._setting(part, **case))),
             f"It also breaks: {', '.join(others)}." if others else "",
@@ -227,6 +235,20 @@ def given(
     return lambda part: st.fixed_dictionaries(strategies)
 
 
+once = given()
+"""For a law whose `cases` are the same every time."""
+
+
+def raises(function: Callable[..., object], *arguments: object) -> Exception | None:
+    """What a trial call raises. That tells which inputs a part is written for."""
+    try:
+        with np.errstate(all="ignore"):
+            function(*arguments)
+    except Exception as error:
+        return error
+    return None
+
+
 def applicable(laws: Iterable[Law[P]], part: P) -> tuple[Law[P], ...]:
     return tuple(law for law in laws if law._applies(part))
 
@@ -237,21 +259,20 @@ def laws_among(names: Mapping[str, object]) -> tuple[Law[Any], ...]:
 
 
 def check_all(
-    laws: Sequence[Law[P]], part: P, waive: Iterable[str], examples: int, seed: int
+    laws: Sequence[Law[P]], part: P, waive: Iterable[str], examples: int, seed: int, hint: str = ""
 ) -> Report:
+    """Check those that apply. The `hint` says how to limit the check to what the part is for."""
     check_count("examples", examples, 1)
     waived = (waive,) if isinstance(waive, str) else tuple(waive)
     for name in waived:
         check_choice("waive", name, tuple(law.name for law in laws))
-    remaining = [law for law in laws if law.name not in waived]
+    remaining = [law for law in applicable(laws, part) if law.name not in waived]
     for number, first in enumerate(remaining, start=1):
-        failure = first._search(part, examples, seed, shrink=True)
-        if failure and failure.is_a_crash:  # it would under the other laws too
-            raise first._violation(part, failure) from failure.error
-        if failure:
-            later = remaining[number:]
+        if failure := first._search(part, examples, seed, shrink=True):
+            later = [] if failure.crash else remaining[number:]  # it would crash under those too
             others = [law.name for law in later if law._search(part, examples, seed, shrink=False)]
-            raise first._violation(part, failure, others)
+            remedy = f"If that is intended, pass waive={[*waived, first.name, *others]}. {hint}"
+            raise first._violation(part, failure, others, remedy.strip()) from failure.crash
     names, statements = (law.name for law in remaining), (law.statement for law in remaining)
     return Report(name_of(part), tuple(names), waived, tuple(statements))
 

@@ -13,7 +13,7 @@ from purtree.criteria import ClassCriterion, RegressionCriterion
 from purtree.criteria.custom import CustomTarget
 from purtree.criteria.names import Criterion
 from purtree.criteria.quantiles import QuantileCriterion
-from purtree.criteria.scores import SplitScore
+from purtree.criteria.scores import SplitScore, custom_target_of
 from purtree.laws import of_regression, of_scores
 from purtree.laws.checking import (
     EXAMPLES,
@@ -239,15 +239,19 @@ def gini_of_two_classes(f: ClassCriterion, p: Floats) -> None:
 LAWS = laws_among(globals())
 
 
-def criterion_laws(criterion: Criterion) -> tuple[Law[Criterion], ...]:
-    """The laws that apply to an impurity of classes or of numbers, or to a split score."""
-    if isinstance(criterion, CustomTarget):
+def laws_of_its_kind(criterion: Criterion) -> tuple[Law[Criterion], ...]:
+    if custom_target_of(unwrapped(criterion)):
         raise TypeError("A CustomTarget needs example targets. Use check_target(target, y).")
     check_function("criterion", criterion, "criteria.gini")
     if isinstance(unwrapped(criterion), SplitScore):
-        return applicable(of_scores.LAWS, criterion)
+        return of_scores.LAWS
     is_numeric = isinstance(criterion, RegressionCriterion | QuantileCriterion)
-    return applicable(of_regression.LAWS if is_numeric else LAWS, criterion)
+    return of_regression.LAWS if is_numeric else LAWS
+
+
+def criterion_laws(criterion: Criterion) -> tuple[Law[Criterion], ...]:
+    """The laws that apply to an impurity of classes or of numbers, or to a split score."""
+    return applicable(laws_of_its_kind(criterion), criterion)
 
 
 def check_criterion(
@@ -267,4 +271,8 @@ def check_criterion(
         if isinstance(criterion, RegressionCriterion | QuantileCriterion | CustomTarget):
             raise ValueError("classes= is for a criterion of classes. Leave it out.")
         criterion = scoped(criterion, classes=classes)
-    return check_all(criterion_laws(criterion), criterion, waive, examples, seed)
+    laws = laws_of_its_kind(criterion)
+    hint = "" if classes or laws is of_regression.LAWS else "For two classes only, pass classes=2."
+    if laws is of_scores.LAWS:
+        hint += " A SplitScore for numbers needs impurity=criteria.squared_error."
+    return check_all(laws, criterion, waive, examples, seed, hint.strip())

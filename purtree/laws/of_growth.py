@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import product
 from typing import TypeAlias, cast
 
 import numpy as np
 from attrs import evolve
+from toolz import valmap
 
 from purtree import criteria, prune, split, textbook
 from purtree.criteria.custom import CustomTarget
-from purtree.criteria.scores import SplitScore
+from purtree.criteria.scores import SplitScore, custom_target_of
 from purtree.criteria.survival import relative_rate
+from purtree.data.errors import DataError
+from purtree.data.tables import Table, Values
 from purtree.fitting import grow
 from purtree.growth.preparation import constraints_of
 from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.laws import of_rules
 from purtree.laws.checking import (
     EXAMPLES,
     Law,
@@ -27,16 +33,20 @@ from purtree.laws.checking import (
     laws_among,
 )
 from purtree.laws.samples import (
+    Examples,
     at_most,
     close,
+    in_order,
+    mapped,
+    own_table,
     questions,
     same_tree,
     samples_for,
     strange_rows,
-    with_values_mapped,
 )
-from purtree.laws.strategies import CLASSES, Sample
+from purtree.laws.strategies import Sample
 from purtree.prediction.batch import predict, predict_proba
+from purtree.prediction.losses import require_X_and_y
 from purtree.prediction.single import predict_one
 from purtree.prediction.table import node_table
 from purtree.traits import Trait, has, steps_of, unwrapped
@@ -61,7 +71,11 @@ _COUNTING_WEIGHT = (
 
 
 def _uses(recipe: _Recipe, functions: Collection[object]) -> bool:
-    parts = recipe.split_numeric, recipe.select, getattr(recipe.criterion, "answer", None)
+    parts = (
+        recipe.split_numeric,
+        recipe.select,
+        getattr(custom_target_of(recipe.criterion), "answer", None),
+    )
     return any(unwrapped(step) in functions for part in parts for step in steps_of(part))
 
 
@@ -138,8 +152,8 @@ def only_a_features_order_matters(recipe: _Recipe, sample: Sample) -> None:
     Splitters that go by rank, without imputation or surrogates: a mean, and a value that falls
     between a threshold's neighbours, move with the map.
     """
-    mapped = with_values_mapped(sample, lambda x: 1e-12 * 2**x, str)
-    expect(close(_weights(sample.grow(recipe)), _weights(mapped.grow(recipe))))
+    X = valmap(lambda values: mapped(values, float, lambda rank: 1e-12 * 1.4**rank), sample.X)
+    expect(close(_weights(sample.grow(recipe)), _weights(evolve(sample, X=X).grow(recipe))))
 
 
 @law_of(
@@ -155,9 +169,8 @@ def names_do_not_matter(recipe: _Recipe, sample: Sample) -> None:
 
     Recipes that name no class.
     """
-    renamed = with_values_mapped(sample, float, lambda level: f"级 {level}")
-    if recipe.task == "classification":
-        renamed = evolve(renamed, y=[CLASSES.index(str(label)) * 7 for label in sample.y])
+    X = valmap(lambda values: mapped(values, str, "级 {:06}".format), sample.X)
+    renamed = evolve(sample, X=X, y=mapped(sample.y, str, lambda rank: 7 * rank))
     before, after = ([n.stats for n in nodes(each.grow(recipe))] for each in (sample, renamed))
     expect(before == after)
 
@@ -208,7 +221,7 @@ def _counts_no_rows(recipe: _Recipe) -> bool:
 
 
 @law_of(
-    lambda recipe: samples_for(missing=recipe.missing != "fractional")(recipe),
+    lambda recipe, **own: samples_for(missing=recipe.missing != "fractional")(recipe, **own),
     applies=_counts_no_rows,
 )
 def weights_are_frequencies(recipe: _Recipe, sample: Sample) -> None:
@@ -233,7 +246,8 @@ def the_scale_of_the_weights_does_not_matter(recipe: _Recipe, sample: Sample) ->
 
     No `min_leaf_weight`, and none of release 8's rules, which read weights as counts.
     """
-    for factor in 1e-150, 3e40:
+    # A score may multiply several weights, and the product must stay within the range of a float.
+    for factor in (1e-30, 3e20) if isinstance(recipe.criterion, SplitScore) else (1e-150, 3e40):
         scaled = evolve(sample, weights=[factor * w for w in sample.weights or [1.0] * len(sample)])
         is_same = questions(sample.grow(recipe)) == questions(scaled.grow(recipe))
         expect(is_same, f"At the factor {factor}.")
@@ -256,8 +270,8 @@ def fits_any_consistent_table(recipe: _Recipe, sample: Sample) -> None:
     Complete data, exact splitters, no limits or costs, and splits of zero gain allowed.
     """
     rows = list(zip(*sample.X.values(), strict=True))
-    consistent = evolve(sample, y=[sample.y[rows.index(row)] for row in rows])
-    expect(predict(consistent.grow(recipe), sample.X).tolist() == consistent.y)
+    consistent = evolve(sample, y=sample.take([rows.index(row) for row in rows]).y)
+    expect(predict(consistent.grow(recipe), sample.X).tolist() == list(consistent.y))
 
 
 @law_of(samples_for(), applies=lambda recipe: recipe.task == "classification")
@@ -288,7 +302,9 @@ def answers_are_monotone(recipe: _Recipe, sample: Sample) -> None:
     full, query = sample.grow(recipe), strange_rows(sample)
     pruned = prune.to_leaves(full, full.n_leaves // 2 + 1)
     for tree, (name, direction) in product([full, prune.shrink(pruned, 2)], constraints_of(recipe)):
-        rows = [query | {name: [value] * (2 * len(sample))} for value in range(-1, 8)]
+        if len(values := in_order(sample.X[name])) < 2:
+            continue
+        rows = [query | {name: [value] * (2 * len(sample))} for value in values]
         if tree.classes:
             followed = node_table(tree).target.followed
             of_classes = cast("Tree[ClassStats]", tree)
@@ -300,7 +316,7 @@ def answers_are_monotone(recipe: _Recipe, sample: Sample) -> None:
         expect(at_most(against, 0, scale), f"One moves by {against} in\n{tree}")
 
 
-LAWS = laws_among(globals())
+LAWS = (*of_rules.LAWS, *laws_among(globals()))
 
 
 def recipe_laws(recipe: Recipe[Stats]) -> tuple[Law[Recipe[Stats]], ...]:
@@ -309,8 +325,33 @@ def recipe_laws(recipe: Recipe[Stats]) -> tuple[Law[Recipe[Stats]], ...]:
     return applicable(LAWS, recipe)
 
 
+def _on_own_table(table: Sample, law: Law[_Recipe]) -> Law[_Recipe]:
+    def verify(recipe: _Recipe, **case: object) -> None:
+        with suppress(DataError):  # the table is sound, but a sample may have no event, say
+            law._verify(recipe, **case)
+
+    return evolve(
+        law, verify=verify, examples=partial(cast("Examples", law._examples), table=table)
+    )
+
+
 def check_recipe(
-    recipe: Recipe[Stats], *, waive: Iterable[str] = (), examples: int = EXAMPLES, seed: int = 0
+    recipe: Recipe[Stats],
+    *,
+    X: Table | None = None,
+    y: str | Values | None = None,
+    waive: Iterable[str] = (),
+    examples: int = EXAMPLES,
+    seed: int = 0,
 ) -> Report:
-    """Check `recipe_laws`, but for those named in `waive`. Raises `LawViolation`."""
-    return check_all(recipe_laws(recipe), recipe, waive, examples, seed)
+    """Check `recipe_laws`, but for those named in `waive`. Raises `LawViolation`.
+
+    The laws are tried on generated tables, or on samples of up to 30 rows of your own `X` and `y`.
+    Give those for a part that needs particular columns.
+    """
+    check_recipe_type(recipe)
+    if X is None and y is None:
+        hint = "If a part needs your own columns or kind of target, pass X= and y=."
+        return check_all(LAWS, recipe, waive, examples, seed, hint)
+    table = own_table(*require_X_and_y(X, y), recipe)
+    return check_all([_on_own_table(table, law) for law in LAWS], recipe, waive, examples, seed)

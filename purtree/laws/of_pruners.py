@@ -3,17 +3,18 @@
 What a pruner takes after the tree decides which laws apply.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from functools import partial
 from itertools import pairwise, product
-from typing import Any, Literal, TypeAlias, get_args
+from operator import ne
+from typing import Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, fields_dict
 from hypothesis import strategies as st
 
-from purtree import prune, split
+from purtree import criteria, prune, split
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, prepare
 from purtree.laws.checking import (
@@ -28,11 +29,14 @@ from purtree.laws.checking import (
     given,
     law_of,
     laws_among,
+    once,
+    raises,
     scope_of,
     scoped,
 )
 from purtree.laws.samples import at_most, close, strange_rows
-from purtree.laws.strategies import Sample, tables
+from purtree.laws.strategies import Sample, Task, tables
+from purtree.prediction.batch import answers_for
 from purtree.prediction.losses import node_losses, rows_for
 from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk, node_risks
@@ -42,12 +46,13 @@ from purtree.support.checks import check_choice
 from purtree.traits import Trait, has, options_of, signature_of
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.stats import Stats
-from purtree.tree.whole import Tree, fold
+from purtree.tree.whole import Tree, fold, nodes
 
 AnyPruner: TypeAlias = Callable[..., object]
 
 _ALPHA = 0.5
-# The options of the trees that are tried, as Python.
+# The options of the trees that are tried, as Python. Only `keeps_what_the_tree_holds` goes beyond
+# the first three, since costs and medians change what a pruner ought to minimise.
 STYLES: dict[str, dict[str, Any]] = {
     "": {},
     "split_categorical=pt.split.multiway, missing='fractional'": {
@@ -55,6 +60,11 @@ STYLES: dict[str, dict[str, Any]] = {
         "missing": "fractional",
     },
     "missing='surrogate'": {"missing": "surrogate"},
+    "costs={('a', 'b'): 3}, event='a'": {"costs": {("a", "b"): 3}, "event": "a"},
+    "criterion=pt.criteria.absolute_error, monotone={'x0': 1}": {
+        "criterion": criteria.absolute_error,
+        "monotone": {"x0": 1},
+    },
 }
 _Pruner: TypeAlias = Callable[..., Tree[Stats]]
 _ALPHAS = (0.0, 0.01, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 20.0, 1e3, 1e6)
@@ -71,28 +81,36 @@ def takes(pruner: AnyPruner) -> Literal["nothing", "alpha", "rows", "training"]:
     return "nothing" if not required else "training" if len(required) == 1 else "rows"
 
 
+def _tasks(pruner: AnyPruner) -> list[Task]:
+    """The one that the caller named, or else both, unless a ValueError refuses numbers."""
+    if task := scope_of(pruner, "task"):
+        return [task]
+    sample = Sample({"x0": [float(row) for row in range(12)]}, [0.0, 0.0, 1.0] * 4)
+    is_refused = isinstance(raises(applied, pruner, *grown(sample, ""), sample), ValueError)
+    return ["classification"] if is_refused else ["classification", "regression"]
+
+
 def samples_for(pruner: AnyPruner, max_rows: int = 30) -> st.SearchStrategy[Example]:
-    """Of the task that the caller named, or else of both, unless the pruner refuses numbers."""
-    classes, numbers = tables(max_rows=max_rows), tables("regression", max_rows=max_rows)
-    task = scope_of(pruner, "task") or ("classification" if _refuses_numbers(pruner) else None)
-    samples = {None: classes | numbers, "classification": classes, "regression": numbers}[task]
-    return given(sample=samples, style=st.sampled_from(list(STYLES)))(pruner)
+    samples = st.one_of([tables(task, max_rows=max_rows) for task in _tasks(pruner)])
+    return given(sample=samples, style=st.sampled_from(list(STYLES)[:3]))(pruner)
+
+
+def _noisy_step(task: Task, seed: int = 0) -> Sample:
+    """The target is mostly decided by whether x0 > 20. All the rest is noise."""
+    draws = np.random.default_rng(seed)
+    x0, x1 = draws.integers(40, size=(2, 400)) // [[1], [8]]
+    y = 4.0 * (x0 > 20) + draws.normal(size=400).round(1)
+    labels = np.where(y + 2 * draws.normal(size=400) > 2, "b", "a")
+    X: dict[str, Sequence[float]] = {"x0": (1.0 * x0).tolist(), "x1": (1.0 * x1).tolist()}
+    return Sample(dict(X), (y if task == "regression" else labels).tolist())
 
 
 def grown(sample: Sample, style: str) -> tuple[Tree[Stats], Training[Stats]]:
     """Fully grown by CART, in one of the `STYLES`."""
     make = cart if isinstance(sample.y[0], str) else cart_regression
-    recipe: Recipe[Stats] = make(**STYLES[style], **_class_options(sample, style))
+    recipe: Recipe[Stats] = make(**STYLES[style])
     training = prepare(sample.X, sample.y, recipe, weights=sample.weights)
     return training.regrow(), training
-
-
-def _class_options(sample: Sample, style: str) -> dict[str, Any]:
-    """Trees with surrogates also have costs and an event, which a pruner must keep too."""
-    classes = sorted({label for label in sample.y if isinstance(label, str)})
-    if "surrogate" not in style or len(classes) < 2:
-        return {}
-    return {"costs": {(classes[0], classes[1]): 3}, "event": classes[0]}
 
 
 def at_alpha(pruner: AnyPruner, tree: Tree[Stats], alpha: float) -> Any:
@@ -115,28 +133,16 @@ def applied(pruner: AnyPruner, tree: Tree[Stats], training: Training[Stats], sam
 def setting(pruner: AnyPruner, sample: Sample, style: str) -> list[str]:
     """`grown`, and the arguments of `applied`, as Python."""
     make = "cart" if isinstance(sample.y[0], str) else "cart_regression"
-    more_options = (f"{name}={value!r}" for name, value in _class_options(sample, style).items())
-    options = ", ".join(filter(None, [style, *more_options]))
     more = {
         "nothing": [],
         "alpha": [f"alpha = {_ALPHA}"],
         "rows": [f"X, y = {validation(sample)!r}"],
         "training": ["training = pt.prepare(sample.X, sample.y, recipe, weights=sample.weights)"],
     }
-    return [f"recipe = pt.{make}({options})", "tree = sample.grow(recipe)", *more[takes(pruner)]]
+    return [f"recipe = pt.{make}({style})", "tree = sample.grow(recipe)", *more[takes(pruner)]]
 
 
 _law = partial(law_of, setting=setting)
-
-
-def _refuses_numbers(pruner: AnyPruner) -> bool:
-    """A ValueError is a refusal. Any other error is a crash, which a law will report."""
-    sample = Sample({"x0": [float(row) for row in range(12)]}, [0.0, 0.0, 1.0] * 4)
-    try:
-        applied(pruner, *grown(sample, ""), sample)
-    except Exception as error:
-        return isinstance(error, ValueError)
-    return False
 
 
 def _is_rooted_in(small: Node[Stats], large: Node[Stats]) -> bool:
@@ -188,6 +194,41 @@ def idempotent(pruner: _Pruner, sample: Sample, style: str) -> None:
     expect(twice == once, f"Once gives\n{once}\nand twice\n{twice}")
 
 
+def _on_noise(pruner: AnyPruner, task: Task, style: str = "") -> tuple[Tree[Stats], Tree[Stats]]:
+    """A tree that is grown in full on 400 noisy rows, and what the pruner makes of it."""
+    (tree, training), fresh = grown(_noisy_step(task), style), _noisy_step(task, seed=1)
+    if takes(pruner) == "rows":
+        return tree, cast("Tree[Stats]", pruner(tree, fresh.X, fresh.y))
+    return tree, applied(pruner, tree, training, fresh)
+
+
+def _each_task(pruner: AnyPruner) -> list[Example]:
+    return [{"task": task} for task in _tasks(pruner)]
+
+
+@law_of(once, cases=_each_task)
+def keeps_what_the_tree_holds(pruner: _Pruner, task: Task) -> None:
+    """A node keeps its own answer, such as a median, and the tree keeps its costs and the like."""
+    tree, pruned = _on_noise(pruner, task, list(STYLES)[3 + (task == "regression")])
+    has_answers = {node.answer is not None for each in (tree, pruned) for node in nodes(each)}
+    expect(len(has_answers) == 1, "A median is lost. Make each new leaf with pt.as_leaf(node).")
+    for name in fields_dict(Tree).keys() - {"root", "shrinkage"}:
+        found = f"tree.{name} is lost. Make the result with attrs.evolve(tree, root=...)."
+        expect(getattr(pruned, name) == getattr(tree, name), found)
+
+
+@law_of(once, cases=_each_task)
+def keeps_a_clear_split(pruner: _Pruner, task: Task) -> None:
+    """Where one split decides most of a noisy target, the result is more than a bare root."""
+    expect(_on_noise(pruner, task)[1].n_leaves > 1)
+
+
+@law_of(once)
+def prunes_noise(pruner: _Pruner) -> None:
+    """A tree that is grown in full on 400 noisy rows is changed, for one task at least."""
+    expect(any(ne(*_on_noise(pruner, task)) for task in _tasks(pruner)), "It came back as it was.")
+
+
 def _takes_alpha(pruner: AnyPruner) -> bool:
     return takes(pruner) == "alpha"
 
@@ -229,9 +270,13 @@ def smallest_of_least_cost(pruner: _Pruner, sample: Sample, style: str) -> None:
         pruned, least = at_alpha(pruner, tree, alpha), min(costs.values())
         own = prune.cost(pruned, alpha, risk)
         expect(close(own, least, risks[1]), f"At α = {alpha} it costs too much.")
-        # A far tighter tolerance, or a true saving just under the usual one would count as a tie.
-        smallest = min(leaves for leaves, cost in costs.items() if cost <= least * (1 + 1e-14))
-        expect(pruned.n_leaves <= smallest, f"At α = {alpha}, {smallest} leaves would do.")
+        # Rounding may settle a tie either way, unless all the figures are short binary fractions.
+        is_exact = not (np.append(node_risks(node_table(tree), risk), alpha) * 1024 % 1).any()
+        smallest = min(leaves for leaves, cost in costs.items() if cost == least)
+        expect(
+            pruned.n_leaves <= smallest or not is_exact,
+            f"At α = {alpha}, {smallest} leaves would do.",
+        )
 
 
 @_law(samples_for, applies=_takes_alpha)
@@ -265,7 +310,7 @@ def cost_is_rising_and_concave(pruner: _Pruner, sample: Sample, style: str) -> N
 
 @_law(samples_for, applies=_takes_alpha)
 def agrees_with_the_path(pruner: _Pruner, sample: Sample, style: str) -> None:
-    """`path` describes the results at, between and beyond its alphas, which rise strictly from 0.
+    """`path` describes the results between and beyond its alphas, which rise strictly from 0.
 
     Pruners that take `alpha`.
     """
@@ -274,7 +319,7 @@ def agrees_with_the_path(pruner: _Pruner, sample: Sample, style: str) -> None:
     expect(path.alphas[0] == 0)
     for step, (low, high) in enumerate(pairwise([*path.alphas, 10 * path.alphas[-1] + 1])):
         expect(low < high)
-        for alpha in low, (low + high) / 2:
+        for alpha in low + 1e-7 * (high - low), (low + high) / 2:  # just past a tie, and midway
             pruned = at_alpha(pruner, tree, alpha)
             found = f"At α = {alpha} it gave {pruned.n_leaves} leaves, not step {step} of\n{path}"
             expect(pruned.n_leaves == path.n_leaves[step], found)
@@ -285,18 +330,20 @@ def agrees_with_the_path(pruner: _Pruner, sample: Sample, style: str) -> None:
 def never_lowers_the_validation_score(pruner: _Pruner, sample: Sample, style: str) -> None:
     """The result does no worse on the validation rows.
 
-    Pruners that take `X, y`. A divided row's loss counts at each leaf by its share, since the
-    loss of a blended answer does not add up over the leaves.
+    Pruners that take `X, y`. For a row that is shared among leaves, the pruner may go by the loss
+    of the blended answer, or by the losses of the leaves.
     """
     tree, (X, y) = grown(sample, style)[0], validation(sample)
 
-    def loss(tree: Tree[Stats]) -> float:
-        return float(
-            node_losses(node_table(tree), rows_for(node_table(tree), X, y, None)).ending[0].sum()
+    def losses(tree: Tree[Stats]) -> tuple[float, float]:
+        rows = rows_for(table := node_table(tree), X, y, None)
+        blended = table.target.answer_losses()["error"](
+            rows.target, answers_for(table, rows.features)
         )
+        return float(node_losses(table, rows).ending[0].sum()), float(blended.sum())
 
-    before, after = loss(tree), loss(pruner(tree, X, y))
-    expect(at_most(after, before), f"The loss rose from {before} to {after}.")
+    before, after = losses(tree), losses(pruner(tree, X, y))
+    expect(any(map(at_most, after, before)), f"The loss rose from {before[0]} to {after[0]}.")
 
 
 LAWS = laws_among(globals())
@@ -311,7 +358,7 @@ def pruner_laws(pruner: AnyPruner) -> tuple[Law[AnyPruner], ...]:
 def check_pruner(
     pruner: AnyPruner,
     *,
-    task: Literal["classification", "regression"] | None = None,
+    task: Task | None = None,
     risk: Risk | None = None,
     waive: Iterable[str] = (),
     examples: int = EXAMPLES,
@@ -326,4 +373,5 @@ def check_pruner(
     check_choice("task", task or "regression", ("classification", "regression"))
     check_choice("risk", risk or "error", get_args(Risk))
     pruner = scoped(pruner, task=task, risk=risk)
-    return check_all(pruner_laws(pruner), pruner, waive, examples, seed)
+    hint = "" if task else "For one kind of tree, pass task='classification' or 'regression'."
+    return check_all(LAWS, pruner, waive, examples, seed, hint)

@@ -1,6 +1,7 @@
-"""Laws of split scores, tried on splits of two branches."""
+"""Laws of split scores."""
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from typing import cast
 
@@ -8,10 +9,11 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import ArrayLike
 
+from purtree.criteria.custom import column_by_column
 from purtree.criteria.regression import RegressionCriterion
-from purtree.criteria.scores import SplitScore
-from purtree.laws.checking import Example, expect, given, law_of, laws_among, scope_of
-from purtree.laws.samples import close
+from purtree.criteria.scores import SplitScore, custom_target_of, node_criterion
+from purtree.laws.checking import Example, expect, given, law_of, laws_among, once, raises, scope_of
+from purtree.laws.samples import at_most, close
 from purtree.support.arrays import Floats
 from purtree.traits import unwrapped
 
@@ -20,29 +22,59 @@ def _score(part: object) -> SplitScore:
     return cast("SplitScore", unwrapped(part))
 
 
+def _targets(part: object) -> Floats | None:
+    """The numbers `[column, row]` that the score is tried on, or None if it is for classes."""
+    y: Floats | None = scope_of(part, "y")
+    is_numeric = isinstance(_score(part).impurity, RegressionCriterion)
+    return np.arange(1.0, 41)[None] if y is None and is_numeric else y
+
+
 def _is_for_classes(part: object) -> bool:
-    return not isinstance(_score(part).impurity, RegressionCriterion)
+    return _targets(part) is None
 
 
-def _tables(part: object) -> st.SearchStrategy[Example]:
-    """Sums `[statistic, branch]`, with rows in both branches."""
-    if isinstance(criterion := _score(part).impurity, RegressionCriterion):
-        side = st.lists(st.integers(1, 40), min_size=2, max_size=8)
-        return given(sums=st.builds(partial(_sums_of, criterion), side, side))(part)
+def _tables(part: object, n_branches: int = 2) -> st.SearchStrategy[Example]:
+    """Sums `[statistic, branch]`, with rows in every branch."""
+    if (y := _targets(part)) is not None:
+        side = st.lists(st.integers(0, y.shape[1] - 1), min_size=2, max_size=8)
+        return given(sums=st.builds(partial(_sums_of, part, y), *[side] * n_branches))(part)
     count, n_classes = st.integers(0, 3) | st.integers(0, 100), scope_of(part, "classes")
 
     def table(n: int) -> st.SearchStrategy[Floats]:
-        branch = st.lists(count, min_size=n, max_size=n).filter(any)
-        return st.builds(lambda *branches: np.array(branches, dtype=float).T, branch, branch)
+        branches = st.tuples(*[st.lists(count, min_size=n, max_size=n).filter(any)] * n_branches)
+        return branches.map(lambda counts: np.array(counts, dtype=float).T)
 
     return given(sums=table(n_classes) if n_classes else st.integers(2, 6).flatmap(table))(part)
 
 
-def _sums_of(criterion: RegressionCriterion, *sides: list[int]) -> Floats:
-    centre = np.concatenate(sides).mean()
-    statistics = (criterion.statistics(np.array(y, float), np.full(len(y), centre)) for y in sides)
-    by_side = [[len(y), *own.sum(axis=1)] for y, own in zip(sides, statistics, strict=True)]
-    return np.array(by_side).T
+def _sums_of(part: object, y: Floats, *sides: ArrayLike) -> Floats:
+    """Of branches that hold these rows of `y`."""
+    each = cast("RegressionCriterion", node_criterion(_score(part), "regression"))
+    target = custom_target_of(each) or column_by_column(each, len(y))
+    centre = y[:, np.concatenate(sides)].mean(axis=1, keepdims=True).repeat(y.shape[1], axis=1)
+    by_row = np.vstack([np.ones(y.shape[1]), target.statistics(y.copy(), centre)])
+    return np.array([by_row[:, np.asarray(side)].sum(axis=1) for side in sides]).T
+
+
+def _clear_splits(part: object) -> list[Floats]:
+    """One class against the others; or low targets against high ones, in several ways."""
+    if (y := _targets(part)) is None:
+        is_first = np.arange(scope_of(part, "classes") or 2) == 0
+        return [np.array([100.0 * is_first, 100 * ~is_first / (len(is_first) - 1)]).T]
+    keys = [*y, (y - y.mean(axis=1, keepdims=True)).prod(axis=0), abs(y[0] - y[0].mean())]
+    return [10 * _sums_of(part, y, *np.array_split(key.argsort(kind="stable"), 2)) for key in keys]
+
+
+def _alike(part: object, sums: Floats) -> Floats:
+    """Branches of the same sizes that tell nothing: each is the whole node in small."""
+    sizes = sums.sum(axis=0) if _is_for_classes(part) else sums[0]
+    return np.outer(sums.sum(axis=1), sizes / sizes.sum())
+
+
+def _excess(part: object, sums: Floats) -> float:
+    """How much more the split scores than one that tells nothing."""
+    values = _value(part, sums), _value(part, _alike(part, sums))
+    return 0.0 if values[0] == values[1] or close(*values) else values[0] - values[1]
 
 
 def _value(part: object, sums: Floats) -> float:
@@ -99,10 +131,48 @@ def symmetric(part: object, sums: Floats) -> None:
 @law_of(_tables)
 def least_when_branches_are_alike(part: object, sums: Floats) -> None:
     """No split that is allowed scores less than one of the same sizes that tells nothing."""
-    sizes = sums.sum(axis=0) if _is_for_classes(part) else sums[0]
-    value, alike = _value(part, sums), _value(part, np.outer(sums.sum(axis=1), sizes / sizes.sum()))
+    value, alike = _value(part, sums), _value(part, _alike(part, sums))
     holds = value == -math.inf or value >= alike or _same(value, alike)
     expect(holds, f"It gave {value}, and for branches that are alike {alike}.")
+
+
+def _takes_any_number_of_branches(part: object) -> bool:
+    sums = _clear_splits(part)[0]
+    return not any(raises(_value, part, sums[:, each]) for each in ([0], [0, 1, 1]))
+
+
+@law_of(partial(_tables, n_branches=3), applies=_takes_any_number_of_branches)
+def every_branch_counts(part: object, sums: Floats) -> None:
+    """A third branch counts as the first two do: the three can be given in any order.
+
+    Scores that raise no error for one branch or for three. Waive this for a score of two branches.
+    """
+    for order in [1, 2, 0], [0, 2, 1]:
+        values = _value(part, sums), _value(part, sums[:, order])
+        expect(_same(*values), f"It gave {values[0]}, and in the order {order} {values[1]}.")
+
+
+@law_of(once, cases=lambda part: [{"splits": np.array(_clear_splits(part))}])
+def rewards_a_clear_split(part: object, splits: Floats) -> None:
+    """Some split that parts the targets clearly scores more than one that tells nothing."""
+    expect(any(_excess(part, sums) > 0 for sums in splits), "None of these splits does.")
+
+
+def _slivers(part: object) -> Iterator[Example]:
+    clear = 1e9 * max(_clear_splits(part), key=partial(_excess, part))
+    for side in clear.T:
+        yield {"clear": clear, "sliver": np.array([1e-10 * side, clear.sum(1) - 1e-10 * side]).T}
+
+
+@law_of(once, cases=_slivers)
+def a_sliver_scores_little(part: object, clear: Floats, sliver: Floats) -> None:
+    """To split a few rows off a great many is worth at most a fifth as much as to halve them.
+
+    Waive this for a score that seeks one extreme branch, however small.
+    """
+    little, much = _excess(part, sliver), _excess(part, clear)
+    found = f"Above a split that tells nothing, the sliver scores {little}, and the halves {much}."
+    expect(much <= 0 or at_most(little, much / 5), found)
 
 
 LAWS = laws_among(globals())

@@ -1,11 +1,13 @@
 """Laws of splitters, checked through the trees that they grow on one column."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import combinations
 from typing import Any, TypeAlias, cast
 
 import numpy as np
+from attrs import astuple, evolve
 from hypothesis import strategies as st
 
 from purtree import criteria, split, textbook
@@ -22,14 +24,17 @@ from purtree.laws.checking import (
     given,
     law_of,
     laws_among,
+    once,
+    raises,
 )
-from purtree.laws.samples import close, questions, same_tree
+from purtree.laws.samples import at_most, close, questions, same_tree
 from purtree.laws.strategies import Sample, tables
 from purtree.recipes import cart
-from purtree.split.level_table import level_sums
-from purtree.support.arrays import Bools
+from purtree.split.level_table import LevelSums, level_sums
+from purtree.support.arrays import Bools, Floats
 from purtree.traits import Trait, has, unwrapped
 from purtree.tree.node import Branch
+from purtree.tree.schema import Label
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import ClassStats
 
@@ -41,12 +46,18 @@ def _is_for_numbers(splitter: Splitter) -> bool:
     column = split.ValueTable("x", lambda: (np.arange(5.0), np.ones(5)))
     with suppress(Exception):
         return not isinstance(cast("split.NumberSplitter", splitter)(column), split.Grouping)
-    try:
-        recipe = cart(split_categorical=cast("split.CategorySplitter", splitter), max_depth=1)
-        Sample({"x": list("kl")}, list("ab")).grow(recipe)
-    except Exception as error:
-        return isinstance(error, AttributeError) and error.name in ("values", "name")
-    return False
+    recipe = cart(split_categorical=cast("split.CategorySplitter", splitter), max_depth=1)
+    error = raises(Sample({"x": list("kl")}, list("ab")).grow, recipe)
+    return isinstance(error, AttributeError) and error.name in ("values", "name")
+
+
+def is_splitter(part: Any) -> bool:
+    samples = Sample({"x0": [1.0, 2.0]}, list("ab")), Sample({"x0": list("kl")}, list("ab"))
+    return not all(raises(lambda s: s.grow(_recipe(part, s)), sample) for sample in samples)
+
+
+def _is_for_levels(splitter: Splitter) -> bool:
+    return not _is_for_numbers(splitter)
 
 
 def _recipe(splitter: Splitter, sample: Sample, max_depth: int | None = None) -> Recipe[ClassStats]:
@@ -108,7 +119,7 @@ def repeatable(splitter: Splitter, sample: Sample) -> None:
     expect(first == second, f"First it gave\n{first}\nand then\n{second}")
 
 
-@law_of(partial(_samples, missing=False), applies=lambda splitter: not _is_for_numbers(splitter))
+@law_of(partial(_samples, missing=False), applies=_is_for_levels)
 def same_on_a_batch(splitter: Splitter, sample: Sample) -> None:
     """A node's grouping does not depend on the other nodes in the table.
 
@@ -150,6 +161,79 @@ def exact_with_enough_bins(splitter: Splitter, sample: Sample) -> None:
     expect(sample.grow(_recipe(enough, sample)) == sample.grow(_recipe(split.midpoint, sample)))
 
 
+def _share_gained(splitter: Splitter, values: Sequence[Label], is_first: Iterable[object]) -> float:
+    """How much of the impurity of two classes one split on these values removes."""
+    sample = Sample({"x0": values}, ["a" if each else "b" for each in is_first])
+    root = sample.grow(_recipe(splitter, sample, 1)).root
+    return root.gain / root.impurity if isinstance(root, Branch) else 0.0
+
+
+@law_of(once, cases=lambda _: [{"n": 20}, {"n": 1000}], applies=_is_for_numbers)
+def can_cut_across_the_range(splitter: Splitter, n: int) -> None:
+    """Of n values spread evenly from 0 to 100, it can part those below 50, 20 or 80 from the rest.
+
+    Splitters for numbers. The cut near 50 must remove 40% of the impurity, and the other two must
+    do about equally well. Waive this for thresholds that suit one particular column.
+    """
+    x = np.arange(n) * 100 / n
+    middle, *ends = (_share_gained(splitter, x.tolist(), x < step) for step in (50, 20, 80))
+    found = f"It removes {middle:.0%} at 50, {ends[0]:.0%} at 20, and {ends[1]:.0%} at 80."
+    expect(middle >= 0.4 and min(ends) >= 0.4 * max(ends), found)
+
+
+def _separates(splitter: Splitter, first: Sequence[str], levels: str) -> bool:
+    """Whether it parts the levels `first`, which are of one class, from all the others."""
+    values = [level for level in levels for _ in range(30 if level in first else 20)]
+    return close(_share_gained(splitter, values, (level in first for level in values)), 1)
+
+
+def _odd_levels(splitter: Splitter) -> list[Example]:
+    return [{"levels": each, "odd": each[end]} for each in ("kl", "klmn") for end in (0, -1)]
+
+
+@law_of(once, cases=_odd_levels, applies=_is_for_levels)
+def finds_the_odd_level(splitter: Splitter, levels: str, odd: str) -> None:
+    """If the first or the last level is of one class, and the rest of another, it parts them.
+
+    Splitters for categories. Waive this for one that is not meant to look at the classes.
+    """
+    expect(_separates(splitter, odd, levels))
+
+
+@law_of(once, cases=lambda _: [{"n": 1}, {"n": 2}, {"n": 3}], applies=_is_for_levels)
+def level_order_does_not_matter(splitter: Splitter, n: int) -> None:
+    """If it can part some n of five levels from the rest, then it can part any n of them.
+
+    Splitters for categories. One that only ever cuts the levels in their order passes too.
+    """
+    groups = ["".join(group) for group in combinations("klmno", n)]
+    parted = [group for group in groups if _separates(splitter, group, "klmno")]
+    is_in_order = set(parted) <= {groups[0], groups[-1]}
+    expect(parted == groups or is_in_order, f"Of the levels klmno, it parts only {parted}.")
+
+
+@law_of(partial(_samples, missing=False), applies=_is_for_levels)
+def returns_the_best_that_it_tried(splitter: Splitter, sample: Sample) -> None:
+    """The grouping gains as much as the best of those that the splitter had `table.gains` score.
+
+    Splitters for categories. Waive this for one that charges some groupings a penalty.
+    """
+    tried = [0.0]
+
+    class Watched(LevelSums):
+        def gains(self, one_side: Callable[[Floats], Floats]) -> Floats:
+            tried.append((gains := super().gains(one_side)).max(initial=0))
+            return gains
+
+    def watched(table: split.LevelTable) -> split.Grouping:
+        levels = Watched(*astuple(level_sums(table), recurse=False))
+        return cast("split.CategorySplitter", splitter)(levels.table(ordered=table.ordered))
+
+    root = evolve(sample, X={"x0": sample.X["x0"]}).grow(_recipe(watched, sample, 1)).root
+    gain = root.gain if isinstance(root, Branch) else 0.0
+    expect(at_most(max(tried), gain, 1), f"On x0 it gains {gain}, but it had found {max(tried)}.")
+
+
 LAWS = laws_among(globals())
 
 
@@ -163,4 +247,5 @@ def check_splitter(
     splitter: Splitter, *, waive: Iterable[str] = (), examples: int = EXAMPLES, seed: int = 0
 ) -> Report:
     """Check `splitter_laws`, but for those named in `waive`. Raises `LawViolation`."""
-    return check_all(splitter_laws(splitter), splitter, waive, examples, seed)
+    check_function("splitter", splitter, "split.midpoint")
+    return check_all(LAWS, splitter, waive, examples, seed)

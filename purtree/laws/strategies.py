@@ -24,10 +24,10 @@ from purtree.tree.whole import Tree
 __all__ = ["Sample", "contingency_tables", "distributions", "recipes", "tables", "trees"]
 
 T = TypeVar("T")
-_Task: TypeAlias = Literal["classification", "regression"]
+Task: TypeAlias = Literal["classification", "regression"]
 _Kind: TypeAlias = Literal["number", "nominal", "ordinal"]
 CLASSES = "abcdefghij"
-_TASKS: tuple[_Task, ...] = ("classification", "regression")
+_TASKS: tuple[Task, ...] = ("classification", "regression")
 _KINDS: tuple[_Kind, ...] = ("number", "nominal", "ordinal")
 _POLICIES: tuple[MissingPolicy, ...] = ("learned", "fractional", "surrogate", "impute", "drop")
 
@@ -80,7 +80,7 @@ def contingency_tables(draw: st.DrawFn, max_classes: int = 6, max_branches: int 
 @st.composite
 def tables(
     draw: st.DrawFn,
-    task: _Task = "classification",
+    task: Task = "classification",
     *,
     max_rows: int = 30,
     kinds: Sequence[_Kind] = _KINDS,
@@ -126,7 +126,7 @@ def _pools(draw: st.DrawFn, numbers: bool, missing: bool) -> list[Label | None]:
 @st.composite
 def recipes(
     draw: st.DrawFn,
-    task: _Task = "classification",
+    task: Task = "classification",
     *,
     policies: Sequence[MissingPolicy] = _POLICIES,
     limits: bool = True,
@@ -170,7 +170,7 @@ def _limited(draw: st.DrawFn, recipe: Recipe[Stats]) -> Recipe[Stats]:
 
 
 @st.composite
-def trees(draw: st.DrawFn, task: _Task | None = None, *, max_rows: int = 30) -> Tree[Stats]:
+def trees(draw: st.DrawFn, task: Task | None = None, *, max_rows: int = 30) -> Tree[Stats]:
     """Unpruned trees from `tables` and `recipes`; by default, of either task."""
     task = task or draw(st.sampled_from(_TASKS))
     return draw(tables(task, max_rows=max_rows)).grow(draw(recipes(task)))
