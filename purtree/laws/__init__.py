@@ -11,13 +11,19 @@ from purtree.support.checks import needs_extra
 
 with needs_extra("laws"):
     from purtree.laws import strategies
-    from purtree.laws.built_in import named
     from purtree.laws.checking import Law, LawViolation, Report, law
-    from purtree.laws.of_criteria import check_criterion, criterion_laws
-    from purtree.laws.of_growth import check_recipe, recipe_laws
-    from purtree.laws.of_pruners import check_pruner, pruner_laws
-    from purtree.laws.of_splitters import check_splitter, splitter_laws
-    from purtree.laws.of_targets import check_target
+    from purtree.laws.checks import (
+        check_criterion,
+        check_pruner,
+        check_recipe,
+        check_splitter,
+        check_target,
+        criterion_laws,
+        named,
+        pruner_laws,
+        recipe_laws,
+        splitter_laws,
+    )
 
 __all__ = [
     "Law",

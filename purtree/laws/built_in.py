@@ -1,31 +1,13 @@
-"""The built-in laws by name, and the built-in parts with the functions that list their laws."""
+"""The built-in parts, each with its name and the function that lists its laws."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-from attrs import evolve
-
 from purtree import criteria, prune, split
-from purtree.growth.recipe import Recipe
-from purtree.laws import (
-    of_criteria,
-    of_growth,
-    of_pruners,
-    of_regression,
-    of_scores,
-    of_splitters,
-    of_targets,
-)
-from purtree.laws.checking import Law, raises
-from purtree.laws.of_criteria import criterion_laws
-from purtree.laws.of_growth import recipe_laws
-from purtree.laws.of_pruners import pruner_laws
-from purtree.laws.of_splitters import splitter_laws
+from purtree.laws.checking import Law
+from purtree.laws.checks import criterion_laws, pruner_laws, recipe_laws, splitter_laws
 from purtree.recipes import c45, cart, cart_regression, classifier, id3, regressor, survival
-from purtree.support.checks import check_choice
-from purtree.traits import unwrapped
 
 _CRITERIA = [
     "entropy",
@@ -80,31 +62,3 @@ PARTS: list[Part] = [
         recipe_laws,
     ),
 ]
-
-_KINDS = of_criteria, of_regression, of_scores, of_splitters, of_growth, of_pruners, of_targets
-
-
-def named(name: str) -> Law[object]:
-    """One built-in law, to check alone, even on a part that lies outside its usual scope.
-
-    >>> named("entropy_bounds").check(lambda p: criteria.entropy(p), examples=5)
-    """
-    check_choice("name", name, tuple(law.name for kind in _KINDS for law in kind.LAWS))
-
-    def for_part(part: object) -> Law[object]:
-        for law in _laws_of_its_kind(part):
-            if law.name == name:
-                return law
-        raise TypeError(f"The law {name!r} is not for this kind of part. See the manual's laws.")
-
-    first: Law[object] = next(law for kind in _KINDS for law in kind.LAWS if law.name == name)
-    return evolve(first, namesake=for_part)
-
-
-def _laws_of_its_kind(part: Any) -> tuple[Law[Any], ...]:
-    if isinstance(part, Recipe):
-        return of_growth.LAWS
-    is_function = callable(part) and hasattr(unwrapped(part), "__name__")
-    if not is_function or not raises(lambda: float(part(np.array([0.5, 0.5])))):
-        return of_criteria.laws_of_its_kind(part)
-    return of_splitters.LAWS if of_splitters.is_splitter(part) else of_pruners.LAWS

@@ -235,7 +235,7 @@ def given(
     return lambda part: st.fixed_dictionaries(strategies)
 
 
-once = given()
+once: Callable[[Any], st.SearchStrategy[Example]] = given()
 """For a law whose `cases` are the same every time."""
 
 
@@ -275,11 +275,6 @@ def check_all(
             raise first._violation(part, failure, others, remedy.strip()) from failure.crash
     names, statements = (law.name for law in remaining), (law.statement for law in remaining)
     return Report(name_of(part), tuple(names), waived, tuple(statements))
-
-
-def check_function(name: str, part: object, example: str) -> None:
-    if not callable(part):
-        raise TypeError(f"{name}={part!r:.60} is not a function. Give one, such as {example}.")
 
 
 def name_of(part: object) -> str:

@@ -1,40 +1,25 @@
 """Laws of class criteria."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from purtree import criteria
-from purtree.criteria import ClassCriterion, RegressionCriterion
-from purtree.criteria.custom import CustomTarget
-from purtree.criteria.names import Criterion
-from purtree.criteria.quantiles import QuantileCriterion
-from purtree.criteria.scores import SplitScore, custom_target_of
-from purtree.laws import of_regression, of_scores
+from purtree.criteria import ClassCriterion
 from purtree.laws.checking import (
-    EXAMPLES,
     Example,
-    Law,
-    Report,
-    applicable,
-    check_all,
-    check_function,
     expect,
     given,
     law_of,
     laws_among,
     scope_of,
-    scoped,
 )
 from purtree.laws.samples import TOLERANCE, at_most, close
 from purtree.laws.strategies import contingency_tables, distributions
 from purtree.support.arrays import Floats
-from purtree.support.checks import check_count
-from purtree.traits import Trait, has, options_of, unwrapped
+from purtree.traits import Trait, has, options_of
 
 _MOST_CLASSES = 12
 
@@ -237,42 +222,3 @@ def gini_of_two_classes(f: ClassCriterion, p: Floats) -> None:
 
 
 LAWS = laws_among(globals())
-
-
-def laws_of_its_kind(criterion: Criterion) -> tuple[Law[Criterion], ...]:
-    if custom_target_of(unwrapped(criterion)):
-        raise TypeError("A CustomTarget needs example targets. Use check_target(target, y).")
-    check_function("criterion", criterion, "criteria.gini")
-    if isinstance(unwrapped(criterion), SplitScore):
-        return of_scores.LAWS
-    is_numeric = isinstance(criterion, RegressionCriterion | QuantileCriterion)
-    return of_regression.LAWS if is_numeric else LAWS
-
-
-def criterion_laws(criterion: Criterion) -> tuple[Law[Criterion], ...]:
-    """The laws that apply to an impurity of classes or of numbers, or to a split score."""
-    return applicable(laws_of_its_kind(criterion), criterion)
-
-
-def check_criterion(
-    criterion: Criterion,
-    *,
-    classes: int | None = None,
-    waive: Iterable[str] = (),
-    examples: int = EXAMPLES,
-    seed: int = 0,
-) -> Report:
-    """Check `criterion_laws`, but for those named in `waive`. Raises `LawViolation`.
-
-    `classes` is for a criterion that works only with that number of classes.
-    """
-    if classes is not None:
-        check_count("classes", classes, 2)
-        if isinstance(criterion, RegressionCriterion | QuantileCriterion | CustomTarget):
-            raise ValueError("classes= is for a criterion of classes. Leave it out.")
-        criterion = scoped(criterion, classes=classes)
-    laws = laws_of_its_kind(criterion)
-    hint = "" if classes or laws is of_regression.LAWS else "For two classes only, pass classes=2."
-    if laws is of_scores.LAWS:
-        hint += " A SplitScore for numbers needs impurity=criteria.squared_error."
-    return check_all(laws, criterion, waive, examples, seed, hint.strip())

@@ -1,10 +1,6 @@
 """Laws of growth and prediction."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Collection, Sequence
 from itertools import product
 from typing import TypeAlias, cast
 
@@ -16,29 +12,20 @@ from purtree import criteria, prune, split, textbook
 from purtree.criteria.custom import CustomTarget
 from purtree.criteria.scores import SplitScore, custom_target_of
 from purtree.criteria.survival import relative_rate
-from purtree.data.errors import DataError
-from purtree.data.tables import Table, Values
 from purtree.fitting import grow
 from purtree.growth.preparation import constraints_of
-from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.growth.recipe import Recipe
 from purtree.laws import of_rules
 from purtree.laws.checking import (
-    EXAMPLES,
-    Law,
-    Report,
-    applicable,
-    check_all,
     expect,
     law_of,
     laws_among,
 )
 from purtree.laws.samples import (
-    Examples,
     at_most,
     close,
     in_order,
     mapped,
-    own_table,
     questions,
     same_tree,
     samples_for,
@@ -46,7 +33,6 @@ from purtree.laws.samples import (
 )
 from purtree.laws.strategies import Sample
 from purtree.prediction.batch import predict, predict_proba
-from purtree.prediction.losses import require_X_and_y
 from purtree.prediction.single import predict_one
 from purtree.prediction.table import node_table
 from purtree.traits import Trait, has, steps_of, unwrapped
@@ -317,41 +303,3 @@ def answers_are_monotone(recipe: _Recipe, sample: Sample) -> None:
 
 
 LAWS = (*of_rules.LAWS, *laws_among(globals()))
-
-
-def recipe_laws(recipe: Recipe[Stats]) -> tuple[Law[Recipe[Stats]], ...]:
-    """The laws of growth and prediction whose scope includes this recipe."""
-    check_recipe_type(recipe)
-    return applicable(LAWS, recipe)
-
-
-def _on_own_table(table: Sample, law: Law[_Recipe]) -> Law[_Recipe]:
-    def verify(recipe: _Recipe, **case: object) -> None:
-        with suppress(DataError):  # the table is sound, but a sample may have no event, say
-            law._verify(recipe, **case)
-
-    return evolve(
-        law, verify=verify, examples=partial(cast("Examples", law._examples), table=table)
-    )
-
-
-def check_recipe(
-    recipe: Recipe[Stats],
-    *,
-    X: Table | None = None,
-    y: str | Values | None = None,
-    waive: Iterable[str] = (),
-    examples: int = EXAMPLES,
-    seed: int = 0,
-) -> Report:
-    """Check `recipe_laws`, but for those named in `waive`. Raises `LawViolation`.
-
-    The laws are tried on generated tables, or on samples of up to 30 rows of your own `X` and `y`.
-    Give those for a part that needs particular columns.
-    """
-    check_recipe_type(recipe)
-    if X is None and y is None:
-        hint = "If a part needs your own columns or kind of target, pass X= and y=."
-        return check_all(LAWS, recipe, waive, examples, seed, hint)
-    table = own_table(*require_X_and_y(X, y), recipe)
-    return check_all([_on_own_table(table, law) for law in LAWS], recipe, waive, examples, seed)

@@ -3,28 +3,22 @@
 What a pruner takes after the tree decides which laws apply.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import partial
 from itertools import pairwise, product
 from operator import ne
-from typing import Any, Literal, TypeAlias, cast, get_args
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
-from attrs import evolve, fields_dict
+from attrs import astuple, evolve, fields_dict
 from hypothesis import strategies as st
 
 from purtree import criteria, prune, split
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, prepare
 from purtree.laws.checking import (
-    EXAMPLES,
     Example,
-    Law,
-    Report,
-    applicable,
-    check_all,
-    check_function,
     expect,
     given,
     law_of,
@@ -32,7 +26,6 @@ from purtree.laws.checking import (
     once,
     raises,
     scope_of,
-    scoped,
 )
 from purtree.laws.samples import at_most, close, strange_rows
 from purtree.laws.strategies import Sample, Task, tables
@@ -42,7 +35,6 @@ from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.prune.sizing import plan_of
 from purtree.recipes import cart, cart_regression
-from purtree.support.checks import check_choice
 from purtree.traits import Trait, has, options_of, signature_of
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.stats import Stats
@@ -229,6 +221,30 @@ def prunes_noise(pruner: _Pruner) -> None:
     expect(any(ne(*_on_noise(pruner, task)) for task in _tasks(pruner)), "It came back as it was.")
 
 
+@law_of(once, cases=_each_task, applies=lambda pruner: takes(pruner) == "training")
+def holds_out_the_rows_that_it_takes(pruner: _Pruner, task: Task) -> None:
+    """If it both regrows trees and takes rows, some of those trees have not seen the rows taken.
+
+    Pruners that take `training`.
+    """
+    tree, training = grown(_noisy_step(task), "")
+    grown_on: list[set[int]] = []
+    taken: list[set[int]] = []
+
+    class Watched(Training[Stats]):  # type: ignore[misc]
+        def regrow(self, rows: Any = None) -> Tree[Stats]:
+            grown_on.append(set(range(len(self)) if rows is None else self._positions(rows)))
+            return super().regrow(rows)
+
+        def take(self, rows: Any) -> Any:
+            taken.append(set(self._positions(rows)))
+            return super().take(rows)
+
+    pruner(tree, Watched(*astuple(training, recurse=False)))
+    are_apart = [first.isdisjoint(second) for first, second in product(grown_on, taken)]
+    expect(not are_apart or any(are_apart), "Give training.regrow only the other rows.")
+
+
 def _takes_alpha(pruner: AnyPruner) -> bool:
     return takes(pruner) == "alpha"
 
@@ -347,31 +363,3 @@ def never_lowers_the_validation_score(pruner: _Pruner, sample: Sample, style: st
 
 
 LAWS = laws_among(globals())
-
-
-def pruner_laws(pruner: AnyPruner) -> tuple[Law[AnyPruner], ...]:
-    """The laws for a pruner of `(tree)`, `(tree, training)`, `(tree, alpha)` or `(tree, X, y)`."""
-    check_function("pruner", pruner, "prune.merge_leaves")
-    return applicable(LAWS, pruner)
-
-
-def check_pruner(
-    pruner: AnyPruner,
-    *,
-    task: Task | None = None,
-    risk: Risk | None = None,
-    waive: Iterable[str] = (),
-    examples: int = EXAMPLES,
-    seed: int = 0,
-) -> Report:
-    """Check `pruner_laws`, but for those named in `waive`. Raises `LawViolation`.
-
-    `task` limits the check to one kind of tree. `risk` is what a pruner of `alpha` minimises: by
-    default its own option of that name, or else "impurity".
-    """
-    check_function("pruner", pruner, "prune.merge_leaves")
-    check_choice("task", task or "regression", ("classification", "regression"))
-    check_choice("risk", risk or "error", get_args(Risk))
-    pruner = scoped(pruner, task=task, risk=risk)
-    hint = "" if task else "For one kind of tree, pass task='classification' or 'regression'."
-    return check_all(LAWS, pruner, waive, examples, seed, hint)

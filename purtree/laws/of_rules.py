@@ -18,6 +18,8 @@ from purtree.tree.stats import Stats
 
 _NO_LIMITS: dict[str, Any] = {"min_split": 2, "min_leaf": 1, "max_features": None, "monotone": None}
 _NO_LIMITS |= dict.fromkeys(["min_leaf_weight", "min_gain", "min_impurity"], 0)
+_COLUMNS: Any = {"x0": [0.0, 100.0], "x1": "kl", "x2": [1.0, 1.0], "x3": [0.0, 100.0], "x4": "kl"}
+_TARGETS: Any = {"classification": ["a", "b"], "regression": [1.0, 40.0]}
 
 
 @law_of(samples_for(), effort=0.5)
@@ -35,49 +37,41 @@ def select_only_narrows(recipe: Recipe[Stats], sample: Sample) -> None:
 
 
 def _ends(recipe: Recipe[Stats], table: Sample | None = None) -> st.SearchStrategy[Example]:
-    """Two values of each column, 20 targets in order, and how well the other columns agree."""
-    agreeing = 10 if table else 17
-    if table is None:
-        X: dict[str, Any] = {
-            "x0": [0.0, 100.0],
-            "x1": list("kl"),
-            "x2": [0.0, 100.0],
-            "x3": [1.0, 1.0],
-            "x4": list("kl"),
-        }
-        table = suited(
-            recipe, Sample(X, list("ab") if recipe.task == "classification" else [1.0, 40.0])
-        )
+    """The lowest and the highest value of each column, and 20 targets in rising order."""
+    is_own = table is not None
+    table = table or suited(recipe, Sample(_COLUMNS, _TARGETS[recipe.task]))
     targets = in_order(table.y)
     y: Any = [targets[n * len(targets) // 20] for n in range(20)]
     if isinstance(table.y, Categorical):
         y = Categorical(y, levels=table.y.levels)
     known = {name: in_order(values) or [None] for name, values in table.X.items()}
     ends = {name: (values[0], values[-1]) for name, values in known.items()}
-    return st.just({"ends": ends, "y": y, "agreeing": agreeing})
+    return st.just({"ends": ends, "y": y, "is_own": is_own})
 
 
 @law_of(_ends)
 def takes_the_best_feature(
-    recipe: Recipe[Stats], ends: dict[str, tuple[Any, Any]], y: list[Any], agreeing: int
+    recipe: Recipe[Stats], ends: dict[str, tuple[Any, Any]], y: list[Any], is_own: bool
 ) -> None:
     """Of columns with two values, the root splits on the one that decides the target.
 
-    Each column has its turn, while the others agree with it in 17 rows of 20. On your own table the
-    others are pure noise, and it is enough that two columns win their turns.
+    Each column has its turn, while the others agree with it in 12 or 17 rows of 20. On your own
+    table the others are pure noise, and it is enough that two columns win their turns.
     """
     row, stump = np.arange(400), evolve(recipe, max_depth=1, **_NO_LIMITS)
     targets, is_high = Sample({}, y).take((row // 20).tolist()).y, row >= 200
 
     def wins(name: str, stump: Recipe[Stats]) -> bool:
-        is_flipped = row % 20 >= agreeing
-        side = {each: is_high ^ (is_flipped & (each != name)) for each in ends}
+        agreeing = {each: 10 if is_own else 17 if each == "x0" else 12 for each in ends} | {
+            name: 20
+        }
+        side = {each: is_high ^ (row % 20 >= agreeing[each]) for each in ends}
         X = {each: [ends[each][high] for high in side[each].tolist()] for each in ends}
         root = Sample(dict(X), targets).grow(stump).root
         return isinstance(root, Branch) and root.split.feature == name
 
     turns = [name for name, (low, high) in ends.items() if low != high]
-    if is_own := agreeing == 10:  # whose targets need not differ in the way that is sought
+    if is_own:  # its targets need not differ in the way that is sought
         plain = evolve(stump, select=split.highest_gain)
         turns = [name for name in turns if wins(name, plain)]
     losers = [name for name in turns if not wins(name, stump)]

@@ -13,13 +13,7 @@ from hypothesis import strategies as st
 from purtree import criteria, split, textbook
 from purtree.growth.recipe import Recipe
 from purtree.laws.checking import (
-    EXAMPLES,
     Example,
-    Law,
-    Report,
-    applicable,
-    check_all,
-    check_function,
     expect,
     given,
     law_of,
@@ -31,6 +25,7 @@ from purtree.laws.samples import at_most, close, questions, same_tree
 from purtree.laws.strategies import Sample, tables
 from purtree.recipes import cart
 from purtree.split.level_table import LevelSums, level_sums
+from purtree.split.numbers import value_table
 from purtree.support.arrays import Bools, Floats
 from purtree.traits import Trait, has, unwrapped
 from purtree.tree.node import Branch
@@ -168,16 +163,26 @@ def _share_gained(splitter: Splitter, values: Sequence[Label], is_first: Iterabl
     return root.gain / root.impurity if isinstance(root, Branch) else 0.0
 
 
-@law_of(once, cases=lambda _: [{"n": 20}, {"n": 1000}], applies=_is_for_numbers)
-def can_cut_across_the_range(splitter: Splitter, n: int) -> None:
-    """Of n values spread evenly from 0 to 100, it can part those below 50, 20 or 80 from the rest.
+def _ranges(splitter: Splitter) -> list[Example]:
+    """Thresholds that are the same for any column are tried only from 0 to 100."""
+    columns = (value_table("x0", np.linspace(0, high, 9), np.ones(9)) for high in (100, 600))
+    first, second = (cast("Any", splitter)(column).thresholds for column in columns)
+    is_fixed = first is not None and np.array_equal(first, second)
+    spreads = [(20, 0, 100), (1000, 0, 100), *([] if is_fixed else [(100, 300, 900)])]
+    return [{"n": n, "low": low, "high": high} for n, low, high in spreads]
 
-    Splitters for numbers. The cut near 50 must remove 40% of the impurity, and the other two must
+
+@law_of(once, cases=_ranges, applies=_is_for_numbers)
+def can_cut_across_the_range(splitter: Splitter, n: int, low: float, high: float) -> None:
+    """Of evenly spread values, it can part the lowest 50%, 20% or 80% from the others.
+
+    Splitters for numbers. The cut near 50% must remove 40% of the impurity, and the other two must
     do about equally well. Waive this for thresholds that suit one particular column.
     """
-    x = np.arange(n) * 100 / n
-    middle, *ends = (_share_gained(splitter, x.tolist(), x < step) for step in (50, 20, 80))
-    found = f"It removes {middle:.0%} at 50, {ends[0]:.0%} at 20, and {ends[1]:.0%} at 80."
+    percent = np.arange(n) * 100 / n
+    x = (low + percent * (high - low) / 100).tolist()
+    middle, *ends = (_share_gained(splitter, x, percent < step) for step in (50, 20, 80))
+    found = f"It removes {middle:.0%} at 50%, {ends[0]:.0%} at 20%, and {ends[1]:.0%} at 80%."
     expect(middle >= 0.4 and min(ends) >= 0.4 * max(ends), found)
 
 
@@ -212,6 +217,23 @@ def level_order_does_not_matter(splitter: Splitter, n: int) -> None:
     expect(parted == groups or is_in_order, f"Of the levels klmno, it parts only {parted}.")
 
 
+@law_of(once, cases=lambda _: [{"sizes": [200, 20, 20, 200]}], applies=_is_for_levels)
+def level_sizes_do_not_matter(splitter: Splitter, sizes: list[int]) -> None:
+    """If it groups levels of one size by their class shares, it does so for uneven sizes too.
+
+    Splitters for categories. The first class has 20%, 80%, 20% and 80% of the four levels.
+    """
+
+    def finds_the_best(sizes: list[int]) -> bool:
+        level = np.arange(4).repeat(sizes)
+        is_first = (np.arange(len(level)) % 5 == 0) ^ (level % 2 == 1)
+        values = ["klmn"[each] for each in level]
+        best = _share_gained(split.subsets, values, is_first)
+        return close(_share_gained(splitter, values, is_first), best)
+
+    expect(finds_the_best(sizes) or not finds_the_best([100] * 4))
+
+
 @law_of(partial(_samples, missing=False), applies=_is_for_levels)
 def returns_the_best_that_it_tried(splitter: Splitter, sample: Sample) -> None:
     """The grouping gains as much as the best of those that the splitter had `table.gains` score.
@@ -235,17 +257,3 @@ def returns_the_best_that_it_tried(splitter: Splitter, sample: Sample) -> None:
 
 
 LAWS = laws_among(globals())
-
-
-def splitter_laws(splitter: Splitter) -> tuple[Law[Splitter], ...]:
-    """The laws that apply to a splitter for numbers or for categories."""
-    check_function("splitter", splitter, "split.midpoint")
-    return applicable(LAWS, splitter)
-
-
-def check_splitter(
-    splitter: Splitter, *, waive: Iterable[str] = (), examples: int = EXAMPLES, seed: int = 0
-) -> Report:
-    """Check `splitter_laws`, but for those named in `waive`. Raises `LawViolation`."""
-    check_function("splitter", splitter, "split.midpoint")
-    return check_all(LAWS, splitter, waive, examples, seed)

@@ -1,26 +1,16 @@
 """Laws of custom targets: those of row statistics, and those of answers and losses."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from purtree.criteria.custom import CustomTarget
-from purtree.criteria.scores import SplitScore, custom_target_of
 from purtree.laws import of_regression as shared
-from purtree.laws import of_scores
 from purtree.laws.checking import (
-    EXAMPLES,
     Example,
-    Report,
-    check_all,
     expect,
     law_of,
     laws_among,
     once,
-    scoped,
 )
 from purtree.laws.of_regression import (
     TargetTrial,
@@ -157,39 +147,3 @@ LAWS = (
     shared.gain_is_non_negative,
     *laws_among(globals())[1:],
 )
-
-
-def trial_of(target: CustomTarget, y: ArrayLike) -> TargetTrial:
-    columns = _columns_of(y)
-    prepared = target.prepare(columns, np.ones(columns.shape[1])) if target.prepare else columns
-    return TargetTrial(target, prepared)
-
-
-def _columns_of(y: ArrayLike) -> Floats:
-    rows = np.asarray(y, dtype=np.float64)
-    if rows.ndim not in (1, 2) or len(np.unique(rows, axis=0)) < 2 or not np.isfinite(rows).all():
-        raise ValueError(
-            "y must hold two or more different finite targets, [row] or [row, column]."
-        )
-    return np.atleast_2d(rows.T).copy()
-
-
-def check_target(
-    target: CustomTarget | SplitScore,
-    y: ArrayLike,
-    *,
-    waive: Iterable[str] = (),
-    examples: int = EXAMPLES,
-    seed: int = 0,
-) -> Report:
-    """Check a `CustomTarget` on draws from the example targets `y`. Raises `LawViolation`.
-
-    For a `SplitScore`, it checks the laws of scores on those targets.
-    """
-    if isinstance(target, SplitScore):
-        custom = custom_target_of(target)
-        score = scoped(target, y=trial_of(custom, y).y if custom else _columns_of(y))
-        return check_all(of_scores.LAWS, score, waive, examples, seed)
-    if not isinstance(target, CustomTarget):
-        raise TypeError(f"target={target!r:.60} is no CustomTarget. Use check_criterion.")
-    return check_all(LAWS, trial_of(target, y), waive, examples, seed)

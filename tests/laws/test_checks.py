@@ -74,7 +74,9 @@ def test_a_pruner_meets_each_task_in_its_scope():
     def wrong_for_numbers(tree):
         return tree if tree.classes else None
 
-    assert len(laws.check_pruner(for_numbers, task="regression", examples=10).passed) == 3
+    assert len(laws.check_pruner(for_numbers, task="regression", examples=10).passed) == 6
+    with pytest.raises(laws.LawViolation, match="pass task="):
+        laws.check_pruner(for_numbers, examples=3)
     assert of_pruners.gives_a_rooted_subtree._search(wrong_for_numbers, 20, 0, shrink=False)
 
 
@@ -112,7 +114,8 @@ def test_sound_criteria_pass(criterion):
 def test_laws_can_be_waived_by_name():
     waive = ["symmetric", "greatest_at_uniform"]
     with pytest.raises(
-        laws.LawViolation, match=r"'symmetric'(.|\n)*also breaks: greatest_at_uniform"
+        laws.LawViolation,
+        match=r"waive=\['symmetric', 'greatest_at_uniform'\](.|\n)*also breaks: greatest",
     ):
         laws.check_criterion(lopsided, examples=20)
     assert laws.check_criterion(lopsided, waive=waive, examples=20).waived == tuple(waive)

@@ -11,7 +11,16 @@ from purtree import laws
 from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
 from purtree.engine import number_search
 from purtree.growth import choosing, in_memory, preparation
-from purtree.laws import of_criteria, of_growth, of_pruners, of_regression, of_scores, of_splitters
+from purtree.laws import (
+    of_criteria,
+    of_growth,
+    of_pruners,
+    of_regression,
+    of_scores,
+    of_splitters,
+    of_targets,
+)
+from purtree.laws.checks import trial_of
 from purtree.prediction import split_table
 from purtree.prediction import table as prediction_table
 from purtree.targets.classes import ClassTarget
@@ -135,12 +144,44 @@ def gain_epsilon(candidates):
     return candidates.keep(candidates.gain > 1e-12)
 
 
+def halves_in_place(candidates):
+    candidates.gain[:] /= 2
+    return pt.split.highest_gain(candidates)
+
+
+def cut_in_order(key, pick=np.argmax):
+    """Breiman's search, if the key is a class share and the best cut is picked."""
+
+    def splitter(table):
+        rank = key(table).argsort(axis=1, kind="stable").argsort(axis=1)
+        is_before = rank[..., None] <= np.arange(rank.shape[1] - 1)
+        gains = table.gains(lambda levels: (levels[..., None] * is_before).sum(axis=-2))
+        return pt.split.Grouping(rank <= pick(gains, axis=1)[:, None])
+
+    return splitter
+
+
+def first_share(table):
+    return table.stats[0] / table.weights
+
+
+def takes_order_for_rank(table):
+    is_high = first_share(table) > 0.5
+    order = first_share(table).argsort(axis=1, kind="stable")
+    return pt.split.Grouping(np.take_along_axis(np.sort(is_high), order, axis=1))
+
+
 DROPS_A_LEVEL = patched(
     split_table,
     "_groups",
     lambda s, *_: evolve(s, groups=(s.groups[0][1:], *s.groups[1:])),
 )
 SPLITTERS = {
+    "can_cut_across_the_range": (lambda column: pt.split.Cuts(column.values[:3]), None),
+    "finds_the_odd_level": (lambda table: pt.split.Grouping(table.weights < 0), None),
+    "level_order_does_not_matter": (takes_order_for_rank, None),
+    "level_sizes_do_not_matter": (cut_in_order(lambda table: table.stats[0]), None),
+    "returns_the_best_that_it_tried": (cut_in_order(first_share, pick=np.argmin), None),
     "parts_cover_the_known_rows": (pt.split.subsets, DROPS_A_LEVEL),
     "statistics_are_true": (pt.split.midpoint, MISCOUNTED),
     "repeatable": (lambda column: pt.split.Cuts(column.values + next(TICKS) % 7 / 100), None),
@@ -155,6 +196,8 @@ SPLITTERS = {
     ),
 }
 RECIPES = {
+    "select_only_narrows": (pt.cart(select=halves_in_place), None),
+    "takes_the_best_feature": (pt.cart(select=lambda c: c.keep_highest(-c.gain)), None),
     "answers_are_monotone": (
         pt.cart_regression(monotone={"dose": 1}),
         patched(prediction_table, "monotone_answers", lambda _, forest, answers, __: answers),
@@ -237,6 +280,14 @@ PRUNERS = {
     "cost_is_rising_and_concave": lambda tree, alpha: pt.prune.cost_complexity(tree, 50 * alpha),
     "agrees_with_the_path": lambda tree, alpha: pt.prune.cost_complexity(tree, alpha * (1 - 1e-6)),
     "never_lowers_the_validation_score": lambda tree, X, y: pt.prune.to_leaves(tree, 1),
+    "keeps_what_the_tree_holds": lambda tree: pt.transform(
+        tree, lambda n: pt.Leaf(n.stats, n.impurity)
+    ),
+    "keeps_a_clear_split": lambda tree, training: pt.prune.to_leaves(tree, 1),
+    "prunes_noise": lambda tree: tree,
+    "holds_out_the_rows_that_it_takes": lambda tree, training: pt.prune.reduced_error(
+        training.regrow(), *training.take([0, 1])[:2]
+    ),
 }
 
 
@@ -254,6 +305,9 @@ SCORES = {
         "branch_order_does_not_matter": lambda c: c[:, 0].sum(axis=0),
         "symmetric": lambda c: c[0].max(axis=0),
         "least_when_branches_are_alike": lambda c: -pt.criteria.twoing.score(c),
+        "every_branch_counts": lambda c: pt.criteria.chi_square.score(c[:, :2]),
+        "rewards_a_clear_split": lambda c: c.sum(axis=0).min(axis=0),
+        "a_sliver_scores_little": lambda c: np.ptp(c / c.sum(axis=0), axis=1).sum(axis=0),
     }.items()
 }
 MEAN = pt.criteria.CustomTarget(
@@ -263,7 +317,7 @@ MEAN = pt.criteria.CustomTarget(
     lambda y, answers: (y[0] - answers[0]) ** 2,
 )
 TARGETS = {
-    name: (of_regression.trial_of(evolve(MEAN, **change), np.arange(9)), None)
+    name: (trial_of(evolve(MEAN, **change), np.arange(9)), None)
     for name, change in {
         "finite": {"answer": lambda m, weight: m[0] / (weight - 1)},
         "statistics_are_by_row": {"statistics": lambda y, c: np.vstack([y - y.mean(), y**2])},
@@ -272,12 +326,17 @@ TARGETS = {
         "independent_of_the_centre": {"statistics": lambda y, c: np.vstack([y, (y - c) ** 2])},
         "gain_is_non_negative": {"impurity": lambda m: m[0] ** 2 - m[1]},
         "answer_has_the_least_loss": {"answer": lambda m, weight: m[0] + 1},
+        "answers_are_by_node": {"answer": lambda m, weight: m[0] * 0 + m[0].mean()},
+        "losses_are_by_row": {"loss": lambda y, answers: (y[0] - answers.mean()) ** 2},
+        "a_pure_node_answers_its_target": {"answer": lambda m, weight: m[0] * weight, "loss": None},
+        "tells_nodes_apart": {"statistics": lambda y, c: np.vstack([y - c, (y - c) ** 2])},
+        "impurity_sees_what_the_answer_sees": {"impurity": lambda m: m[1]},
     }.items()
 }
 
 BROKEN = [
     (of_scores.LAWS, SCORES),
-    (of_regression.TARGET_LAWS, TARGETS),
+    (of_targets.LAWS, TARGETS),
     (of_criteria.LAWS, CLASS_CRITERIA),
     (of_regression.LAWS, REGRESSION_CRITERIA),
     (of_splitters.LAWS, SPLITTERS),

@@ -6,7 +6,10 @@ import purtree as pt
 from purtree.laws import strategies
 from purtree.laws.of_pruners import least_risks
 
-TREES, RISKS = strategies.trees(max_rows=16), st.sampled_from(["impurity", "error"])
+WITH_COSTS = strategies.tables(max_rows=16).filter(lambda sample: {"a", "b"} <= set(sample.y))
+COSTLY = pt.cart(costs={("a", "b"): 3}, missing="surrogate")
+TREES = strategies.trees(max_rows=16) | WITH_COSTS.map(lambda sample: sample.grow(COSTLY))
+RISKS = st.sampled_from(["impurity", "error"])
 
 
 @given(TREES, RISKS)
@@ -50,3 +53,11 @@ def test_merging_and_collapsing_leave_nothing_to_merge_or_collapse(tree):
         or not tree.classes
     )
     assert collapsed == pt.prune.cost_complexity(tree, 0, "error")
+
+
+@given(WITH_COSTS)
+def test_reduced_error_never_raises_the_cost_of_the_validation_rows(sample):
+    tree, y = sample.grow(COSTLY), [*sample.y[1:], sample.y[0]]
+    trees = tree, pt.prune.reduced_error(tree, sample.X, y)
+    before, after = (pt.evaluate(each, sample.X, y).cost for each in trees)
+    assert after <= before * (1 + 1e-9)
