@@ -44,7 +44,8 @@ def blocks(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch, capsys):
-    shutil.copy(ROOT / "docs/credit.csv", tmp_path)
+    for table in (ROOT / "docs").glob("*.csv"):
+        shutil.copy(table, tmp_path)
     monkeypatch.chdir(tmp_path)
     names, printed = {}, ""
     for language, text in blocks(page):
