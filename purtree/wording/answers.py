@@ -182,9 +182,10 @@ def footnotes(tree: Tree[Stats]) -> list[str]:
     if tree.meaning.kind == "estimate":
         notes.append("Answers are estimates by a stronger model. Counts are of the real rows.")
     if tree.shrinkage:
-        toward = "shares" if tree.classes else "answers" if tree.meaning.name else "means"
-        strength = brief(tree.shrinkage)
-        notes.append(f"Answers are shrunk toward their ancestors' {toward} (strength {strength}).")
+        toward = "that of the larger group it came from"
+        notes.append(
+            f"Each prediction is shrunk toward {toward} (strength {brief(tree.shrinkage)})."
+        )
     if tree.monotone:
         ways = [
             f"{'fall' if sign > 0 else 'rise'} as {shown(name)} rises"
