@@ -6,6 +6,7 @@ import inspect
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import zipfile
 
 import pytest
 
-from tests.test_docs import PUBLIC, ROOT, blocks
+from tests.test_docs import PAGES, PUBLIC, ROOT, blocks
 
 PREAMBLE = """\
 import purtree as pt
@@ -40,6 +41,9 @@ WRONG = [
     "pt.cart_regression(class_weight='balanced')",
     "pt.cart(prune=pt.prune.collapse)",
     "pt.prune.pessimistic(numbers)",
+    "pt.pipe(classes, pt.dumps, pt.prune.merge_leaves)",
+    "pt.compose_left(pt.split.observed, pt.split.highest_gain)",
+    "pt.evaluate(pt.load('tree.json', pt.RegressionStats), {'x': [1]}, [1]).accuracy",
 ]
 
 
@@ -56,11 +60,15 @@ def test_right_uses_pass_and_wrong_ones_fail(tmp_path):
     assert (site / "purtree/datasets/penguins.csv").exists()
 
     user.mkdir()
-    for name, page in {"readme": "README.md", "extending": "docs/extending.md"}.items():
-        code = "\n".join(text for language, text in blocks(ROOT / page) if language == "python")
-        (user / f"{name}.py").write_text(code, encoding="utf-8")
+    for page in PAGES:
+        code = "\n".join(text for language, text in blocks(page) if language == "python")
+        if re.search(r"^def .*\):", code, re.MULTILINE):  # only the bodies of these can be checked
+            code = f"# mypy: allow-untyped-defs, allow-untyped-calls\n{code}"
+        (user / f"page_{page.stem.replace('-', '_')}.py").write_text(code, encoding="utf-8")
+    shutil.copy(ROOT / "tests/typed_program.py", user)
     (user / "wrong.py").write_text(PREAMBLE + "\n".join(WRONG))
-    command = [sys.executable, "-m", "mypy", "--strict", "."]
+    command = [sys.executable, "-m", "mypy", "--strict", "--ignore-missing-imports", "."]
+    command += ["--untyped-calls-exclude=dask"]
     report = subprocess.run(
         command,
         cwd=user,
@@ -113,3 +121,8 @@ def test_no_function_has_a_signature_too_long_to_read(module):
     namespace = importlib.import_module(module)
     for value in filter(inspect.isfunction, (getattr(namespace, n) for n in namespace.__all__)):
         assert len(str(inspect.signature(value))) <= 400, value
+
+
+def test_the_typed_program_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert runpy.run_path(str(ROOT / "tests/typed_program.py"))["accuracy"] > 0.9

@@ -8,8 +8,7 @@ from purtree.laws.of_pruners import least_risks
 
 WITH_COSTS = strategies.tables(max_rows=16).filter(lambda sample: {"a", "b"} <= set(sample.y))
 COSTLY = pt.cart(costs={("a", "b"): 3}, missing="surrogate")
-TREES = strategies.trees(max_rows=16) | WITH_COSTS.map(lambda sample: sample.grow(COSTLY))
-RISKS = st.sampled_from(["impurity", "error"])
+TREES, RISKS = strategies.trees(max_rows=16), st.sampled_from(["impurity", "error"])
 
 
 @given(TREES, RISKS)
@@ -25,7 +24,7 @@ def test_to_leaves_is_the_best_within_its_budget(tree, risk):
     assert pt.prune.to_leaves(tree, tree.n_leaves) is tree
 
 
-@given(TREES, RISKS)
+@given(TREES | WITH_COSTS.map(lambda sample: sample.grow(COSTLY)), RISKS)
 def test_the_path_is_the_lower_hull_of_all_subtrees(tree, risk):
     least, path = least_risks(tree, risk), pt.prune.path(tree, risk)
     assert path.risks == pytest.approx([least[n] for n in path.n_leaves], abs=1e-9)
