@@ -8,14 +8,7 @@ import numpy as np
 
 from purtree import criteria
 from purtree.criteria import ClassCriterion
-from purtree.laws.checking import (
-    Example,
-    expect,
-    given,
-    law_of,
-    laws_among,
-    scope_of,
-)
+from purtree.laws.checking import Example, expect, given, law_of, laws_among, scope_of
 from purtree.laws.samples import TOLERANCE, at_most, close
 from purtree.laws.strategies import contingency_tables, distributions
 from purtree.support.arrays import Floats

@@ -16,11 +16,7 @@ from purtree.fitting import grow
 from purtree.growth.preparation import constraints_of
 from purtree.growth.recipe import Recipe
 from purtree.laws import of_rules
-from purtree.laws.checking import (
-    expect,
-    law_of,
-    laws_among,
-)
+from purtree.laws.checking import expect, law_of, laws_among
 from purtree.laws.samples import (
     at_most,
     close,

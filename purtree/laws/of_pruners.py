@@ -17,16 +17,7 @@ from hypothesis import strategies as st
 from purtree import criteria, prune, split
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, prepare
-from purtree.laws.checking import (
-    Example,
-    expect,
-    given,
-    law_of,
-    laws_among,
-    once,
-    raises,
-    scope_of,
-)
+from purtree.laws.checking import Example, expect, given, law_of, laws_among, once, raises, scope_of
 from purtree.laws.samples import at_most, close, strange_rows
 from purtree.laws.strategies import Sample, Task, tables
 from purtree.prediction.batch import answers_for

@@ -12,13 +12,7 @@ from purtree.criteria import RegressionCriterion
 from purtree.criteria.custom import CustomTarget
 from purtree.criteria.quantiles import QuantileCriterion
 from purtree.criteria.regression import ABOVE_ZERO
-from purtree.laws.checking import (
-    Example,
-    expect,
-    given,
-    law_of,
-    laws_among,
-)
+from purtree.laws.checking import Example, expect, given, law_of, laws_among
 from purtree.laws.samples import at_most, close
 from purtree.support.arrays import Floats
 

@@ -12,15 +12,7 @@ from hypothesis import strategies as st
 
 from purtree import criteria, split, textbook
 from purtree.growth.recipe import Recipe
-from purtree.laws.checking import (
-    Example,
-    expect,
-    given,
-    law_of,
-    laws_among,
-    once,
-    raises,
-)
+from purtree.laws.checking import Example, expect, given, law_of, laws_among, once, raises
 from purtree.laws.samples import at_most, close, questions, same_tree
 from purtree.laws.strategies import Sample, tables
 from purtree.recipes import cart

@@ -5,13 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from purtree.laws import of_regression as shared
-from purtree.laws.checking import (
-    Example,
-    expect,
-    law_of,
-    laws_among,
-    once,
-)
+from purtree.laws.checking import Example, expect, law_of, laws_among, once
 from purtree.laws.of_regression import (
     TargetTrial,
     drawn_targets,

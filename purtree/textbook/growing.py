@@ -5,7 +5,8 @@ node, and a question about a feature A divides D into parts Dᵢ. A `Row` has it
 and its class or number in `row.y`. A `Column` has a `name` and, if it is a category, its `levels`.
 
 The `PlainTable` does the bookkeeping: it checks the columns `X`, turns them into rows, and makes
-the nodes. A leaf answers with the commonest class of its rows, or with their mean.
+the nodes. A leaf answers with the commonest class of its rows, or with their mean. `S` is the type
+of what a node remembers of its rows. `compose_left(f, g)` is the function that applies f, then g.
 """
 
 from collections import Counter
@@ -41,7 +42,7 @@ class Candidate(NamedTuple):
 class Algorithm(NamedTuple):
     impurity: Callable[[Rows], float]  # H(D), which is 0 when the rows all have one target
     split_category: Callable[[Rows, Column], Questions]
-    choose: Callable[[list[Candidate]], list[Candidate]]  # the first candidate left wins
+    narrow: Callable[[list[Candidate]], list[Candidate]]  # the first that remains wins
     epsilon: float  # the least gain for which a node is split
 
 
@@ -54,7 +55,7 @@ def grow(algorithm: Algorithm, table: PlainTable[S], rows: Rows) -> Node[S]:
     # Find the best question about each feature, and then choose among the features. The book
     # strikes out a category once it is used. Here its one remaining level offers no question.
     by_feature = (highest_gain(candidates(algorithm, rows, feature)) for feature in table.features)
-    chosen = algorithm.choose([best[0] for best in by_feature if best])
+    chosen = algorithm.narrow([best[0] for best in by_feature if best])
     if not chosen or chosen[0].gain < algorithm.epsilon - chosen[0].tolerance:
         return leaf
 
@@ -72,7 +73,7 @@ def candidates(algorithm: Algorithm, rows: Rows, feature: Column) -> list[Candid
 
     splitter = algorithm.split_category if feature.levels else by_threshold
     return [
-        Candidate(split, parts, before - after(parts), TIE * before)
+        Candidate(split, parts, gain=before - after(parts), tolerance=TIE * before)
         for split, parts in splitter(rows, feature)
         if len(parts) > 1 and all(parts)
     ]
@@ -94,7 +95,7 @@ def class_shares(rows: Rows) -> list[float]:
 
 
 def by_level(rows: Rows, feature: Column) -> Questions:
-    """One question, with a branch for each level in D. On any other level the node answers."""
+    """One question, with a branch for each level in D. A row of another level stops here."""
     part_of = groupby(lambda row: row.x[feature.name], rows)
     levels = [level for level in feature.levels if level in part_of]
     split = Groups(feature.name, tuple((level,) for level in levels), unseen="stop")
@@ -102,7 +103,7 @@ def by_level(rows: Rows, feature: Column) -> Questions:
 
 
 def by_one_level(rows: Rows, feature: Column) -> Questions:
-    """Is A = a? There is one such question for each level a."""
+    """Is A = a? There is one question for each level a. The empty group takes all the others."""
     for level in feature.levels:
         yes = [row for row in rows if row.x[feature.name] == level]
         no = [row for row in rows if row.x[feature.name] != level]
@@ -118,7 +119,7 @@ def by_threshold(rows: Rows, feature: Column) -> Questions:
         yield Threshold(feature.name, threshold), [yes, no]
 
 
-# Rules narrow the candidates and keep their order, so that the first column wins a tie.
+# Each rule returns the candidates that it keeps, in order, so that the first column wins a tie.
 
 
 def highest(score: Callable[[Candidate], float], among: list[Candidate]) -> list[Candidate]:
@@ -152,27 +153,27 @@ def above_average_gain(among: list[Candidate]) -> list[Candidate]:
 def id3(X: Columns, y: str, *, epsilon: float = 0) -> Tree[ClassStats]:
     """Quinlan's ID3: a branch for each level of the feature with the highest information gain.
 
-    `X` maps names to complete columns, and `y` names the target among them. A node becomes a leaf
-    if its best gain is 0, or is below `epsilon`.
+    `X` maps names to complete columns, and `y` names the target among them. A number is split in
+    two at a threshold. A node becomes a leaf if the winner's gain is 0, or is below `epsilon`.
 
     >>> import purtree as pt
     >>> id3(pt.datasets.weather(), "play").root.split.feature
     'outlook'
     """
-    choose = compose_left(positive_gain, highest_gain)
-    algorithm = Algorithm(compose_left(class_shares, entropy), by_level, choose, epsilon)
+    narrow = compose_left(positive_gain, highest_gain)
+    algorithm = Algorithm(compose_left(class_shares, entropy), by_level, narrow, epsilon)
     return whole_tree(algorithm, PlainTable.of(X, y, ClassStats, "entropy"))
 
 
 def c45(X: Columns, y: str, *, epsilon: float = 0) -> Tree[ClassStats]:
     """Quinlan's C4.5: as `id3`, but by the gain ratio, which holds back features of many levels."""
-    choose = compose_left(positive_gain, above_average_gain, highest_gain_ratio)
-    algorithm = Algorithm(compose_left(class_shares, entropy), by_level, choose, epsilon)
+    narrow = compose_left(positive_gain, above_average_gain, highest_gain_ratio)
+    algorithm = Algorithm(compose_left(class_shares, entropy), by_level, narrow, epsilon)
     return whole_tree(algorithm, PlainTable.of(X, y, ClassStats, "entropy"))
 
 
 def cart(X: Columns, y: str, *, epsilon: float = 0) -> Tree[ClassStats]:
-    """Breiman's CART: as `id3`, but two branches by the Gini index, even for a gain of 0."""
+    """Breiman's CART: always two branches, by Gini. Unlike `id3`, it splits at a gain of 0 too."""
     algorithm = Algorithm(compose_left(class_shares, gini), by_one_level, highest_gain, epsilon)
     return whole_tree(algorithm, PlainTable.of(X, y, ClassStats, "gini"))
 
@@ -185,5 +186,5 @@ def cart_regression(X: Columns, y: str, *, epsilon: float = 0) -> Tree[Regressio
 
 def whole_tree(algorithm: Algorithm, table: PlainTable[S]) -> Tree[S]:
     check_amount("epsilon", algorithm.epsilon)
-    with within_pythons_depth():
+    with within_pythons_depth():  # explains the error, if the tree is hundreds of nodes deep
         return table.tree(root=grow(algorithm, table, table.rows))

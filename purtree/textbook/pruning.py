@@ -63,15 +63,14 @@ def retract(tree: Tree[S], alpha: float) -> Tree[S]:
     >>> retract(melons, 1.4).n_leaves, pt.prune.cost_complexity(melons, 1.4).n_leaves
     (8, 6)
     """
-    check_plain(tree)
+    check_mistakes_cost_alike(tree)
     check_amount("alpha", alpha)
 
     # The rest of the tree costs the same either way, so only this node's share is compared.
     def retracted(node: Node[S]) -> Node[S]:
-        is_last_split = isinstance(node, Branch) and all(isinstance(c, Leaf) for c in node.children)
-        if is_last_split and at_most(cost(as_leaf(node), alpha), cost(node, alpha)):
-            return as_leaf(node)
-        return node
+        if isinstance(node, Leaf) or not all(isinstance(child, Leaf) for child in node.children):
+            return node
+        return as_leaf(node) if at_most(cost(as_leaf(node), alpha), cost(node, alpha)) else node
 
     return transform(tree, retracted)  # a new leaf may retract again, when its parent's turn comes
 
@@ -81,6 +80,7 @@ def g(branch: Branch[Stats]) -> float:
 
     At α = g(t), the subtree and a single leaf have the same cost. At a higher α, the leaf is
     cheaper. The branch of least g(t) is the *weakest link*: the first to go as α rises.
+    The book also writes g for the information gain, which is another quantity.
     """
     if at_most(risk_as_leaf(branch), risk_of_leaves(branch)):  # it saves nothing
         return 0.0
@@ -97,7 +97,7 @@ class PruningStep(Generic[S_co]):
     """`tree` is the best subtree for every α from `alpha` up to the next step's `alpha`.
 
     `g` maps the number of each branch to its g(t). The nodes of each step's tree are numbered from
-    0, in the order in which that tree prints them.
+    0, depth first: the root, then all of its first child's subtree, and so on.
     """
 
     alpha: float
@@ -120,15 +120,16 @@ def steps_from(tree: Tree[S]) -> Iterator[PruningStep[S]]:
 def weakest_links(tree: Tree[S]) -> "PruningSteps[S]":
     """Algorithm 5.7 (Breiman et al., 1984): the best subtree for every α, from 0 upward.
 
-    Each subtree lies within the one before, and the last is the root alone. The algorithm ends by
-    choosing one of them on held-out rows, which `prune.cross_validated` does.
+    Step 0 cuts only the branches that save nothing. Each later subtree lies within the one before,
+    and the last is the root alone. The algorithm ends by choosing one of them on held-out rows,
+    which `prune.cross_validated` does.
 
     >>> import purtree as pt
     >>> tree = pt.textbook.cart_regression({"x": [1, 2, 3, 4], "y": [0, 2, 10, 12]}, "y")
-    >>> [(step.alpha, step.tree.n_leaves, step.g) for step in weakest_links(tree)][1:]
-    [(2.0, 2, {0: 100.0}), (100.0, 1, {})]
+    >>> [(step.alpha, step.tree.n_leaves, step.g) for step in weakest_links(tree)]
+    [(0.0, 4, {0: 34.666666666666664, 1: 2.0, 4: 2.0}), (2.0, 2, {0: 100.0}), (100.0, 1, {})]
     """
-    check_plain(tree)
+    check_mistakes_cost_alike(tree)
     return PruningSteps(steps_from(tree))
 
 
@@ -146,12 +147,12 @@ class PruningSteps(tuple[PruningStep[S_co], ...]):
                     mark = "← weakest" if at_most(step.g[t], min(step.g.values())) else ""
                     rows.append([*of_step, t, node.split.feature, *terms, mark])
                     of_step = ["", "", ""]
-        return layout.table(header, [*rows, [*of_step, *[""] * 7]])
+        return layout.table(header, [*rows, [*of_step, *[""] * 7]])  # the last step has no branch
 
     __repr__ = __str__
 
 
-def check_plain(tree: Tree[Stats]) -> None:
+def check_mistakes_cost_alike(tree: Tree[Stats]) -> None:
     check_tree(tree)
     if tree.costs:
         raise ValueError(
