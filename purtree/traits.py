@@ -98,6 +98,8 @@ def described(part: object, *, in_full: bool = False) -> str:
     """A part by its name and the options that were set. `in_full` adds those left as they were."""
     if isinstance(part, Compose):
         return f"compose_left({', '.join(described(s, in_full=in_full) for s in steps_of(part))})"
+    if has(part, Trait.NEEDS_NO_ROWS) and "prune" in options_of(part):
+        return f"lift({described(options_of(part)['prune'], in_full=in_full)})"
     if not inspect.isfunction(function := unwrapped(part)):
         return repr(part) if len(repr(part)) < 500 else reprlib.repr(part)
     keywords = options_of(part) if in_full else getattr(part, "keywords", {})

@@ -66,7 +66,7 @@ def test_help_lists_each_option_that_a_recipe_takes_with_its_default(make):
 def test_a_recipes_repr_shows_its_pruners_options():
     assert "prune=partial(cross_validated, folds=10, rule=0.02," in repr(pt.cart())
     assert "folds=3, rule='minimum'" in repr(pt.classifier(folds=3))
-    assert "partial(to_leaves, n=4" in repr(
+    assert "lift(partial(to_leaves, n=4" in repr(
         pt.cart(prune=pt.prune.lift(partial(pt.prune.to_leaves, n=4)))
     )
     assert len(repr(pt.classifier(folds=[0, 1] * 50_000))) < 1000
@@ -92,3 +92,8 @@ def test_regression_criteria_of_equal_parts_are_equal():
         return pt.criteria.RegressionCriterion(statistics, np.sum)
 
     assert len({made(1), made(1), made(2)}) == 2
+
+
+def test_a_training_can_be_sent_to_another_process():
+    training = pt.prepare(pt.datasets.weather(), "play", pt.cart(criterion=pt.criteria.twoing))
+    assert pickle.loads(pickle.dumps(training)).regrow() == training.regrow()

@@ -43,7 +43,7 @@ class Grower(Generic[S_co]):
     validation: Validation | None
     progress: ProgressRange | None  # the part of a fit's progress that is still to be reported
     # Makes a further stopping rule for each growth, beside those of the recipe.
-    early_stop: Callable[[Problem], MustStop | None] = lambda problem: None
+    early_stop: Callable[[Problem], MustStop | None] | None = None
 
     @staticmethod
     def of(
@@ -91,7 +91,7 @@ class Grower(Generic[S_co]):
     ) -> Recursion[Layer]:
         """The recursion that grows a tree on each sample of rows."""
         position = Position.at(self.recipe, (), len(samples))
-        early_stop = self.early_stop(self.problem)
+        early_stop = self.early_stop(self.problem) if self.early_stop else None
         return growth_by(self.recipe, self.roots(samples), position, progress, early_stop)
 
     def grow(self, rows: Ints | None = None, progress: ProgressRange | None = None) -> Tree[S_co]:
