@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 from purtree.criteria.names import Criterion
+from purtree.criteria.scores import custom_target_of
 from purtree.data.tables import Table, Values
 from purtree.growth.preparation import reweighted
 from purtree.prediction.losses import Losses, node_losses, rows_for, scored_by
@@ -23,7 +24,7 @@ def validation_losses(
     tree: Tree[Stats], validation: Validation, criterion: Criterion | None = None
 ) -> Losses:
     """`criterion` is the tree's own, which only a tree of a `CustomTarget` needs."""
-    table = scored_by(tree, criterion if tree.meaning.kind == "custom" else None)
+    table = scored_by(tree, custom_target_of(criterion))
     weights = validation[2] if len(validation) == 3 else None
     rows = rows_for(table, validation[0], validation[1], weights)
     return node_losses(table, reweighted(rows, table.target))

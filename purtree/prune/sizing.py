@@ -106,7 +106,7 @@ def _best_first(table: FlatForest, risk: Risk, most: int | None) -> Steps:
     grid = np.rint(_SIZE_RATIO ** np.arange(math.log(sizes[-1], _SIZE_RATIO) + 1))
     grid = np.append(grid, min(most or 1, len(table)))
     kept = np.unique(sizes.searchsorted(grid, "right") - 1)[::-1]
-    sizes, totals = sizes[kept], np.maximum(totals[kept], 0)
+    sizes, totals = sizes[kept], np.maximum(totals[kept], 0 if risks.min() >= 0 else -np.inf)
     alphas = np.append(0, np.diff(totals) / -np.diff(sizes))
     return Steps(
         tuple(alphas.tolist()),
@@ -170,8 +170,12 @@ class Plan:
         return self.loss is not None
 
     def early_stop(self, problem: Problem) -> EarlyStop | None:
-        """A new rule for one growth, if the plan has one. The rule goes by best-first order."""
+        """A new rule for one growth, if the plan has one. The rule goes by best-first order.
+
+        It also goes by shares of the risk, which mean nothing unless a pure node's is 0.
+        """
         stops = self.stop_early and self.order == "best_first"
+        stops &= not problem.objective.measure.has_floor
         return EarlyStop(problem, self.price) if stops else None
 
 
@@ -192,6 +196,7 @@ class Sizing:
     loss: Loss
     strengths: Floats
     max_leaves: int | None
+    has_floor: bool  # see `Measure.has_floor`
 
     @staticmethod
     def of(plan: Plan, tree: Tree[Stats], problem: Problem, n_rows: float) -> "Sizing":
@@ -206,7 +211,8 @@ class Sizing:
         if rule := plan.early_stop(problem):
             tree, max_leaves = stopped_early(tree, rule, row_weight), problem.recipe.max_leaves
         steps = Steps.of(tree, plan.order, plan.risk, max_leaves)
-        return Sizing(plan, tree, steps, loss, np.array(strengths) * row_weight, max_leaves)
+        tried, has_floor = np.array(strengths) * row_weight, problem.objective.measure.has_floor
+        return Sizing(plan, tree, steps, loss, tried, max_leaves, has_floor)
 
     def figures(self, forest: FlatForest) -> RowFigures:
         """Each row's loss at each strength, then the squares of those that choose the size."""
@@ -228,7 +234,9 @@ class Sizing:
         loss = losses[strength, step]
         errors = _standard_errors(loss, squares[strength, step], weight)
         charge = plan.price * np.array(steps.n_leaves)
-        chosen = _chosen_step(_above_zero(loss, errors, weight), errors, charge, plan.rule)
+        lacks_zero = loss.min() < 0 or (self.has_floor and plan.price > 0)
+        compared = _on_their_spread(loss, errors, weight) if lacks_zero else loss
+        chosen = _chosen_step(compared, errors, charge, plan.rule)
         # Where a larger tree would do better, that says more than the noise among the small ones.
         chosen = max(chosen, sum(n > (self.max_leaves or n) for n in steps.n_leaves))
         best, benefit = strength[chosen], _LEAST_BENEFIT * abs(loss[chosen])
@@ -263,13 +271,13 @@ def _standard_errors(losses: Floats, squares: Floats, weight: float) -> Floats:
     return errors
 
 
-def _above_zero(losses: Floats, errors: Floats, weight: float) -> Floats:
-    """A share of a negative loss means nothing, so such losses are all raised by one amount.
+def _on_their_spread(losses: Floats, errors: Floats, weight: float) -> Floats:
+    """Losses that have no natural zero, all moved by one amount so that shares of them make sense.
 
     The least becomes the weight times a row's standard deviation, about as a squared error is.
     """
     best = losses.argmin()
-    return losses if losses[best] >= 0 else losses - losses[best] + errors[best] * math.sqrt(weight)
+    return np.asarray(losses - losses[best] + errors[best] * math.sqrt(weight))
 
 
 def _chosen_step(losses: Floats, errors: Floats, charge: Floats, rule: Rule) -> int:

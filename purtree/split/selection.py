@@ -20,8 +20,8 @@ class Candidates:
     A candidate is `eligible` while it is in the running. `weight`, `rows`, `impurity` and
     `tolerance` (within which gains tie) are `[node]`, and `sums` is `[statistic, node]`: for
     classes, their weights. `n_levels` and `is_ordered` describe whole columns, and are `[feature,
-    1]`; a number has 0 levels. `node_levels` counts those that occur in each node. All the nodes
-    have one `depth`.
+    1]`; a number has 0 levels. `node_levels` counts those that occur in each node, and
+    `n_cuts` the thresholds of a number that were tried there. All the nodes have one `depth`.
     """
 
     features: tuple[str, ...]
@@ -41,7 +41,7 @@ class Candidates:
     rows: Floats = field(repr=False)  # a fractional row counts by its fraction
     sums: Floats = field(repr=False)
     depth: int = field(repr=False)
-    # How many times larger the unit of the weights makes a gain. Only a score such as χ² feels it.
+    # How many times larger the gains are than the impurity suggests: see `Measure.gain_unit`.
     gain_unit: Floats | float = field(default=1.0, repr=False)
     # What one rule may leave for a later one.
     averaged: Bools | bool = field(default=True, repr=False)  # which count in the average gain
@@ -161,8 +161,13 @@ def positive_gain(candidates: Candidates) -> Candidates:
 def ask_for_selection(select: Selection, offered: Candidates) -> Candidates:
     """What a selection rule leaves, checked."""
     left = select(offered)
-    if not isinstance(left, Candidates) or left.eligible.shape != offered.eligible.shape:
+    if not isinstance(left, Candidates):
         raise ValueError(f"select gave {left!r:.80}. Return candidates.keep(wanted).")
+    if left.eligible.shape != offered.eligible.shape:
+        raise ValueError(
+            f"select kept an array of shape {left.eligible.shape}, where [feature, node] is "
+            f"{offered.eligible.shape}. Give a value for each feature the shape [feature, 1]."
+        )
     return left
 
 

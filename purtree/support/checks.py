@@ -1,7 +1,7 @@
 """Checks of options, stored values and optional dependencies, with messages that name the cause."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -61,6 +61,16 @@ def require_figure(name: str, value: object, *, signed: bool = False) -> None:
     is_number &= type(value) is not bool
     if not is_number or not least <= cast("float", value) <= _LARGEST_FIGURE:
         raise ValueError(f"{name!r} is {value!r:.40}, which is out of range")
+
+
+def raises(function: Callable[..., object], *arguments: object) -> Exception | None:
+    """What a trial call raises. That tells which inputs a part is written for."""
+    try:
+        with np.errstate(all="ignore"):
+            function(*arguments)
+    except Exception as error:
+        return error
+    return None
 
 
 @contextmanager

@@ -29,6 +29,7 @@ class Totals:
     is_pure: Bools
     sums: Floats  # [statistic, node]
     answers: Floats | None = None  # [node, output], if the nodes are to hold their own
+    floor: Floats | float = 0.0  # the impurity that would be left if each row had its own leaf
     halves: Floats | None = None  # [statistic, half, way, node]: see `ScoreMeasure.totals`
 
 
@@ -37,6 +38,11 @@ class Measure(ABC):
 
     # The gain is a score of the whole split, and no fall in impurity. It needs sums in true units.
     is_score: ClassVar[bool] = False
+
+    @property
+    def has_floor(self) -> bool:
+        """Whether a single row has an impurity other than 0, as under a log-likelihood."""
+        return False
 
     @abstractmethod
     def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
@@ -114,8 +120,10 @@ class Measure(ABC):
         return np.abs(totals.impurity)
 
     def gain_unit(self, totals: Totals, rows: Floats) -> Floats:
-        """The factor by which a row's mean weight scales each node's gains: 1 for an impurity."""
-        return np.ones(len(rows))
+        """How many times larger each node's gains are than its impurity suggests: usually 1."""
+        if not self.has_floor:
+            return np.ones(len(rows))
+        return np.abs(quotient(totals.impurity - totals.floor, totals.impurity))
 
     def trend(self, sums: Floats) -> Floats:
         """What a monotone constraint compares: the second class's share, or the first statistic."""

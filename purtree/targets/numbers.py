@@ -4,7 +4,7 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from purtree.criteria.calling import called, checked_impurity, checked_statistics
 from purtree.criteria.custom import CustomTarget
@@ -136,13 +136,18 @@ class NumberMeasure(Measure):
 
     criterion: RegressionCriterion | CustomTarget
     weight_unit: float = 1.0  # the unit in which a custom `answer` is given a node's weight
+    has_floor: bool = False
 
     def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
         columns = np.ascontiguousarray(y.T, dtype=np.float64)
         weight, mean, centre, squares, is_constant = moments_of(columns, weights, starts)
         own = checked_statistics(self.criterion.statistics, columns, centre)
         sums = np.concatenate([weight[None], run_sums(own, weights, starts)])
-        return self.of_moments(weight, mean, squares, sums, is_constant)
+        totals = self.of_moments(weight, mean, squares, sums, is_constant)
+        if not self.has_floor:
+            return totals
+        alone = np.nan_to_num(called(self.criterion.impurity, own), posinf=0, neginf=0)
+        return evolve(totals, floor=run_sums(alone, weights, starts) / weight)
 
     def of_moments(
         self, weight: Floats, mean: Floats, squares: Floats, sums: Floats, is_constant: Bools

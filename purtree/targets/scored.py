@@ -11,6 +11,7 @@ from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import Score
 from purtree.data.rows import Targets
 from purtree.support.arrays import Bools, Floats, Ints, quotient, sizes_of
+from purtree.support.checks import raises
 from purtree.targets.classes import ClassMeasure
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.numbers import NumberMeasure, run_sums
@@ -31,6 +32,10 @@ class ScoreMeasure(Measure):
     nodes: ClassMeasure | NumberMeasure
     score: Score
     root: Totals | None = None  # of all the rows, on which the score is tried out
+
+    @property
+    def has_floor(self) -> bool:
+        return self.nodes.has_floor
 
     def totals(self, y: Targets, weights: Floats | None, starts: Ints) -> Totals:
         """The rows of a target of several columns are also halved, for `gain_scale`.
@@ -89,7 +94,9 @@ class ScoreMeasure(Measure):
         return np.array(list(map(joining, range(branches.shape[1]))))
 
     def gain_unit(self, totals: Totals, rows: Floats) -> Floats:
-        return quotient(self.gain_scale(totals), self.gain_scale(totals, rows / totals.weight))
+        """A score such as χ² also grows with a row's mean weight."""
+        unit = quotient(self.gain_scale(totals), self.gain_scale(totals, rows / totals.weight))
+        return unit * self.nodes.gain_unit(totals, rows)
 
     def gain_scale(self, totals: Totals, factor: Floats | float = 1.0) -> Floats:
         """A score has no known unit, so it is tried on a good split of each node."""
@@ -102,18 +109,26 @@ class ScoreMeasure(Measure):
 
     @cached_property
     def _is_for_two_branches(self) -> bool:
-        """Whether it fails on four branches, or swapping two matters in some places but not all."""
+        """Whether it fails on three branches, or singles some out from four.
+
+        It does so if the order of the branches matters, while two of them can be pooled unnoticed.
+        """
         if self.root is None or self.root.is_pure.all():
             return False
-        mixtures = np.array([[0.4, 0.03, 0.1, 0.17], [0.02, 0.3, 0.21, 0.11]])
+        # Large branches of about one size, so that the score forbids none of them.
+        mixtures = 1000 * np.array([[0.28, 0.22, 0.27, 0.23], [0.17, 0.32, 0.2, 0.31]])
         table = self._table(np.einsum("sp...,pb->sb...", self._extremes(self.root), mixtures))
-        orders = [0, 1, 2, 3], [1, 0, 2, 3], [0, 2, 1, 3], [0, 1, 3, 2]
-        try:
-            usual, *swapped = (np.nan_to_num(called(self.score, table[:, each])) for each in orders)
-        except ValueError:
-            return True
-        rounding = 1e-6 * np.abs(usual).max()
-        return len({np.allclose(each, usual, rtol=0, atol=rounding) for each in swapped}) > 1
+        if raises(self.score, table.copy()):
+            return bool(raises(self.score, table[:, :3].copy()))
+        usual = np.nan_to_num(called(self.score, table.copy()))
+
+        def ignores(change: Floats) -> bool:
+            scores = np.nan_to_num(called(self.score, np.einsum("sb...,bc->sc...", table, change)))
+            return np.allclose(scores, usual, rtol=0, atol=1e-10 * np.abs(usual).max())
+
+        same = np.eye(4)
+        swaps = same[[1, 0, 2, 3]], same[[0, 2, 1, 3]], same[[0, 1, 3, 2]]
+        return not all(map(ignores, swaps)) and any(ignores((same + swap) / 2) for swap in swaps)
 
     def _scores(self, branches: Floats) -> Floats:
         if not branches.size:

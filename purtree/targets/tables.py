@@ -82,7 +82,13 @@ class TableTarget(NumberTarget):
         return np.asarray(self.criterion.prepare(y, weights))
 
     def measure(self, y: Targets, weights: Floats | None) -> Measure:
-        return NumberMeasure(self.criterion)
+        root = NumberMeasure(self.criterion, has_floor=True).totals(
+            y, weights, np.array([0, len(y)])
+        )
+        has_floor = (np.abs(root.floor) > 1e-3 * np.abs(root.impurity)).any() and not root.is_pure[
+            0
+        ]
+        return NumberMeasure(self.criterion, has_floor=bool(has_floor))
 
     def stats(self, figures: Floats) -> list[RegressionStats]:
         means = list(map(tuple, figures[:, 3:].tolist()))

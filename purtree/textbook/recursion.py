@@ -45,7 +45,7 @@ def must_stop(examples: Examples, recipe: Recipe[Stats], depth: int) -> bool:
         examples.is_pure
         or depth == recipe.max_depth
         or examples.n_rows <= (recipe.min_split - 1) * (1 + TIE)
-        or examples.impurity < recipe.min_impurity * (1 - TIE)
+        or (recipe.min_impurity > 0 and examples.impurity < recipe.min_impurity * (1 - TIE))
     )
 
 

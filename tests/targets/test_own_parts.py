@@ -44,6 +44,9 @@ TWO_BRANCHES = [
     lambda counts: np.ptp(counts[:, 0] / np.maximum(counts.sum(axis=1), 1e-9), axis=0),
     lambda counts: by_chi_square(counts[:, :2]),
     unpacked,
+    lambda counts: 1e4 + apart(counts, 0, 1),
+    lambda counts: np.where(counts.sum(axis=0).min(axis=0) >= 1, apart(counts, 0, 1), -np.inf),
+    lambda c: np.where(c.sum(0).min(0) > 0.2 * c.sum((0, 1)), apart(c, 0, 1), -np.inf),
 ]
 LEVELS = {"perfect": list("aabbcccc"), "worse": list("pppqqqqq")}, list("nnnnyyyy")
 
@@ -60,6 +63,11 @@ def test_a_score_of_two_branches_is_never_given_more(score):
     assert pt.grow({"x": [1, 2], "c": ["k", "l"]}, ["a", "b"], recipe).n_leaves == 2
 
 
+def up_to_three(counts):
+    assert counts.shape[1] <= 3
+    return by_chi_square(counts)
+
+
 def trend(counts):
     """Cochran and Armitage's, which reads every branch, and their order too."""
     rank = np.arange(counts.shape[1]).reshape(-1, *[1] * (counts.ndim - 2))
@@ -67,7 +75,14 @@ def trend(counts):
 
 
 @pytest.mark.parametrize(
-    "score", [by_chi_square, trend, lambda c: (c.max(axis=0) / c.sum(axis=0)).min(axis=0)]
+    "score",
+    [
+        by_chi_square,
+        trend,
+        up_to_three,
+        lambda c: abs(np.diff(c[0] / c.sum(axis=0), axis=0)).sum(axis=0),
+        lambda c: (c.max(axis=0) / c.sum(axis=0)).min(axis=0),
+    ],
 )
 def test_a_score_of_all_the_branches_is_given_them(score):
     assert len(pt.grow(*LEVELS, pt.id3(criterion=SplitScore(score))).root.children) == 3
@@ -145,7 +160,7 @@ def test_a_negative_loss_is_added_up_as_it_is():
 
 
 def test_a_negative_impurity_changes_no_choice():
-    lowered = evolve(MEAN, impurity=lambda means: MEAN.impurity(means) - 100)
+    lowered = lowered_by(100)
     usual, shifted = (pt.fit(*TRAIN, pt.cart_regression(criterion=c)) for c in (MEAN, lowered))
     assert questions(usual) == questions(shifted)
     recommended = pt.fit(*TRAIN, pt.regressor(criterion=lowered))
@@ -180,3 +195,51 @@ def test_the_wrong_criterion_is_refused():
             pt.evaluate(tree, *TEST, criterion=criterion)
     with pytest.raises(ValueError, match="Pass the CustomTarget as criterion="):
         pt.evaluate(own, *TEST)
+
+
+def lowered_by(shift):
+    return evolve(MEAN, impurity=lambda means: MEAN.impurity(means) - shift)
+
+
+@pytest.mark.parametrize("shift", [-1000, 100])
+def test_a_constant_in_the_impurity_changes_no_split_and_no_alpha(shift):
+    """The fair gain charges by the impurity, and a log-likelihood has no natural zero."""
+    table = {"flag": X[:, 3] > 0, "x0": X[:, 0], "x1": X[:, 1]}
+    usual, shifted = (
+        pt.prepare(table, Y, pt.regressor(criterion=lowered_by(each), max_depth=3))
+        for each in (0, shift)
+    )
+    assert questions(shifted.regrow()) == questions(usual.regrow())
+    assert same_tree(shifted.regrow(), pt.textbook.grow(table, Y, shifted.recipe))
+    first, second = (pt.prune.cross_validation(each.regrow(), each) for each in (usual, shifted))
+    assert second.alphas == pytest.approx(first.alphas)
+    assert second.risks == pytest.approx(np.array(first.risks) - shift * len(Y))
+
+
+def test_a_rule_of_the_wrong_shape_is_told_the_right_one():
+    recipe = pt.cart_regression(select=lambda c: c.keep_highest(c.gain / np.ones(len(c.features))))
+    with pytest.raises(ValueError, match=r"the shape \[feature, 1\]"):
+        pt.grow(X, Y, recipe)
+
+
+def test_the_unit_of_the_target_does_not_change_a_log_likelihoods_tree():
+    def grown_in(unit):
+        def variance(means):
+            return means[1] - means[0] ** 2 + 0.1 * unit**2
+
+        gaussian = CustomTarget(
+            MEAN.statistics,
+            lambda means: np.log(variance(means)) / 2,
+            lambda means, weight: np.array([means[0], variance(means)]),
+            lambda y, answers: (np.log(answers[1]) + (y[0] - answers[0]) ** 2 / answers[1]) / 2,
+        )
+        return pt.fit(X, Y * unit, pt.regressor(criterion=gaussian, min_leaf=10))
+
+    trees = [grown_in(unit) for unit in (0.001, 0.2, 1, 1000)]
+    assert trees[0].n_leaves > 2
+    assert all(questions(tree) == questions(trees[0]) for tree in trees)
+
+
+def test_validation_rows_are_scored_by_the_loss_of_a_target_that_answers_its_mean():
+    indifferent = evolve(MEAN, answer=None, loss=lambda y, answers: y[0] * 0)
+    assert pt.grow(*TRAIN, pt.cart_regression(criterion=indifferent), validation=TEST).depth == 0
