@@ -73,7 +73,11 @@ def fit(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Tree[S]:
-    """`grow`, then the recipe's pruning and its `max_leaves`. The arguments are those of `grow`.
+    """`grow`, then the recipe's pruning and its `max_leaves`.
+
+    `X` is a data frame, a mapping of columns or an array. `y` and `weights` are values, or the name
+    of a column of `X`. The `recipe` is the algorithm, such as `classifier()` or `cart()`.
+    `help(grow)` explains the other arguments.
 
     >>> import purtree as pt
     >>> penguins = pt.datasets.penguins()

@@ -101,11 +101,13 @@ def misclassification(p: ArrayLike) -> Impurities | np.float64:
 
 
 def _as_shares(p: ArrayLike) -> Shares:
-    """Shares may be rounded, and a batch may hold an empty branch, whose shares are 0 or NaN."""
+    """Shares may be rounded. A criterion may pass on any array of floats, such as 1 − p."""
     shares = np.asarray(p, dtype=np.float64)
-    total = shares.sum(axis=0)
-    is_short = shares.ndim < 2 and (0 < total < 0.95 or shares.min(initial=0) < -1e-9)
-    if is_short or (total > 1.05).any():
+    if isinstance(p, np.ndarray | np.floating) and p.dtype.kind == "f":
+        is_wrong = shares.ndim == 1 and shares.max(initial=0) > 1 and not (shares % 1).any()
+    else:
+        is_wrong = (shares < 0).any() or (abs(shares.sum(axis=0) - 1) > 0.05).any()
+    if is_wrong:
         raise ValueError(
             f"p={p!r:.60} is no list of class shares, which are 0 or more and add up to 1. "
             "Give every class's count divided by the total."

@@ -163,7 +163,7 @@ class Law(Generic[P_contra]):
             self.scope and f"Its scope: {self.scope}",
             detail,
             remedy,
-            "Counterexample:",
+            "Counterexample:" if case else "",
             *(f"    {line}" for line in as_python(case, self._setting(part, **case))),
             f"It also breaks: {', '.join(others)}." if others else "",
         ]
@@ -239,16 +239,6 @@ once: Callable[[Any], st.SearchStrategy[Example]] = given()
 """For a law whose `cases` are the same every time."""
 
 
-def raises(function: Callable[..., object], *arguments: object) -> Exception | None:
-    """What a trial call raises. That tells which inputs a part is written for."""
-    try:
-        with np.errstate(all="ignore"):
-            function(*arguments)
-    except Exception as error:
-        return error
-    return None
-
-
 def applicable(laws: Iterable[Law[P]], part: P) -> tuple[Law[P], ...]:
     return tuple(law for law in laws if law._applies(part))
 
@@ -271,8 +261,10 @@ def check_all(
         if failure := first._search(part, examples, seed, shrink=True):
             later = [] if failure.crash else remaining[number:]  # it would crash under those too
             others = [law.name for law in later if law._search(part, examples, seed, shrink=False)]
-            remedy = f"If that is intended, pass waive={[*waived, first.name, *others]}. {hint}"
-            raise first._violation(part, failure, others, remedy.strip()) from failure.crash
+            waiver = f"To skip what does not apply, pass waive={[*waived, first.name, *others]}."
+            raise first._violation(
+                part, failure, others, f"{hint} {waiver}".strip()
+            ) from failure.crash
     names, statements = (law.name for law in remaining), (law.statement for law in remaining)
     return Report(name_of(part), tuple(names), waived, tuple(statements))
 

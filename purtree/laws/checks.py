@@ -27,7 +27,7 @@ from purtree.laws import (
     of_splitters,
     of_targets,
 )
-from purtree.laws.checking import EXAMPLES, Law, Report, applicable, check_all, raises, scoped
+from purtree.laws.checking import EXAMPLES, Law, Report, applicable, check_all, scoped
 from purtree.laws.of_pruners import AnyPruner
 from purtree.laws.of_regression import TargetTrial
 from purtree.laws.of_splitters import Splitter
@@ -36,7 +36,7 @@ from purtree.laws.strategies import Sample, Task
 from purtree.prediction.losses import require_X_and_y
 from purtree.prune.risks import Risk
 from purtree.support.arrays import Floats
-from purtree.support.checks import check_choice, check_count
+from purtree.support.checks import check_choice, check_count, raises
 from purtree.traits import unwrapped
 from purtree.tree.stats import Stats
 
@@ -74,10 +74,16 @@ def check_criterion(
             raise ValueError("classes= is for a criterion of classes. Leave it out.")
         criterion = scoped(criterion, classes=classes)
     laws = _of_criterion(criterion)
-    hint = "" if classes or laws is of_regression.LAWS else "For two classes only, pass classes=2."
-    if laws is of_scores.LAWS:
-        hint += " A SplitScore for numbers needs impurity=criteria.squared_error."
-    return check_all(laws, criterion, waive, examples, seed, hint.strip())
+    hint = ""
+    if laws is not of_regression.LAWS and not classes:
+        is_score = laws is of_scores.LAWS
+        other = (
+            "for numbers needs impurity=criteria.squared_error"
+            if is_score
+            else "needs SplitScore(f)"
+        )
+        hint = f"If it is for two classes only, pass classes=2. A split score {other}."
+    return check_all(laws, criterion, waive, examples, seed, hint)
 
 
 def trial_of(target: CustomTarget, y: ArrayLike) -> TargetTrial:
@@ -158,13 +164,16 @@ def check_recipe(
     """Check `recipe_laws`, but for those named in `waive`. Raises `LawViolation`.
 
     The laws are tried on generated tables, or on samples of up to 30 rows of your own `X` and `y`.
-    Give those for a part that needs particular columns.
+    Give those for a part that needs particular columns. To check a selection rule, put it in a
+    recipe, as in `cart(select=rule)`.
     """
     check_recipe_type(recipe)
     if X is None and y is None:
         hint = "If a part needs your own columns or kind of target, pass X= and y=."
         return check_all(of_growth.LAWS, recipe, waive, examples, seed, hint)
     table = own_table(*require_X_and_y(X, y), recipe)
+    if isinstance(error := raises(table.grow, recipe), DataError):  # no law would get to run
+        raise error
     return check_all(
         [_on_own_table(table, law) for law in of_growth.LAWS], recipe, waive, examples, seed
     )

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from purtree import criteria, prune, split
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, prepare
-from purtree.laws.checking import Example, expect, given, law_of, laws_among, once, raises, scope_of
+from purtree.laws.checking import Example, expect, given, law_of, laws_among, once, scope_of
 from purtree.laws.samples import at_most, close, strange_rows
 from purtree.laws.strategies import Sample, Task, tables
 from purtree.prediction.batch import answers_for
@@ -26,6 +26,7 @@ from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.prune.sizing import plan_of
 from purtree.recipes import cart, cart_regression
+from purtree.support.checks import raises
 from purtree.traits import Trait, has, options_of, signature_of
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.stats import Stats

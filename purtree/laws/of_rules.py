@@ -8,11 +8,10 @@ from attrs import asdict, evolve
 from hypothesis import strategies as st
 
 from purtree import split
-from purtree.data.categorical import Categorical
 from purtree.growth.recipe import Recipe
 from purtree.laws.checking import Example, expect, law_of, laws_among
 from purtree.laws.samples import in_order, samples_for, suited
-from purtree.laws.strategies import Sample
+from purtree.laws.strategies import Sample, column_like
 from purtree.tree.node import Branch
 from purtree.tree.stats import Stats
 
@@ -41,9 +40,7 @@ def _ends(recipe: Recipe[Stats], table: Sample | None = None) -> st.SearchStrate
     is_own = table is not None
     table = table or suited(recipe, Sample(_COLUMNS, _TARGETS[recipe.task]))
     targets = in_order(table.y)
-    y: Any = [targets[n * len(targets) // 20] for n in range(20)]
-    if isinstance(table.y, Categorical):
-        y = Categorical(y, levels=table.y.levels)
+    y = column_like(table.y, [targets[n * len(targets) // 20] for n in range(20)])
     known = {name: in_order(values) or [None] for name, values in table.X.items()}
     ends = {name: (values[0], values[-1]) for name, values in known.items()}
     return st.just({"ends": ends, "y": y, "is_own": is_own})
@@ -55,11 +52,11 @@ def takes_the_best_feature(
 ) -> None:
     """Of columns with two values, the root splits on the one that decides the target.
 
-    Each column has its turn, while the others agree with it in 12 or 17 rows of 20. On your own
-    table the others are pure noise, and it is enough that two columns win their turns.
+    Each column in turn is made to decide the target, while the others are weaker or useless. On
+    your own table a rule may favour some columns, so it is enough that two of them are chosen.
     """
     row, stump = np.arange(400), evolve(recipe, max_depth=1, **_NO_LIMITS)
-    targets, is_high = Sample({}, y).take((row // 20).tolist()).y, row >= 200
+    targets, is_high = column_like(y, [y[each // 20] for each in row]), row >= 200
 
     def wins(name: str, stump: Recipe[Stats]) -> bool:
         agreeing = {each: 10 if is_own else 17 if each == "x0" else 12 for each in ends} | {
@@ -76,7 +73,7 @@ def takes_the_best_feature(
         turns = [name for name in turns if wins(name, plain)]
     losers = [name for name in turns if not wins(name, stump)]
     is_enough = not losers or (is_own and len(turns) - len(losers) >= 2)
-    expect(is_enough, f"These columns lose their turns: {', '.join(losers)}.")
+    expect(is_enough, f"These columns decide the target, but are not chosen: {', '.join(losers)}.")
 
 
 LAWS = laws_among(globals())

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from purtree.criteria.custom import column_by_column
 from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import SplitScore, custom_target_of, node_criterion
-from purtree.laws.checking import Example, expect, given, law_of, laws_among, once, raises, scope_of
+from purtree.laws.checking import Example, expect, given, law_of, laws_among, once, scope_of
 from purtree.laws.samples import at_most, close
 from purtree.support.arrays import Floats
+from purtree.support.checks import raises
 from purtree.traits import unwrapped
 
 
@@ -85,7 +86,13 @@ def _same(first: ArrayLike, second: ArrayLike) -> bool:
     return bool(np.array_equal(first, second)) or close(first, second, 1)
 
 
-@law_of(_tables)
+def _with_a_class_absent(part: object, sums: Floats) -> Iterator[Example]:
+    yield {"sums": sums}
+    for absent in range(len(sums)) if _is_for_classes(part) else ():
+        yield {"sums": (sums + 1) * (np.arange(len(sums)) != absent)[:, None]}
+
+
+@law_of(_tables, cases=_with_a_class_absent)
 def never_nan(part: object, sums: Floats) -> None:
     """The score is a number or −∞, where a class is absent too."""
     expect(not math.isnan(_value(part, sums)), "It gave nan.")

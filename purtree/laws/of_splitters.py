@@ -12,13 +12,14 @@ from hypothesis import strategies as st
 
 from purtree import criteria, split, textbook
 from purtree.growth.recipe import Recipe
-from purtree.laws.checking import Example, expect, given, law_of, laws_among, once, raises
+from purtree.laws.checking import Example, expect, given, law_of, laws_among, once
 from purtree.laws.samples import at_most, close, questions, same_tree
 from purtree.laws.strategies import Sample, tables
 from purtree.recipes import cart
 from purtree.split.level_table import LevelSums, level_sums
 from purtree.split.numbers import value_table
 from purtree.support.arrays import Bools, Floats
+from purtree.support.checks import raises
 from purtree.traits import Trait, has, unwrapped
 from purtree.tree.node import Branch
 from purtree.tree.schema import Label
@@ -168,8 +169,8 @@ def _ranges(splitter: Splitter) -> list[Example]:
 def can_cut_across_the_range(splitter: Splitter, n: int, low: float, high: float) -> None:
     """Of evenly spread values, it can part the lowest 50%, 20% or 80% from the others.
 
-    Splitters for numbers. The cut near 50% must remove 40% of the impurity, and the other two must
-    do about equally well. Waive this for thresholds that suit one particular column.
+    Splitters for numbers. The cuts need only be near: coarse thresholds pass, if they favour
+    neither end of the range. Waive this for thresholds that suit one particular column.
     """
     percent = np.arange(n) * 100 / n
     x = (low + percent * (high - low) / 100).tolist()

@@ -71,6 +71,7 @@ def losses_are_by_row(trial: TargetTrial, y: Floats) -> None:
     answers = _answers(trial, *(np.hstack([trial.y, row]) for row in rows[::-1]))
     together = _losses(trial, y, answers)
     alone = np.hstack([_losses(trial, row, answers[:, [n]]) for n, row in enumerate(rows)])
+    expect(together.shape == y.shape[1:], f"It gave the shape {together.shape}, for [row].")
     expect(close(together, alone), f"Together {together.tolist()}, alone {alone.tolist()}.")
 
 
@@ -104,7 +105,8 @@ def a_pure_node_answers_its_target(trial: TargetTrial, y: Floats) -> None:
 
 
 def _all_examples(trial: TargetTrial) -> Iterator[Example]:
-    yield {"y": trial.y[:, :200]}
+    distinct = np.unique(trial.y, axis=1)
+    yield {"y": distinct[:, :: 1 + distinct.shape[1] // 200]}
 
 
 @law_of(once, cases=_all_examples)

@@ -17,7 +17,7 @@ from purtree.data.tables import Table, Values
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import prepare
 from purtree.laws.checking import Example, given
-from purtree.laws.strategies import CLASSES, Sample, tables
+from purtree.laws.strategies import CLASSES, Sample, column_like, tables
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label
 from purtree.tree.stats import Stats
@@ -45,8 +45,8 @@ def samples_for(*, missing: bool = True, weighted: bool = True) -> Examples:
 
 
 def _without_gaps(values: Sequence[Label | None]) -> Sequence[Label | None]:
-    first = next((row for row, value in enumerate(values) if value is not None), 0)
-    return Sample({}, values).take([first if v is None else row for row, v in enumerate(values)]).y
+    known = next((value for value in values if value is not None), None)
+    return column_like(values, [known if value is None else value for value in values])
 
 
 def own_table(X: Table, y: str | Values, recipe: Recipe[Stats]) -> Sample:

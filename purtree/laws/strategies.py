@@ -51,14 +51,18 @@ class Sample:
         """These rows, in this order."""
 
         def column(values: Sequence[Label | None]) -> Sequence[Label | None]:
-            taken = [values[row] for row in rows]
-            if isinstance(values, Categorical):
-                return Categorical(taken, levels=values.levels, ordered=values.ordered)
-            return taken
+            return column_like(values, [values[row] for row in rows])
 
         weights = self.weights and [self.weights[row] for row in rows]
         X = {name: column(values) for name, values in self.X.items()}
         return Sample(X, column(self.y), weights)
+
+
+def column_like(model: object, values: Sequence[Label | None]) -> Sequence[Label | None]:
+    """The values, with the levels that the model column declares, if any."""
+    if isinstance(model, Categorical):
+        return Categorical(values, levels=model.levels, ordered=model.ordered)
+    return values
 
 
 def distributions(min_classes: int = 1, max_classes: int = 12) -> st.SearchStrategy[Floats]:

@@ -17,7 +17,12 @@ D = TypeVar("D")
 E = TypeVar("E")
 
 if TYPE_CHECKING:
+    from purtree.tree.stats import S
+    from purtree.tree.whole import Tree
 
+    # This comes first because mypy forgets the kind of tree in a `partial` of a pruner.
+    @overload
+    def pipe(x: Tree[S], /, *steps: Fn[[Tree[S]], Tree[S]]) -> Tree[S]: ...
     @overload
     def pipe(x: X, a: Fn[[X], A], /) -> A: ...
     @overload
@@ -37,8 +42,6 @@ if TYPE_CHECKING:
         /,
         *more: Fn[[E], E],
     ) -> E: ...
-    @overload
-    def pipe(x: X, /, *steps: Fn[[X], X]) -> X: ...
     def pipe(*value_and_steps: object) -> object: ...
 
     @overload

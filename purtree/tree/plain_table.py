@@ -40,7 +40,7 @@ class PlainTable(NamedTuple, Generic[S]):
             raise _refusal("X must map names to columns, and y must be one of the names")
         if y not in X:
             raise ValueError(f"The table has no column {y!r}. {suggestion(y, X)}")
-        cells = {name: list(map(_as_python, column)) for name, column in X.items()}
+        cells = {name: _cells(name, X[name]) for name in X}
         if len(cells) < 2 or not cells[y] or len(set(map(len, cells.values()))) > 1:
             raise ValueError("Give a target and at least one feature, in columns of one length.")
         targets = cells.pop(y)
@@ -72,13 +72,23 @@ class PlainTable(NamedTuple, Generic[S]):
         return Tree(root, Schema(self.features, self.target), origin=self.origin)
 
 
+def _cells(name: str, column: Any) -> list[Any]:
+    is_nested = isinstance(column, Mapping) or getattr(column, "ndim", 1) != 1
+    if is_nested or not isinstance(column, Iterable):
+        raise _refusal(f"The name {name!r} does not give one list of values")
+    values = list(map(_as_python, column))
+    if any(value is None or (isinstance(value, float) and np.isnan(value)) for value in values):
+        raise _refusal(f"The column {name!r} has missing values")
+    if not set(map(type, values)) <= {str, bool, int, float}:
+        raise _refusal(f"The column {name!r} holds something other than text and numbers")
+    return values
+
+
 def _as_python(value: object) -> object:
     return value.item() if isinstance(value, np.generic) and value.dtype.kind in "biufU" else value
 
 
 def _described(name: str, given: object, values: list[Any]) -> Column:
-    if any(value is None or (isinstance(value, float) and np.isnan(value)) for value in values):
-        raise _refusal(f"The column {name!r} has missing values")
     # A `Categorical` declares its levels itself, and a pandas column does so in its type.
     declared, types = getattr(given, "dtype", given), set(map(type, values))
     levels = tuple(getattr(declared, "levels", getattr(declared, "categories", ())))

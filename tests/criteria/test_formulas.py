@@ -70,9 +70,25 @@ def test_statistics_of_the_wrong_shape_are_refused():
 
 @pytest.mark.parametrize("impurity", [criteria.entropy, criteria.gini, criteria.misclassification])
 def test_counts_are_not_taken_for_shares(impurity):
-    for wrong in [8, 9], [1, 1], [0.3], [1.5, -0.5], [[8, 1], [9, 0]], 0.5:
+    for wrong in (
+        [8, 9],
+        [1, 1],
+        [0.3],
+        [1.5, -0.5],
+        [[8, 1], [9, 0]],
+        0.5,
+        np.array([8.0, 9]),
+        np.eye(2, dtype=int) + 1,
+    ):
         with pytest.raises(ValueError, match="shares"):
             impurity(wrong)
     assert impurity([0.33, 0.33, 0.33]) == pytest.approx(impurity([1 / 3] * 3), abs=0.01)
-    assert impurity([[0.5, 0, np.nan], [0.5, 0, np.nan]])[0] == impurity([0.5, 0.5])
     assert isinstance(impurity([0.5, 0.5]), float)
+
+
+def test_a_criterion_may_apply_an_impurity_to_other_figures_than_shares(penguins):
+    def one_against_the_rest(p):
+        return criteria.entropy(p) + criteria.entropy(1 - p)
+
+    assert pt.grow(penguins, "species", pt.cart(criterion=one_against_the_rest)).n_leaves > 3
+    assert pt.laws.check_criterion(one_against_the_rest, examples=3).passed

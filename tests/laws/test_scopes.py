@@ -214,7 +214,7 @@ def test_a_recipe_is_checked_on_samples_of_a_users_table(recipe, y):
     check = partial(pt.laws.check_recipe, X=own_table(), y=y, examples=4)
     assert "takes_the_best_feature" in check(recipe, waive="threads_do_not_matter").passed
     others = [law.name for law in pt.laws.recipe_laws(recipe) if "best" not in law.name]
-    with pytest.raises(pt.laws.LawViolation, match="lose their turns"):
+    with pytest.raises(pt.laws.LawViolation, match="are not chosen"):
         check(evolve(recipe, select=lambda c: c.keep_highest(-c.gain)), waive=others)
 
 
@@ -247,3 +247,23 @@ def test_a_named_law_is_checked_beyond_its_scope_but_not_on_another_kind():
         pt.laws.named("idempotent").check(pt.criteria.gini)
     with pytest.raises(ValueError, match="Did you mean 'concave'"):
         pt.laws.named("concav")
+
+
+def test_a_loss_of_the_wrong_shape_and_a_nan_for_an_absent_class_are_caught_at_once():
+    with pytest.raises(pt.laws.LawViolation, match=r"the shape \(1, 2\)"):
+        pt.laws.check_target(evolve(MEAN, loss=lambda y, a: (y - a) ** 2), range(9), examples=1)
+    score = pt.criteria.SplitScore(lambda c: np.ptp(c[:, 0] / c.sum(axis=1), axis=0))
+    with pytest.raises(pt.laws.LawViolation, match="breaks the law 'never_nan'"):
+        pt.laws.check_criterion(score, classes=2, examples=1)
+
+
+def test_a_recipe_that_refuses_the_table_passes_no_law():
+    def refuses(candidates):
+        raise pt.DataError("Not this table.")
+
+    with pytest.raises(pt.DataError, match="Not this table"):
+        pt.laws.check_recipe(pt.cart(select=refuses), X=own_table(), y="species")
+
+
+def test_example_targets_may_be_sorted():
+    assert pt.laws.check_target(MEAN, [0] * 300 + [1] * 300, examples=3).passed
