@@ -139,7 +139,8 @@ def calibration(
 
     Each point is a leaf, or of over 20 leaves, some with like predictions.
     """
-    rows = labelled_rows(table := node_table(tree), X, y, weights)
+    table = node_table(tree)
+    rows = labelled_rows(table, X, y, weights)
     if table.target.reads_table or (len(tree.classes) > 2 and tree.event is None):
         raise ValueError(
             "calibration needs a target of one number, or an event. For classes, fit with event=."
@@ -165,7 +166,8 @@ def calibration(
 def _curves(
     tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values | None
 ) -> list[tuple[str, Curve]]:
-    rows = labelled_rows(table := node_table(tree), X, y, weights)
+    table = node_table(tree)
+    rows = labelled_rows(table, X, y, weights)
     if not tree.classes:
         raise ValueError("This plot needs a tree of classes. For a number, use plot.calibration.")
     chances = answers_for(table, rows.features)

@@ -40,6 +40,11 @@ from purtree.support.checks import check_choice, check_count, raises
 from purtree.traits import unwrapped
 from purtree.tree.stats import Stats
 
+_HINTS = (
+    "For two classes only, pass classes=2. Wrap a score of a whole split in SplitScore.",
+    "For two classes only, pass classes=2. A score for numbers must name its impurity=.",
+)
+
 
 def _of_criterion(criterion: Criterion) -> tuple[Law[Criterion], ...]:
     if custom_target_of(unwrapped(criterion)):
@@ -74,15 +79,7 @@ def check_criterion(
             raise ValueError("classes= is for a criterion of classes. Leave it out.")
         criterion = scoped(criterion, classes=classes)
     laws = _of_criterion(criterion)
-    hint = ""
-    if laws is not of_regression.LAWS and not classes:
-        is_score = laws is of_scores.LAWS
-        other = (
-            "for numbers needs impurity=criteria.squared_error"
-            if is_score
-            else "needs SplitScore(f)"
-        )
-        hint = f"If it is for two classes only, pass classes=2. A split score {other}."
+    hint = "" if classes or laws is of_regression.LAWS else _HINTS[laws is of_scores.LAWS]
     return check_all(laws, criterion, waive, examples, seed, hint)
 
 
@@ -147,9 +144,8 @@ def _on_own_table(table: Sample, law: Law[Recipe[Stats]]) -> Law[Recipe[Stats]]:
         with suppress(DataError):  # the table is sound, but a sample may have no event, say
             law._verify(recipe, **case)
 
-    return evolve(
-        law, verify=verify, examples=partial(cast("Examples", law._examples), table=table)
-    )
+    examples = partial(cast("Examples", law._examples), table=table)
+    return evolve(law, verify=verify, examples=examples)
 
 
 def check_recipe(
@@ -174,9 +170,8 @@ def check_recipe(
     table = own_table(*require_X_and_y(X, y), recipe)
     if isinstance(error := raises(table.grow, recipe), DataError):  # no law would get to run
         raise error
-    return check_all(
-        [_on_own_table(table, law) for law in of_growth.LAWS], recipe, waive, examples, seed
-    )
+    laws = [_on_own_table(table, law) for law in of_growth.LAWS]
+    return check_all(laws, recipe, waive, examples, seed)
 
 
 def pruner_laws(pruner: AnyPruner) -> tuple[Law[AnyPruner], ...]:

@@ -281,10 +281,8 @@ def smallest_of_least_cost(pruner: _Pruner, sample: Sample, style: str) -> None:
         # Rounding may settle a tie either way, unless all the figures are short binary fractions.
         is_exact = not (np.append(node_risks(node_table(tree), risk), alpha) * 1024 % 1).any()
         smallest = min(leaves for leaves, cost in costs.items() if cost == least)
-        expect(
-            pruned.n_leaves <= smallest or not is_exact,
-            f"At α = {alpha}, {smallest} leaves would do.",
-        )
+        found = f"At α = {alpha}, {smallest} leaves would do."
+        expect(pruned.n_leaves <= smallest or not is_exact, found)
 
 
 @_law(samples_for, applies=_takes_alpha)
@@ -345,9 +343,8 @@ def never_lowers_the_validation_score(pruner: _Pruner, sample: Sample, style: st
 
     def losses(tree: Tree[Stats]) -> tuple[float, float]:
         rows = rows_for(table := node_table(tree), X, y, None)
-        blended = table.target.answer_losses()["error"](
-            rows.target, answers_for(table, rows.features)
-        )
+        loss = table.target.answer_losses()["error"]
+        blended = loss(rows.target, answers_for(table, rows.features))
         return float(node_losses(table, rows).ending[0].sum()), float(blended.sum())
 
     before, after = losses(tree), losses(pruner(tree, X, y))

@@ -29,7 +29,7 @@ class Totals:
     is_pure: Bools
     sums: Floats  # [statistic, node]
     answers: Floats | None = None  # [node, output], if the nodes are to hold their own
-    floor: Floats | float = 0.0  # the impurity that would be left if each row had its own leaf
+    chance: Floats | None = None  # what a random split would save, if the impurity does not say
     halves: Floats | None = None  # [statistic, half, way, node]: see `ScoreMeasure.totals`
 
 
@@ -121,9 +121,9 @@ class Measure(ABC):
 
     def gain_unit(self, totals: Totals, rows: Floats) -> Floats:
         """How many times larger each node's gains are than its impurity suggests: usually 1."""
-        if not self.has_floor:
+        if totals.chance is None:
             return np.ones(len(rows))
-        return np.abs(quotient(totals.impurity - totals.floor, totals.impurity))
+        return np.abs(quotient(totals.chance, totals.impurity))
 
     def trend(self, sums: Floats) -> Floats:
         """What a monotone constraint compares: the second class's share, or the first statistic."""

@@ -24,6 +24,7 @@ from purtree.tree.stats import RegressionStats
 
 # Squares of targets beyond this size, summed over rows, leave the range of a float.
 _LARGEST_TARGET = 1e140
+_STEP = 0.01
 
 
 @frozen(eq=False)
@@ -146,8 +147,11 @@ class NumberMeasure(Measure):
         totals = self.of_moments(weight, mean, squares, sums, is_constant)
         if not self.has_floor:
             return totals
-        alone = np.nan_to_num(called(self.criterion.impurity, own), posinf=0, neginf=0)
-        return evolve(totals, floor=run_sums(alone, weights, starts) / weight)
+        # What chance saves follows from the curvature, which a small step toward each row shows.
+        means = (sums[1:] / weight).repeat(sizes_of(starts), axis=1)
+        stepped = checked_impurity(self.criterion.impurity, means + _STEP * (own - means))
+        fall = totals.impurity - run_sums(stepped, weights, starts) / weight
+        return evolve(totals, chance=fall / _STEP**2)
 
     def of_moments(
         self, weight: Floats, mean: Floats, squares: Floats, sums: Floats, is_constant: Bools

@@ -6,7 +6,7 @@ from typing import Any, Self, cast
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.criteria.calling import called
+from purtree.criteria.calling import called, checked_statistics
 from purtree.criteria.custom import CustomTarget, several
 from purtree.criteria.regression import RegressionCriterion, deviance, power_of
 from purtree.criteria.scores import custom_target_of
@@ -14,7 +14,7 @@ from purtree.criteria.survival import baseline_of, relative_rate, with_exposures
 from purtree.data.errors import DataError, warn
 from purtree.data.rows import Rows, Targets
 from purtree.support.arrays import TIE, Floats
-from purtree.support.checks import require, require_figure
+from purtree.support.checks import raises, require, require_figure
 from purtree.targets.measure import Measure
 from purtree.targets.numbers import NumberMeasure, NumberTarget, check_least
 from purtree.targets.target import Loss, Target
@@ -82,13 +82,7 @@ class TableTarget(NumberTarget):
         return np.asarray(self.criterion.prepare(y, weights))
 
     def measure(self, y: Targets, weights: Floats | None) -> Measure:
-        root = NumberMeasure(self.criterion, has_floor=True).totals(
-            y, weights, np.array([0, len(y)])
-        )
-        has_floor = (np.abs(root.floor) > 1e-3 * np.abs(root.impurity)).any() and not root.is_pure[
-            0
-        ]
-        return NumberMeasure(self.criterion, has_floor=bool(has_floor))
+        return NumberMeasure(self.criterion, has_floor=_has_floor(self.criterion, y))
 
     def stats(self, figures: Floats) -> list[RegressionStats]:
         means = list(map(tuple, figures[:, 3:].tolist()))
@@ -156,6 +150,17 @@ class TableTarget(NumberTarget):
             return np.asarray(deviance(truth.astype(np.float64), answers, self.power).mean(axis=1))
 
         return Target.answer_losses(self) | ({"deviance": by_power} if self.power else {})
+
+
+def _has_floor(target: CustomTarget, y: Targets) -> bool:
+    """Whether single rows have an impurity other than 0. Up to about a thousand are tried."""
+    rows = y[:: 1 + len(y) // 1000].T.astype(np.float64)
+    centre = rows.mean(axis=1, keepdims=True).repeat(rows.shape[1], axis=1)
+    own = checked_statistics(target.statistics, rows, centre)
+    if raises(target.impurity, own.copy()):
+        return True
+    together = called(target.impurity, own.mean(axis=1, keepdims=True))
+    return not (np.abs(called(target.impurity, own)) <= 1e-3 * np.abs(together)).all()
 
 
 @frozen(eq=False)

@@ -243,3 +243,18 @@ def test_the_unit_of_the_target_does_not_change_a_log_likelihoods_tree():
 def test_validation_rows_are_scored_by_the_loss_of_a_target_that_answers_its_mean():
     indifferent = evolve(MEAN, answer=None, loss=lambda y, answers: y[0] * 0)
     assert pt.grow(*TRAIN, pt.cart_regression(criterion=indifferent), validation=TEST).depth == 0
+
+
+@pytest.mark.parametrize("least_variance", [1e-12, 1e-3])
+def test_chance_saves_half_a_unit_of_log_likelihood_for_each_parameter(least_variance):
+    """Wilks's theorem, for a mean and a variance."""
+    seen = []
+
+    def rule(candidates):
+        seen.append(abs(candidates.impurity) * candidates.gain_unit)
+        return candidates
+
+    gaussian = evolve(MEAN, impurity=lambda m: np.log(MEAN.impurity(m) + least_variance) / 2)
+    recipe = pt.cart_regression(criterion=gaussian, select=rule, max_depth=1, min_leaf=5)
+    pt.grow({"x": X[:, 1]}, 5 * X[:, 0], recipe)
+    assert seen[0] == pytest.approx(1, abs=0.2)
