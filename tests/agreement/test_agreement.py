@@ -16,7 +16,7 @@ from hypothesis import settings
 
 import purtree as pt
 from purtree import edit, prune
-from tests.agreement.cases import draw_case
+from tests.agreement.cases import BETWEEN, draw_case
 from tests.agreement.consumers import CONSUMERS, answers_of, branches, close
 
 # Small tables and strange rows rightly draw these. Any other warning, such as numpy's, is an error.
@@ -132,7 +132,8 @@ def can_refit(tree, rows):
 
 
 def refitted(tree, case, rows):
-    own = own_criterion(case)
+    is_own_score = getattr(case.recipe.criterion, "score", None) is BETWEEN.score
+    own = {"criterion": case.recipe.criterion} if is_own_score else own_criterion(case)
     return edit.refit(tree, rows.X, rows.y, weights=rows.weights, **own)
 
 
