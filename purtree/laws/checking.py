@@ -263,7 +263,7 @@ def check_all(
             others = [law.name for law in later if law._search(part, examples, seed, shrink=False)]
             waiver = f"To skip what does not apply, pass waive={[*waived, first.name, *others]}."
             raise first._violation(
-                part, failure, others, f"{hint} {waiver}".strip()
+                part, failure, others, f"{hint}\n{waiver}".strip()
             ) from failure.crash
     names, statements = (law.name for law in remaining), (law.statement for law in remaining)
     return Report(name_of(part), tuple(names), waived, tuple(statements))

@@ -196,7 +196,7 @@ class Sizing:
     loss: Loss
     strengths: Floats
     max_leaves: int | None
-    has_floor: bool  # see `Measure.has_floor`
+    has_floor: bool = False  # see `Measure.has_floor`
 
     @staticmethod
     def of(plan: Plan, tree: Tree[Stats], problem: Problem, n_rows: float) -> "Sizing":
