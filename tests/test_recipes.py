@@ -97,3 +97,7 @@ def test_regression_criteria_of_equal_parts_are_equal():
 def test_a_training_can_be_sent_to_another_process():
     training = pt.prepare(pt.datasets.weather(), "play", pt.cart(criterion=pt.criteria.twoing))
     assert pickle.loads(pickle.dumps(training)).regrow() == training.regrow()
+
+
+def test_a_function_that_picks_the_event_is_stored_by_value():
+    assert pt.cart(event=partial(np.argmin, axis=0)) == pt.cart(event=partial(np.argmin, axis=0))

@@ -72,7 +72,7 @@ class Recipe(Restorable, Generic[S_co]):
     prune: Callable[..., Tree[S_co]] | None = field(default=None, converter=_stored, eq=value_key)
     class_weight: ClassWeight = field(default=None, converter=_stored)
     costs: Costs = field(default=None, converter=_stored)
-    event: Event = None
+    event: Event = field(default=None, converter=_stored)
     max_leaves: int | None = None
     monotone: tuple[tuple[str, int], ...] | None = field(default=None, converter=_stored)
     max_features: MaxFeatures = None

@@ -284,7 +284,10 @@ def answers_are_monotone(recipe: _Recipe, sample: Sample) -> None:
     full, query = sample.grow(recipe), strange_rows(sample)
     pruned = prune.to_leaves(full, full.n_leaves // 2 + 1)
     for tree, (name, direction) in product([full, prune.shrink(pruned, 2)], constraints_of(recipe)):
-        if len(values := in_order(sample.X[name])) < 2:
+        values = in_order(sample.X[name])
+        if all(isinstance(value, float) for value in values) and not tree.schema[name].levels:
+            values = sorted({*values, *range(-1, 8)})  # those that the sample lacks, too
+        if len(values) < 2:
             continue
         rows = [query | {name: [value] * (2 * len(sample))} for value in values]
         if tree.classes:

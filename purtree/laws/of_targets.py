@@ -88,20 +88,20 @@ def answer_has_the_least_loss(trial: TargetTrial, y: Floats) -> None:
         expect(not other < own or at_most(own, other, scale_of(trial, y)), found)
 
 
-def _is_scored_by_squares(trial: TargetTrial) -> bool:
-    return not _has_loss(trial) and len(_answers(trial, trial.y)) == len(trial.y)
+def _lacks_loss(trial: TargetTrial) -> bool:
+    return trial.target.loss is None
 
 
-@law_of(drawn_targets, applies=_is_scored_by_squares)
+@law_of(drawn_targets, applies=_lacks_loss)
 def a_pure_node_answers_its_target(trial: TargetTrial, y: Floats) -> None:
     """A large node whose rows all have one target answers with that target.
 
     Targets without a loss, whose answers are scored by their squared distance from the target.
     """
     answer = _answers(trial, y[:, :1], row_weight=_HEAVY)
-    expect(
-        close(answer, y[:, :1], 1e3 * abs(trial.y).max()), f"The first row gives {answer.ravel()}."
-    )
+    if len(answer) == len(y):  # any other answer is no guess at the target
+        found = f"The first row gives {answer.ravel()}."
+        expect(close(answer, y[:, :1], 1e3 * abs(trial.y).max()), found)
 
 
 def _all_examples(trial: TargetTrial) -> Iterator[Example]:

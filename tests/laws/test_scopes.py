@@ -267,3 +267,9 @@ def test_a_recipe_that_refuses_the_table_passes_no_law():
 
 def test_example_targets_may_be_sorted():
     assert pt.laws.check_target(MEAN, [0] * 300 + [1] * 300, examples=3).passed
+
+
+def test_an_error_in_a_targets_answer_is_reported_as_a_violation():
+    broken = evolve(MEAN, answer=lambda means, weight: means[9], loss=None)
+    with pytest.raises(pt.laws.LawViolation, match="raised an error under the law 'finite'"):
+        pt.laws.check_target(broken, range(9), examples=3)
