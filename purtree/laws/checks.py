@@ -28,9 +28,9 @@ from purtree.laws import (
     of_targets,
 )
 from purtree.laws.checking import EXAMPLES, Law, Report, applicable, check_all, scoped
-from purtree.laws.of_pruners import AnyPruner
 from purtree.laws.of_regression import TargetTrial
 from purtree.laws.of_splitters import Splitter
+from purtree.laws.pruner_trials import AnyPruner
 from purtree.laws.samples import Examples, own_table
 from purtree.laws.strategies import Sample, Task
 from purtree.prediction.losses import require_X_and_y

@@ -1,129 +1,47 @@
-"""Laws of pruners, and the trees that they are tried on.
+"""Laws of pruners. What a pruner takes after the tree decides which laws apply."""
 
-What a pruner takes after the tree decides which laws apply.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
 from itertools import pairwise, product
 from operator import ne
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import astuple, evolve, fields_dict
-from hypothesis import strategies as st
 
-from purtree import criteria, prune, split
-from purtree.growth.recipe import Recipe
-from purtree.growth.training import Training, prepare
-from purtree.laws.checking import Example, expect, given, law_of, laws_among, once, scope_of
-from purtree.laws.samples import at_most, close, strange_rows
-from purtree.laws.strategies import Sample, Task, tables
+from purtree import prune
+from purtree.growth.training import Training
+from purtree.laws.checking import expect, law_of, laws_among, once, scope_of
+from purtree.laws.pruner_trials import (
+    STYLES,
+    AnyPruner,
+    applied,
+    at_alpha,
+    each_task,
+    grown,
+    noisy_step,
+    on_noise,
+    samples_for,
+    setting,
+    takes,
+    tasks_of,
+    validation,
+)
+from purtree.laws.samples import at_most, close
+from purtree.laws.strategies import Sample, Task
 from purtree.prediction.batch import answers_for
 from purtree.prediction.losses import node_losses, rows_for
 from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.prune.sizing import plan_of
-from purtree.recipes import cart, cart_regression
-from purtree.support.checks import raises
-from purtree.traits import Trait, has, options_of, signature_of
+from purtree.traits import Trait, has, options_of
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, fold, nodes
 
-AnyPruner: TypeAlias = Callable[..., object]
-
-_ALPHA = 0.5
-# The options of the trees that are tried, as Python. Only `keeps_what_the_tree_holds` goes beyond
-# the first three, since costs and medians change what a pruner ought to minimise.
-STYLES: dict[str, dict[str, Any]] = {
-    "": {},
-    "split_categorical=pt.split.multiway, missing='fractional'": {
-        "split_categorical": split.multiway,
-        "missing": "fractional",
-    },
-    "missing='surrogate'": {"missing": "surrogate"},
-    "costs={('a', 'b'): 3}, event='a'": {"costs": {("a", "b"): 3}, "event": "a"},
-    "criterion=pt.criteria.absolute_error, monotone={'x0': 1}": {
-        "criterion": criteria.absolute_error,
-        "monotone": {"x0": 1},
-    },
-}
 _Pruner: TypeAlias = Callable[..., Tree[Stats]]
 _ALPHAS = (0.0, 0.01, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 20.0, 1e3, 1e6)
-
-
-def takes(pruner: AnyPruner) -> Literal["nothing", "alpha", "rows", "training"]:
-    """What it needs after the tree. Options keep their defaults, but for `alpha`."""
-    parameters = list(signature_of(pruner).parameters.values())[1:]
-    is_set = "alpha" in getattr(pruner, "keywords", {})
-    if [p.name for p in parameters[:1]] == ["alpha"] and not is_set:
-        return "alpha"
-    positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    required = [p.name for p in positional if p.default is p.empty or p.name == "training"]
-    return "nothing" if not required else "training" if len(required) == 1 else "rows"
-
-
-def _tasks(pruner: AnyPruner) -> list[Task]:
-    """The one that the caller named, or else both, unless a ValueError refuses numbers."""
-    if task := scope_of(pruner, "task"):
-        return [task]
-    sample = Sample({"x0": [float(row) for row in range(12)]}, [0.0, 0.0, 1.0] * 4)
-    is_refused = isinstance(raises(applied, pruner, *grown(sample, ""), sample), ValueError)
-    return ["classification"] if is_refused else ["classification", "regression"]
-
-
-def samples_for(pruner: AnyPruner, max_rows: int = 30) -> st.SearchStrategy[Example]:
-    samples = st.one_of([tables(task, max_rows=max_rows) for task in _tasks(pruner)])
-    return given(sample=samples, style=st.sampled_from(list(STYLES)[:3]))(pruner)
-
-
-def _noisy_step(task: Task, seed: int = 0) -> Sample:
-    """The target is mostly decided by whether x0 > 20. All the rest is noise."""
-    draws = np.random.default_rng(seed)
-    x0, x1 = draws.integers(40, size=(2, 400)) // [[1], [8]]
-    y = 4.0 * (x0 > 20) + draws.normal(size=400).round(1)
-    labels = np.where(y + 2 * draws.normal(size=400) > 2, "b", "a")
-    X: dict[str, Sequence[float]] = {"x0": (1.0 * x0).tolist(), "x1": (1.0 * x1).tolist()}
-    return Sample(dict(X), (y if task == "regression" else labels).tolist())
-
-
-def grown(sample: Sample, style: str) -> tuple[Tree[Stats], Training[Stats]]:
-    """Fully grown by CART, in one of the `STYLES`."""
-    make = cart if isinstance(sample.y[0], str) else cart_regression
-    recipe: Recipe[Stats] = make(**STYLES[style])
-    training = prepare(sample.X, sample.y, recipe, weights=sample.weights)
-    return training.regrow(), training
-
-
-def at_alpha(pruner: AnyPruner, tree: Tree[Stats], alpha: float) -> Any:
-    parameter = signature_of(pruner).parameters.get("alpha")
-    is_named = parameter is not None and parameter.kind is parameter.KEYWORD_ONLY
-    return pruner(tree, alpha=alpha) if is_named else pruner(tree, alpha)
-
-
-def validation(sample: Sample) -> tuple[Any, Any]:
-    return strange_rows(sample), [*sample.y[1:], *sample.y, sample.y[0]]
-
-
-def applied(pruner: AnyPruner, tree: Tree[Stats], training: Training[Stats], sample: Sample) -> Any:
-    if takes(pruner) == "alpha":
-        return at_alpha(pruner, tree, _ALPHA)
-    more = {"nothing": (), "rows": validation(sample), "training": (training,)}
-    return pruner(tree, *more[takes(pruner)])
-
-
-def setting(pruner: AnyPruner, sample: Sample, style: str) -> list[str]:
-    """`grown`, and the arguments of `applied`, as Python."""
-    make = "cart" if isinstance(sample.y[0], str) else "cart_regression"
-    more = {
-        "nothing": [],
-        "alpha": [f"alpha = {_ALPHA}"],
-        "rows": [f"X, y = {validation(sample)!r}"],
-        "training": ["training = pt.prepare(sample.X, sample.y, recipe, weights=sample.weights)"],
-    }
-    return [f"recipe = pt.{make}({style})", "tree = sample.grow(recipe)", *more[takes(pruner)]]
 
 
 _law = partial(law_of, setting=setting)
@@ -178,22 +96,10 @@ def idempotent(pruner: _Pruner, sample: Sample, style: str) -> None:
     expect(twice == once, f"Once gives\n{once}\nand twice\n{twice}")
 
 
-def _on_noise(pruner: AnyPruner, task: Task, style: str = "") -> tuple[Tree[Stats], Tree[Stats]]:
-    """A tree that is grown in full on 400 noisy rows, and what the pruner makes of it."""
-    (tree, training), fresh = grown(_noisy_step(task), style), _noisy_step(task, seed=1)
-    if takes(pruner) == "rows":
-        return tree, cast("Tree[Stats]", pruner(tree, fresh.X, fresh.y))
-    return tree, applied(pruner, tree, training, fresh)
-
-
-def _each_task(pruner: AnyPruner) -> list[Example]:
-    return [{"task": task} for task in _tasks(pruner)]
-
-
-@law_of(once, cases=_each_task)
+@law_of(once, cases=each_task)
 def keeps_what_the_tree_holds(pruner: _Pruner, task: Task) -> None:
     """A node keeps its own answer, such as a median, and the tree keeps its costs and the like."""
-    tree, pruned = _on_noise(pruner, task, list(STYLES)[3 + (task == "regression")])
+    tree, pruned = on_noise(pruner, task, list(STYLES)[3 + (task == "regression")])
     has_answers = {node.answer is not None for each in (tree, pruned) for node in nodes(each)}
     expect(len(has_answers) == 1, "A median is lost. Make each new leaf with pt.as_leaf(node).")
     for name in fields_dict(Tree).keys() - {"root", "shrinkage"}:
@@ -201,25 +107,25 @@ def keeps_what_the_tree_holds(pruner: _Pruner, task: Task) -> None:
         expect(getattr(pruned, name) == getattr(tree, name), found)
 
 
-@law_of(once, cases=_each_task)
+@law_of(once, cases=each_task)
 def keeps_a_clear_split(pruner: _Pruner, task: Task) -> None:
     """Where one split decides most of a noisy target, the result is more than a bare root."""
-    expect(_on_noise(pruner, task)[1].n_leaves > 1)
+    expect(on_noise(pruner, task)[1].n_leaves > 1)
 
 
 @law_of(once)
 def prunes_noise(pruner: _Pruner) -> None:
     """A tree that is grown in full on 400 noisy rows is changed, for one task at least."""
-    expect(any(ne(*_on_noise(pruner, task)) for task in _tasks(pruner)), "It came back as it was.")
+    expect(any(ne(*on_noise(pruner, task)) for task in tasks_of(pruner)), "It came back as it was.")
 
 
-@law_of(once, cases=_each_task, applies=lambda pruner: takes(pruner) == "training")
+@law_of(once, cases=each_task, applies=lambda pruner: takes(pruner) == "training")
 def holds_out_the_rows_that_it_takes(pruner: _Pruner, task: Task) -> None:
     """If it both regrows trees and takes rows, some of those trees have not seen the rows taken.
 
     Pruners that take `training`.
     """
-    tree, training = grown(_noisy_step(task), "")
+    tree, training = grown(noisy_step(task), "")
     grown_on: list[set[int]] = []
     taken: list[set[int]] = []
 
