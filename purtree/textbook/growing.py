@@ -41,8 +41,8 @@ class Candidate(NamedTuple):
 
 class Algorithm(NamedTuple):
     impurity: Callable[[Rows], float]  # H(D), which is 0 when the rows all have one target
-    split_category: Callable[[Rows, Column], Questions]
-    narrow: Callable[[list[Candidate]], list[Candidate]]  # the first that remains wins
+    split_category: Callable[[Rows, Column], Questions]  # lists the questions about a category
+    narrow: Callable[[list[Candidate]], list[Candidate]]  # drops the worse; the first kept wins
     epsilon: float  # the least gain for which a node is split
 
 
@@ -95,7 +95,10 @@ def class_shares(rows: Rows) -> list[float]:
 
 
 def by_level(rows: Rows, feature: Column) -> Questions:
-    """One question, with a branch for each level in D. A row of another level stops here."""
+    """One question, with a branch for each level in D.
+
+    At prediction, a row of any other level stops at this node, and takes the node's own answer.
+    """
     part_of = groupby(lambda row: row.x[feature.name], rows)
     levels = [level for level in feature.levels if level in part_of]
     split = Groups(feature.name, tuple((level,) for level in levels), unseen="stop")
@@ -103,7 +106,7 @@ def by_level(rows: Rows, feature: Column) -> Questions:
 
 
 def by_one_level(rows: Rows, feature: Column) -> Questions:
-    """Is A = a? There is one question for each level a. The empty group takes all the others."""
+    """Is A = a? There is one question for each level a. `unseen="last"` sends the rest to "no"."""
     for level in feature.levels:
         yes = [row for row in rows if row.x[feature.name] == level]
         no = [row for row in rows if row.x[feature.name] != level]
@@ -166,7 +169,10 @@ def id3(X: Columns, y: str, *, epsilon: float = 0) -> Tree[ClassStats]:
 
 
 def c45(X: Columns, y: str, *, epsilon: float = 0) -> Tree[ClassStats]:
-    """Quinlan's C4.5: as `id3`, but by the gain ratio, which holds back features of many levels."""
+    """Quinlan's C4.5: as `id3`, but by the gain ratio, which holds back features of many levels.
+
+    Only features of at least average gain compete. `epsilon` limits the gain, and not its ratio.
+    """
     narrow = compose_left(positive_gain, above_average_gain, highest_gain_ratio)
     algorithm = Algorithm(compose_left(class_shares, entropy), by_level, narrow, epsilon)
     return whole_tree(algorithm, PlainTable.of(X, y, ClassStats, "entropy"))
@@ -186,5 +192,5 @@ def cart_regression(X: Columns, y: str, *, epsilon: float = 0) -> Tree[Regressio
 
 def whole_tree(algorithm: Algorithm, table: PlainTable[S]) -> Tree[S]:
     check_amount("epsilon", algorithm.epsilon)
-    with within_pythons_depth():  # explains the error, if the tree is hundreds of nodes deep
+    with within_pythons_depth():  # a tree hundreds of nodes deep gets a clear error
         return table.tree(root=grow(algorithm, table, table.rows))

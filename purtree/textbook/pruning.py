@@ -2,7 +2,8 @@
 
 A fully grown tree fits its training rows too well. So each leaf is given a price α, and the best
 subtree is the one of least cost C_α(T) = C(T) + α |T|. C(T) measures how badly the leaves fit the
-training rows, and |T| counts the leaves. Tₜ is the subtree that grows from the node t.
+training rows, and |T| counts the leaves. Tₜ is the subtree that grows from the node t. A `Branch`
+is a node that has children.
 
 No rows are needed, since each node remembers its number of rows Nₜ, as `node.stats.weight`, and
 their impurity Hₜ. Two functions do all the walking, both from the leaves up to the root:
@@ -55,8 +56,9 @@ def at_most(first: float, second: float) -> bool:
 def retract(tree: Tree[S], alpha: float) -> Tree[S]:
     """Algorithm 5.4: sibling leaves retract into their parent if C_α does not rise, repeatedly.
 
-    It weighs only one split at a time. So a good split shields a poor one above it, even where
-    the two together are not worth their leaves. `prune.cost_complexity` finds the best subtree.
+    It weighs only one split at a time. So a poor split stays whenever a good split below it stays,
+    even where the two together are not worth their leaves. `prune.cost_complexity` finds the best
+    subtree.
 
     >>> import purtree as pt
     >>> melons = pt.textbook.id3(pt.datasets.watermelon(), "好瓜")
@@ -94,7 +96,7 @@ def cut_if_weak(alpha: float, node: Node[S]) -> Node[S]:
 @final
 @frozen
 class PruningStep(Generic[S_co]):
-    """`tree` is the best subtree for every α from `alpha` up to the next step's `alpha`.
+    """`tree` is the smallest subtree of least cost, from `alpha` up to the next step's `alpha`.
 
     `g` maps the number of each branch to its g(t). The nodes of each step's tree are numbered from
     0, depth first: the root, then all of its first child's subtree, and so on.
@@ -109,7 +111,8 @@ def steps_from(tree: Tree[S]) -> Iterator[PruningStep[S]]:
     """Cut the weakest links, work out g(t) afresh, and repeat until only the root is left."""
     alpha = 0.0
     while True:
-        tree = transform(tree, partial(cut_if_weak, alpha))  # links that tie are cut together
+        # Links that tie are cut together. A cut brings no other g(t) down to α.
+        tree = transform(tree, partial(cut_if_weak, alpha))
         links = {t: g(node) for t, node in enumerate(nodes(tree)) if isinstance(node, Branch)}
         yield PruningStep(alpha, tree, links)
         if not links:
