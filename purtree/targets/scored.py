@@ -10,7 +10,7 @@ from purtree.criteria.calling import called, checked_score, function_name
 from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import Score
 from purtree.data.rows import Targets
-from purtree.support.arrays import Bools, Floats, Ints, quotient, sizes_of
+from purtree.support.arrays import TIE, Bools, Floats, Ints, quotient, sizes_of
 from purtree.support.checks import raises
 from purtree.targets.classes import ClassMeasure
 from purtree.targets.measure import Measure, Totals
@@ -93,19 +93,30 @@ class ScoreMeasure(Measure):
 
         return np.array(list(map(joining, range(branches.shape[1]))))
 
+    def gain_scale(self, totals: Totals) -> Floats:
+        """A score has no known unit, so it is tried on a good split of each node."""
+        size = _largest(np.abs(self._tried(self._good_splits(totals))))
+        return np.where(size > 0, size, np.abs(totals.impurity))
+
     def gain_unit(self, totals: Totals, rows: Floats) -> Floats:
-        """A score such as χ² also grows with a row's mean weight."""
-        unit = quotient(self.gain_scale(totals), self.gain_scale(totals, rows / totals.weight))
+        """How much more a good split scores than a useless one, for each unit of its gain."""
+        good = self._good_splits(totals)
+        weights = self.weight(good)
+        useless = good.sum(axis=1, keepdims=True) * (weights / weights.sum(axis=0))
+        with np.errstate(invalid="ignore"):  # the score may forbid both
+            rise = _largest(self._tried(good) - self._tried(useless))
+        gain = _largest(self.nodes.decrease(good)) / totals.adjusted_weight
+        unit = quotient(rise, gain * (gain > TIE * np.abs(totals.impurity)))
         return unit * self.nodes.gain_unit(totals, rows)
 
-    def gain_scale(self, totals: Totals, factor: Floats | float = 1.0) -> Floats:
-        """A score has no known unit, so it is tried on a good split of each node."""
-        parts = self._extremes(totals) * factor
-        scores = called(self.score, self._table(0.75 * parts + 0.25 * parts[:, ::-1]))
-        if scores.shape != parts.shape[2:]:  # the search will say so
-            return np.abs(totals.impurity)
-        sizes = np.abs(np.where(np.isfinite(scores), scores, 0)).reshape(-1, len(totals.weight))
-        return np.where(sizes.any(axis=0), sizes.max(axis=0), np.abs(totals.impurity))
+    def _good_splits(self, totals: Totals) -> Floats:
+        parts = self._extremes(totals)
+        return 0.75 * parts + 0.25 * parts[:, ::-1]
+
+    def _tried(self, branches: Floats) -> Floats:
+        """The scores, unchecked: if they are of the wrong shape, the search will say so."""
+        scores = called(self.score, self._table(branches).copy())
+        return scores if scores.shape == branches.shape[2:] else np.zeros(branches.shape[2:])
 
     @cached_property
     def _is_for_two_branches(self) -> bool:
@@ -160,3 +171,10 @@ class ScoreMeasure(Measure):
         parts = [self.statistics(mean + sign * spread, mean) for sign in (-1, 1)]
         halves: Floats = np.stack(parts, axis=1) * weight / 2
         return halves
+
+
+def _largest(values: Floats) -> Floats:
+    """For each node, the largest finite one of `values[..., node]`, and at least 0."""
+    by_way = values.reshape(-1, values.shape[-1])
+    largest: Floats = by_way.max(axis=0, where=np.isfinite(by_way), initial=0)
+    return largest

@@ -216,6 +216,42 @@ def test_a_constant_in_the_impurity_changes_no_split_and_no_alpha(shift):
     assert second.risks == pytest.approx(np.array(first.risks) - shift * len(Y))
 
 
+def weighted_apart(counts):
+    sides = counts.sum(axis=0)
+    return (sides / sides.sum(axis=0)).prod(axis=0) * apart(counts, 0, 1) ** 2
+
+
+@pytest.mark.parametrize(
+    ("make", "score", "y"),
+    [
+        (pt.classifier, weighted_apart, Y > np.median(Y)),
+        (pt.regressor, between_groups, Y),
+        (pt.regressor, between_groups, np.c_[Y, X[:, 0]]),
+    ],
+)
+def test_the_unit_of_a_score_does_not_change_the_fair_gains_choice(make, score, y):
+    table = {"useless": np.arange(len(Y)) % 2, "x0": X[:, 0], "x1": X[:, 1]}
+
+    def grown_in(unit):
+        in_unit = SplitScore(lambda sums: unit * score(sums))
+        return pt.grow(table, y, make(criterion=in_unit, max_depth=4))
+
+    usual = grown_in(1)
+    assert usual.root.split.feature != "useless"
+    assert questions(grown_in(1e-9)) == questions(usual) == questions(grown_in(1e6))
+
+
+def test_the_fair_gain_charges_chi_square_one_for_each_degree_of_freedom():
+    seen = []
+
+    def rule(candidates):
+        seen.append(candidates.impurity * candidates.gain_unit / candidates.rows)
+        return candidates
+
+    pt.grow(X, np.quantile(Y, 0.9) < Y, pt.cart(criterion=pt.criteria.chi_square, select=rule))
+    assert np.concatenate(seen) == pytest.approx(1)
+
+
 def test_a_rule_of_the_wrong_shape_is_told_the_right_one():
     recipe = pt.cart_regression(select=lambda c: c.keep_highest(c.gain / np.ones(len(c.features))))
     with pytest.raises(ValueError, match=r"the shape \[feature, 1\]"):
