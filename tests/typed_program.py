@@ -29,6 +29,7 @@ grown = pt.grow(penguins, "species", weighted)
 small = pt.pipe(grown, partial(prune.cost_complexity, alpha=2.0), prune.merge_leaves)
 assert_type(small, Classes)
 assert_type(pt.pipe(grown, prune.merge_leaves, prune.collapse), Classes)
+assert_type(pt.pipe(grown, lambda t: prune.to_leaves(t, 4), lambda t: t.n_leaves), int)
 assert_type(pt.pipe(grown, prune.merge_leaves, pt.export.to_text, len), int)
 tidy: Callable[[Classes], str] = pt.compose_left(prune.merge_leaves, pt.export.to_text)
 

@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from purtree.tree.stats import S
     from purtree.tree.whole import Tree
 
-    # This comes first because mypy forgets the kind of tree in a `partial` of a pruner.
+    # These two come first because mypy forgets the kind of tree in a `partial` of a pruner.
     @overload
     def pipe(x: Tree[S], /, *steps: Fn[[Tree[S]], Tree[S]]) -> Tree[S]: ...
+    @overload
+    def pipe(x: Tree[S], a: Fn[[Tree[S]], Tree[S]], b: Fn[[Tree[S]], B], /) -> B: ...
     @overload
     def pipe(x: X, a: Fn[[X], A], /) -> A: ...
     @overload
