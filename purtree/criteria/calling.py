@@ -16,7 +16,7 @@ def checked_impurity(impurity: Callable[[Floats], Floats], means: Floats) -> Flo
         raise ValueError(
             f"The criterion {function_name(impurity)} gave the shape {result.shape} for an "
             f"input of shape {means.shape}. Reduce over axis 0 only, "
-            "as in (p * (1 - p)).sum(axis=0)."
+            "as in (p * (1 - p)).sum(axis=0). Wrap a score of a whole split in SplitScore."
         )
     if not np.isfinite(result).all():
         where = np.isfinite(result).argmin()
@@ -50,14 +50,25 @@ def checked_statistics(
 ) -> Floats:
     if has(function, Trait.VARIANCE):
         return function(y, centre)
-    statistics, n_rows = called(function, y, centre), y.shape[-1]
-    if statistics.shape[1:] != (n_rows,) or not np.isfinite(statistics).all():
-        raise ValueError(
-            f"The criterion's statistics, {function_name(function)}, gave the "
-            f"shape {statistics.shape} or a value that is not finite, for {n_rows} targets. "
-            "Return finite numbers, [statistic, row]."
-        )
+    statistics = called(function, y, centre)
+    part = f"The criterion's statistics, {function_name(function)},"
+    check_result(part, statistics, "[statistic, row]", 2, y, "the target")
     return statistics
+
+
+def check_result(part: str, result: Floats, axes: str, ndim: int, given: Floats, noun: str) -> None:
+    """A part must give finite numbers, with a last axis like that of what it was `given`."""
+    if result.ndim != ndim or result.shape[-1] != given.shape[-1]:
+        raise ValueError(
+            f"{part} gave the shape {result.shape} for an input of shape {given.shape}. "
+            f"Return {axes}."
+        )
+    if not np.isfinite(result).all():
+        where = np.unravel_index(np.isfinite(result).argmin(), result.shape)
+        raise ValueError(
+            f"{part} gave {result[where]} for {noun} {given[..., where[-1]].tolist()}. Return a "
+            "finite number for every input, or leave such rows out."
+        )
 
 
 def checked_score(score: Callable[[Floats], Floats], sums: Floats) -> Floats:

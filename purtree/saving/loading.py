@@ -68,7 +68,11 @@ def loads(text: str | bytes, stats: type[S] | None = None) -> Tree[S] | Tree[Sta
             f"This saved tree is damaged: {str(error).rstrip('.')}. Save it again."
         ) from None
     if stats and not isinstance(tree.root.stats, stats):
-        raise DataError(f"This saved tree holds no {stats.__name__}. Load it without stats=.")
+        held = type(tree.root.stats)
+        raise DataError(
+            f"This saved tree holds {held.__name__}, and no {stats.__name__}. Check that it is the "
+            "file that you meant."
+        )
     return tree
 
 

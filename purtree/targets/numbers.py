@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.criteria.calling import called, checked_impurity, checked_statistics
+from purtree.criteria.calling import called, check_result, checked_impurity, checked_statistics
 from purtree.criteria.custom import CustomTarget
 from purtree.criteria.regression import ABOVE_ZERO, RegressionCriterion, deviance
 from purtree.criteria.scores import SplitScore, node_criterion
@@ -196,13 +196,10 @@ class NumberMeasure(Measure):
     def _answers(self, sums: Floats) -> Floats | None:
         if not (answer := getattr(self.criterion, "answer", None)):
             return None
-        answers = np.atleast_2d(called(answer, sums[1:] / sums[0], sums[0] / self.weight_unit))
-        if answers.shape[1:] != sums.shape[1:] or not np.isfinite(answers).all():
-            raise ValueError(
-                f"The target's answer gave the shape {answers.shape} or a value that is not "
-                f"finite, for {sums.shape[1]} node(s). Return finite numbers, [node] or "
-                "[output, node]."
-            )
+        means = sums[1:] / sums[0]
+        answers = np.atleast_2d(called(answer, means, sums[0] / self.weight_unit))
+        axes = "[node] or [output, node]"
+        check_result("The target's answer", answers, axes, 2, means, "the means")
         return answers.T
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self, cast
 import numpy as np
 from attrs import evolve, frozen
 
-from purtree.criteria.calling import called, checked_statistics
+from purtree.criteria.calling import called, check_result, checked_statistics
 from purtree.criteria.custom import CustomTarget, several
 from purtree.criteria.regression import RegressionCriterion, deviance, power_of
 from purtree.criteria.scores import custom_target_of
@@ -131,11 +131,7 @@ class TableTarget(NumberTarget):
             )
         if self.criterion and (loss := self.criterion.loss):
             losses = called(loss, y, answers.astype(np.float64))
-            if losses.shape != (len(truth),) or not np.isfinite(losses).all():
-                raise ValueError(
-                    f"The target's loss gave the shape {losses.shape} or a value that is not "
-                    f"finite, for {len(truth)} rows. Return a finite number for each row."
-                )
+            check_result("The target's loss", losses, "[row]", 1, y, "the target")
             return losses
         if y.shape != answers.shape:
             raise ValueError("These answers are no guess at y, so the CustomTarget needs a loss=.")

@@ -42,7 +42,7 @@ class PlainTable(NamedTuple, Generic[S]):
             raise ValueError(f"The table has no column {y!r}. {suggestion(y, X)}")
         cells = {name: _cells(name, X[name]) for name in X}
         if len(cells) < 2 or not cells[y] or len(set(map(len, cells.values()))) > 1:
-            raise ValueError("Give a target and at least one feature, in columns of one length.")
+            raise ValueError("Give a target and a feature or more, all of one length above 0.")
         targets = cells.pop(y)
         features = tuple(_described(name, X[name], values) for name, values in cells.items())
         target = _as_target(_described(y, X[y], targets), targets, stats is ClassStats)
@@ -80,7 +80,7 @@ def _cells(name: str, column: Any) -> list[Any]:
     if any(value is None or (isinstance(value, float) and np.isnan(value)) for value in values):
         raise _refusal(f"The column {name!r} has missing values")
     if not set(map(type, values)) <= {str, bool, int, float}:
-        raise _refusal(f"The column {name!r} holds something other than text and numbers")
+        raise _refusal(f"The column {name!r} has gaps, or values other than text and numbers")
     return values
 
 
@@ -95,8 +95,10 @@ def _described(name: str, given: object, values: list[Any]) -> Column:
     if set(values) <= set(levels) or (not levels and types in ({str}, {bool})):
         is_ordered = getattr(declared, "ordered", False)
         return Column(name, "ordinal" if is_ordered else "nominal", levels or _sorted(values))
-    if levels or not types <= {int, float} or any(abs(v) > 2**53 for v in values if type(v) is int):
+    if levels or not types <= {int, float}:
         raise _refusal(f"The column {name!r} is not all text, all numbers, or all of its levels")
+    if any(abs(value) > 2**53 for value in values if type(value) is int):
+        raise ValueError(f"The column {name!r} has integers beyond 2^53. Subtract an offset.")
     is_whole = all(value % 1 == 0 for value in values if abs(value) < np.inf)
     return Column(name, "integer" if is_whole else "real")
 

@@ -197,6 +197,19 @@ def test_the_wrong_criterion_is_refused():
         pt.evaluate(own, *TEST)
 
 
+def test_a_result_that_is_not_finite_names_the_value_that_caused_it():
+    logs = evolve(MEAN, statistics=lambda y, centre: MEAN.statistics(np.log(y), centre))
+    with pytest.raises(ValueError, match=r"statistics.* gave -inf for the target \[0.0\]"):
+        pt.grow({"x": [1, 2, 3]}, [4, 0, 5], pt.cart_regression(criterion=logs))
+    inverse = evolve(MEAN, answer=lambda means, weight: 1 / means[0])
+    with pytest.raises(ValueError, match=r"answer gave inf for the means \[0.0, 0.0\]"):
+        pt.grow({"x": [1, 2]}, [4, 0], pt.cart_regression(criterion=inverse))
+    ratio = evolve(MEAN, loss=lambda y, answers: (answers / y)[0])
+    tree = pt.grow({"x": [1, 2]}, [4, 5], pt.cart_regression(criterion=ratio))
+    with pytest.raises(ValueError, match=r"loss gave inf for the target \[0.0\]"):
+        pt.evaluate(tree, {"x": [1, 2]}, [4, 0], criterion=ratio)
+
+
 def lowered_by(shift):
     return evolve(MEAN, impurity=lambda means: MEAN.impurity(means) - shift)
 
@@ -224,7 +237,7 @@ def weighted_apart(counts):
 @pytest.mark.parametrize(
     ("make", "score", "y"),
     [
-        (pt.classifier, weighted_apart, Y > np.median(Y)),
+        (pt.classifier, weighted_apart, np.median(Y) < Y),
         (pt.regressor, between_groups, Y),
         (pt.regressor, between_groups, np.c_[Y, X[:, 0]]),
     ],
