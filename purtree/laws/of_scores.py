@@ -152,7 +152,7 @@ def _takes_any_number_of_branches(part: object) -> bool:
 def every_branch_counts(part: object, sums: Floats) -> None:
     """A third branch counts as the first two do: the three can be given in any order.
 
-    Scores that raise no error for one branch or for three. Waive this for a score of two branches.
+    Scores that accept one branch and three. If yours is meant for two and fails, waive this.
     """
     for order in [1, 2, 0], [0, 2, 1]:
         values = _value(part, sums), _value(part, sums[:, order])
@@ -161,7 +161,7 @@ def every_branch_counts(part: object, sums: Floats) -> None:
 
 @law_of(once, cases=lambda part: [{"splits": np.array(_clear_splits(part))}])
 def rewards_a_clear_split(part: object, splits: Floats) -> None:
-    """Some split that parts the targets clearly scores more than one that tells nothing."""
+    """A split that separates the targets well can score more than one that tells nothing."""
     expect(any(_excess(part, sums) > 0 for sums in splits), "None of these splits does.")
 
 
