@@ -123,6 +123,5 @@ def test_no_function_has_a_signature_too_long_to_read(module):
         assert len(str(inspect.signature(value))) <= 400, value
 
 
-def test_the_typed_program_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_typed_program_runs():
     assert runpy.run_path(str(ROOT / "tests/typed_program.py"))["accuracy"] > 0.9

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from tempfile import TemporaryDirectory
 from typing import assert_type
 
 import attrs
@@ -33,8 +34,9 @@ assert_type(pt.pipe(grown, lambda t: prune.to_leaves(t, 4), lambda t: t.n_leaves
 assert_type(pt.pipe(grown, prune.merge_leaves, pt.export.to_text, len), int)
 tidy: Callable[[Classes], str] = pt.compose_left(prune.merge_leaves, pt.export.to_text)
 
-pt.save(small, "tree.json")
-loaded = pt.load("tree.json", pt.ClassStats)
+with TemporaryDirectory() as folder:
+    pt.save(small, f"{folder}/tree.json")
+    loaded = pt.load(f"{folder}/tree.json", pt.ClassStats)
 assert_type(pt.loads(pt.dumps(loaded), pt.ClassStats), Classes)
 accuracy: float = pt.evaluate(loaded, penguins, "species").accuracy
 first: float = pt.predict_proba(loaded, penguins)[0, 0]
