@@ -40,7 +40,7 @@ class ClassTarget(Target[ClassStats]):
     def check_criterion(cls, criterion: object) -> None:
         criterion = criterion.impurity if isinstance(criterion, SplitScore) else criterion
         if isinstance(criterion, RegressionCriterion | QuantileCriterion | CustomTarget):
-            raise ValueError("criterion= is for numbers. Use regressor or cart_regression.")
+            raise ValueError("criterion= is a regression criterion. Use cart_regression.")
         check_part("criterion", criterion, 1, "criteria.gini")
 
     @staticmethod

@@ -142,6 +142,7 @@ def test_a_message_names_the_option_that_reads_the_file(run, content, cause, opt
         (FIT + " --max-depth -1", sheet(), "out of range"),
         (FIT + " --encoding nope", sheet(), "unknown"),
         (FIT + " --task regression", sheet(), "--task classification"),
+        (FIT + " --task classification --criterion poisson", sheet(), "--task regression"),
         ("fit t.csv --target rsik", sheet(), "Did you mean 'risk'"),
         ("fit t.csv --target risk -o t.csv", sheet(), "overwrite the input"),
         ("fit absent.csv --target risk", "", "absent.csv: No such file"),
