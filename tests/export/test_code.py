@@ -269,3 +269,11 @@ def test_bigquery_gets_names_that_it_allows(y, names):
 def test_what_a_dialect_cannot_say_is_refused(dialect, table, cause):
     with pytest.raises(ValueError, match=cause):
         pt.export.to_sql(pt.grow(table, ["a", "b"], pt.id3()), dialect=dialect)
+
+
+@pytest.mark.parametrize("grown_on", ["decimals", "widened"])
+def test_duckdb_compares_four_byte_floats_as_the_tree_saw_them(grown_on):
+    singles = np.float32([*np.arange(40) / 10, *np.random.default_rng(0).lognormal(0, 9, 200)])
+    x = singles.astype(str).astype(float) if grown_on == "decimals" else singles
+    tree = pt.grow({"x": x}, x.argsort().argsort() % 2, pt.cart(split_numeric=pt.split.observed))
+    assert by_duckdb(tree, {"x": singles}) == pt.predict(tree, {"x": x}).tolist()

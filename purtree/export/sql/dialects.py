@@ -182,7 +182,9 @@ _KNOWN = {
         compared_time=lambda moment: f"'{_naive(moment)}'",
         most_columns=2000,
     ),
-    "duckdb": Dialect("duckdb", is_tested=True, number_column=_NAN_AS_NULL),
+    "duckdb": Dialect(
+        "duckdb", is_tested=True, number_column=_NAN_AS_NULL, as_decimals="{0}::VARCHAR::DOUBLE"
+    ),
     "postgres": Dialect(
         "postgres",
         is_tested=True,
