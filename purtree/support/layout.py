@@ -169,4 +169,5 @@ def _safe(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     if not isinstance(cell, str) or not re.match(r"\s*[=+\-@]", cell):
         return cell if cell == cell else None
-    return cell if re.fullmatch(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", cell) else f"'{cell}"
+    is_number = re.fullmatch(r"[+-](\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", cell)
+    return cell if is_number or not cell.strip("+-/") else f"'{cell}"  # signs alone compute nothing

@@ -171,6 +171,7 @@ def test_a_comma_in_a_name_is_no_separator(run):
     [
         (["NA", "None", "nan", "null"], None),
         (["01", "1", "1.0"], None),
+        (["+", "-", "+/-", "--"], None),
         (["=1+1", "@a", "-5", "+ b"], ["'=1+1", "'@a", "-5", "'+ b"]),
     ],
 )
