@@ -3,6 +3,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from sklearn import datasets
@@ -274,3 +275,12 @@ def test_a_warning_is_in_the_terms_of_whoever_was_called():
     assert caught[0].filename == __file__
     with pytest.warns(pt.DataWarning, match=r"Try classifier\(\)"):
         pt.fit(X[:, :1], noise, pt.cart())
+
+
+def test_a_stored_index_is_no_feature():
+    frame, labels = pd.DataFrame({"id": [1, 2, 4, 8], "x": [1, 2, 2, 2]}), list("aabb")
+    stored = pa.Table.from_pandas(frame.set_index("id"))
+    model = TreeClassifier(ccp_alpha=0).fit(stored, labels)
+    assert (list(model.feature_names_in_), list(model.predict(stored))) == (["x"], list("abbb"))
+    with_index = TreeClassifier(ccp_alpha=0).fit(frame[["x", "id"]], labels)
+    assert list(with_index.predict(stored)) == labels

@@ -68,7 +68,8 @@ def _from_series(series: nw.Series[Any], name: str) -> Cells:
         if zoned:
             series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return _from_native(series, name, utc=zoned)
-    if dtype.is_float() or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)):
+    is_integer = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
+    if is_integer or dtype.is_float() or dtype == nw.Date:
         return _from_native(series, name)
     return from_objects(series.to_list(), name)
 

@@ -11,7 +11,7 @@ from purtree.data.cells import Cells, Coded, ManyCells
 from purtree.data.errors import DataError
 from purtree.data.features import Matrix, describe, encode_features
 from purtree.data.scalars import family
-from purtree.data.tables import Columns, Table, Values, read_table
+from purtree.data.tables import Columns, Table, Values, read_table, stored_index
 from purtree.support.arrays import Bools, Floats, Ints
 from purtree.support.checks import suggestion
 from purtree.tree.meaning import FeatureValues
@@ -96,7 +96,8 @@ def training_rows(
     target = _target_table(table, y) if as_table else _target_cells(table, y)
     row_weights, kept = _read_weights(table, weights)
     others = _names_among(y, weights, *_listed_names(y) * as_table)
-    names = [name for name in table.readers if name not in others]
+    not_features = stored_index(table.readers, X).union(others)
+    names = [name for name in table.readers if name not in not_features]
     if not names:
         raise DataError("The table has no feature columns. Give at least one beside the target.")
     declared = _declarations(categorical, [*names, target.name])

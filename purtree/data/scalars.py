@@ -118,6 +118,11 @@ def refuse_unsupported(name: str, value: object) -> NoReturn:
 
 
 def refuse_inexact(name: str, value: object) -> NoReturn:
+    if isinstance(value, np.datetime64) and not 1 <= 1970 + value.astype("M8[Y]").astype(int) < 1e4:
+        raise DataError(
+            f"Column {name!r} holds {value}, which is outside the years 1 to 9999. Make that "
+            "value missing, or leave the column out."
+        )
     is_time = isinstance(value, date | np.datetime64)
     remedy = "Subtract an offset, round it, or name the column in categorical="
     if is_time:

@@ -1,5 +1,6 @@
 """Any kind of table as named columns."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set, Sized
 from functools import partial
@@ -13,6 +14,8 @@ from purtree.data.cells import Cells, from_array, from_objects
 from purtree.data.errors import DataError, warn
 from purtree.support.arrays import Floats
 from purtree.support.checks import suggestion
+
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 class Frame(Protocol):
@@ -94,6 +97,13 @@ def read_table(table: Table) -> Columns:
             "columns, or a pandas, polars or pyarrow table."
         )
     return evolve(_named(*found), source=table)
+
+
+def stored_index(names: Iterable[str], source: object) -> set[str]:
+    """The columns in which pandas or Dask stored an index, on the way to Arrow or Parquet."""
+    stated = getattr(getattr(source, "schema", None), "pandas_metadata", None) or {}
+    listed = stated.get("index_columns", ())
+    return {name for name in names if name in listed or _UNNAMED_INDEX.fullmatch(str(name))}
 
 
 def read_cells(values: object, name: str) -> Cells:

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 import purtree as pt
 from purtree.data.errors import reworded
-from purtree.data.tables import Table, read_table
+from purtree.data.tables import Table, read_table, stored_index
 from purtree.growth.position import n_drawn
 from purtree.prediction.batch import features_for
 from purtree.prediction.routing import travel
@@ -158,6 +158,10 @@ def table_for(estimator: Any, X: Any, *, reset: bool) -> Table:
         X = _dense(X) if issparse(X) else check_array(X, dtype=dtype, ensure_all_finite=False)
         if X.dtype == object:
             _check_cells(X)
+    elif index := stored_index(frame.columns, X):
+        # An estimator from an earlier release may have been fitted on the index.
+        frame = frame.drop(index.difference(() if reset else positions_of(estimator.tree_.schema)))
+        X = frame.to_native()
     validate_data(estimator, X, reset=reset, skip_check_array=True)
     by_position = [f"x{i}" for i in range(X.shape[1])]
     # shap blanks `feature_names_in_`, so a fitted estimator goes by its tree.

@@ -267,3 +267,26 @@ def test_arrows_views_and_dictionaries(in_pandas, text, ordered):
 def test_a_numpy_matrix():
     X, y = np.matrix([[1.0, 2], [3, 4]]), np.matrix([[5.0], [6.0]])
     assert pt.predict(pt.grow(X, y, pt.cart_regression()), X).tolist() == [5, 6]
+
+
+@pytest.mark.parametrize("name", [None, "id", "__null_dask_index__"])
+def test_a_stored_index_is_no_feature(name):
+    frame = pd.DataFrame({"x": [1, 2, 1, 2], "y": list("aabb")}, pd.Index([1, 2, 4, 8], name=name))
+    stored, tree = pa.Table.from_pandas(frame), pt.grow(frame, "y", pt.cart())
+    assert pt.grow(stored, "y", pt.cart()) == tree
+    if name != "id":  # polars drops the metadata, so only a reserved name tells
+        assert pt.grow(pl.from_arrow(stored), "y", pt.cart()) == tree
+
+
+def test_a_stored_index_is_read_where_it_is_named():
+    frame = pd.DataFrame({"id": [1, 2, 4, 8], "x": [1, 2, 1, 2], "y": list("aabb")})
+    stored = pa.Table.from_pandas(frame.set_index("id"))
+    assert pt.predict(pt.grow(frame, "y", pt.cart()), stored).tolist() == list("aabb")
+    assert pt.grow(stored, "y", pt.cart(), weights="id").root.stats.counts == (3, 12)
+
+
+@pytest.mark.parametrize("container", [lambda table: table, pl.from_arrow])
+def test_a_date_beyond_9999_is_refused(container):
+    table = container(pa.table({"until": pa.array([0, None, 2**31 - 1], pa.date32())}))
+    with pytest.raises(pt.DataError, match=r"'until' holds 5881580-07-11.* years 1 to 9999"):
+        pt.grow(table, list("aab"), pt.cart())
