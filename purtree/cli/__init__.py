@@ -19,7 +19,7 @@ _FLAGS = {
     r"Use cart, or ": "Pass --task classification, or ",
     r"split_categorical=split\.": "--split-categorical ",
     r"criteria\.tweedie\(1\.5\)": "--criterion tweedie",
-    r"criteria\.(?=[a-z])": "--criterion ",
+    r"criteria\.(?=squared_error|poisson)": "--criterion ",
     r"Give (--criterion .*) or another RegressionCriterion": r"Give \1",
     r"(in categorical=)": "in --categorical",
     r"\bcosts=": "--cost",
@@ -28,12 +28,14 @@ _FLAGS = {
     r"as with prune\.to_leaves": "as with --max-leaves",
     r"Use prune\.best_first or cost_complexity,": "Use --alpha,",
     r"this recipe's prune=": "--alpha or --confidence",
-    r"(says nothing of a new one\. Leave it out)": r"\1 with --ignore",
+    r"(of a new one\. Leave it out|leave the column out)": r"\1 with --ignore",
 }
 _NAMED_ALIKE = (
     "size_limit|monotone|criterion|event|price|proba|class_weight|split_categorical|dialect"
 )
-_OPTION = re.compile(rf"(?<![\w'\"-])(m(?:ax|in)_[a-z_]+|{_NAMED_ALIKE})=")
+_OPTION = re.compile(rf"(?<![\w/-])(m(?:ax|in)_[a-z_]+|{_NAMED_ALIKE})=(?=([^ .,;]|\.\d)?)")
+# The user's own names and values, which a message quotes or lists after a flag.
+_OWN_WORDS = re.compile(r"""((?<![\w=])(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|--categorical .*))""")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -73,7 +75,12 @@ def _show_warning(message: object, *details: object, **more: object) -> None:
 
 
 def in_flags(message: str) -> str:
+    """The library's message, with the command line's flags in place of its options."""
+    parts = _OWN_WORDS.split(message)
+    return "".join(part if n % 2 else _with_flags(part) for n, part in enumerate(parts))
+
+
+def _with_flags(text: str) -> str:
     for pattern, flag in _FLAGS.items():
-        message = re.sub(pattern, flag, message)
-    message = _OPTION.sub(lambda found: f"--{found[1].replace('_', '-')} ", message)
-    return re.sub(r"(?<=[a-z]) (?= |[.,;](?!\d))", "", message)
+        text = re.sub(pattern, flag, text)
+    return _OPTION.sub(lambda at: f"--{at[1].replace('_', '-')}{' ' if at[2] else ''}", text)
