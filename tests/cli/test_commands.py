@@ -67,6 +67,11 @@ def with_gap(word):
 
 
 SAME = {
+    "title": "Loans\n\n" + sheet(),
+    "padded title": "Loans,,,\n" + sheet(),
+    "title with other marks": "Loans, by risk | March\n" + sheet(delimiter=";"),
+    "title that is the target's name": "Risk\n" + sheet(),
+    "Excel's sep= line": "sep=;\n" + sheet(delimiter=";"),
     "byte-order mark": "\ufeff" + sheet(),
     "CRLF": sheet(lineterminator="\r\n"),
     "CR": sheet(lineterminator="\r"),
@@ -98,8 +103,8 @@ def test_files_as_people_save_them(run, content):
             "--decimal ,",
         ),
         (sheet(changed(0, lambda c: f"{float(c):,}")), "thousands", "--thousands ,"),
-        ("Loans\n\n" + sheet(), "above the header", "--skip-rows 2"),
-        ("Loans,,,\n" + sheet(), "above the header", "--skip-rows 1"),
+        ("Loans\n" * 100 + sheet(), "above the header", "--skip-rows 2"),
+        ("Target,risk\n" + sheet(), "above the header", "--skip-rows 1"),
         (sheet().encode("gbk"), "not text in the encoding", "--encoding gbk"),
         (sheet().encode("utf-16"), "not text in the encoding", "--encoding utf-16"),
         (with_gap("unknown"), "'unknown' in line 9", "--na unknown"),
@@ -135,6 +140,11 @@ def test_a_message_names_the_option_that_reads_the_file(run, content, cause, opt
         (FIT, "x,risk\n987,a\n1.250,b\n", "may mark thousands"),
         (FIT, "x,x,risk\n1,2,a\n", "repeats the name 'x'"),
         (FIT, 'x,risk\n1,"a\n2,b\n', "unclosed quote"),
+        (FIT, sheet(quoting=csv.QUOTE_ALL, quotechar="'"), "Single quotes do not"),
+        (FIT, "x,risk\n'a, b',c\n", "Single quotes do not"),
+        (FIT, "x,risk\n'1.5',a\n'2',b\n", "Single quotes do not"),
+        ("fit t.csv --target good", "x,risk\n1,bad\n2,good\n3,good\n", "No header was found"),
+        (FIT + " --names x risk", "1,5;a\n2,5;b\n", "Pass --sep"),
         (FIT, "", "is empty"),
         (FIT, "x,risk\n", "No row"),
         (FIT + " --weights amount", sheet(), "line 9, which is no weight"),
@@ -257,7 +267,8 @@ def test_a_closed_pipe_is_quiet():
 
 
 def test_a_missing_extra_says_what_to_install(run, monkeypatch):
-    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    monkeypatch.delitem(sys.modules, "purtree.cli.workbook", raising=False)
     Path("t.xlsx").touch()
     assert "pip install '.[cli]'" in run("gains t.xlsx --target y")[2]
 
