@@ -15,7 +15,7 @@ _EXAMPLES = {
         "purtree fit loans.csv --target status --algorithm auto --event bad "
         "--ignore id -o model.json"
     ),
-    "predict": "purtree predict model.json applicants.csv --proba --keep id > scores.csv",
+    "predict": "purtree predict model.json applicants.csv --proba --keep id -o scores.csv",
     "evaluate": "purtree evaluate model.json later.csv",
     "segments": "purtree segments model.json later.csv -o segments.csv",
     "show": "purtree show model.json --data later.csv -o tree.html",
@@ -98,7 +98,7 @@ def _add_checking(command: argparse.ArgumentParser, file: str, **how: Any) -> No
 def _add_reading(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("reading the file").add_argument
     _add_list(add, "--names", "NAME", "of the columns, if the file has no header")
-    add("--sheet", metavar="NAME", help="of an Excel workbook (default: the first)")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first visible one)")
     add("--sep", metavar="CHAR", help=r"between cells (default: , ; | or \t, as the header shows)")
     add("--decimal", metavar="CHAR", help="the decimal mark (default: .)")
     add("--thousands", metavar="CHAR", help="the thousands separator")
@@ -184,5 +184,6 @@ def _add_predicting(predict: argparse.ArgumentParser) -> None:
     predict.add_argument("--proba", action="store_true", help="add each class's probability")
     predict.add_argument("--node", action="store_true", help="add the number of the row's leaf")
     _add_list(predict.add_argument, "--keep", "COLUMN", "copy to the output, such as an ID")
+    predict.add_argument("-o", "--output", metavar="FILE.csv", help="default: standard output")
     predict.add_argument("file", metavar="FILE", help=_FILE)
     _add_reading(predict)

@@ -13,6 +13,7 @@ from typing import TypeAlias
 import numpy as np
 
 import purtree as pt
+from purtree.cli.formats import PACKED, PARQUET, WORKBOOKS
 from purtree.cli.options import recipe_of, unsaved_options
 from purtree.cli.tables import NewRows, training_table
 from purtree.data.folds import dealt_folds
@@ -40,6 +41,9 @@ FORMATS = {
     ".py": "python",
     ".onnx": "onnx",
 }
+_NOT_WRITTEN = ".tsv .arff .feather .pkl .pickle .joblib .png .jpg .jpeg .pdf .docx .pptx"
+_SUFFIXES = FORMATS | {".csv": "csv", ".json": "json"}
+_SUFFIXES |= dict.fromkeys([*PARQUET, *WORKBOOKS, *PACKED, *_NOT_WRITTEN.split()], "")
 
 
 class Unasked(str):
@@ -57,7 +61,7 @@ def demo(given: Namespace) -> None:
 
 def fit(given: Namespace) -> None:
     """Fit a tree to a file, and print it with its score on held-out rows."""
-    _check_output(given.output, given.file)
+    _check_output(given.output, "json", given.file)
     if given.price is not None and not given.distill:
         raise ValueError("--price is for --distill. Pass that too, or use --max-leaves or --alpha.")
     if given.distill and given.no_prune:
@@ -81,6 +85,7 @@ def fit(given: Namespace) -> None:
 
 def predict(given: Namespace) -> None:
     """Write a saved tree's prediction for each row of a file, as CSV."""
+    _check_output(given.output, "csv", given.model, given.file)
     tree = pt.load(given.model)
     if given.proba and not tree.classes:
         raise ValueError("--proba needs a tree of classes, but this one predicts a number.")
@@ -93,7 +98,7 @@ def predict(given: Namespace) -> None:
         columns += zip(table.target.output_names(len(answers)), answers, strict=True)
     if given.node:
         columns.append(("node", pt.apply(tree, features).tolist()))
-    _write(_csv(columns + rows.as_written(given.keep)), None)
+    _write(_csv(columns + rows.as_written(given.keep)), given.output)
     for note in class_weight_notes(tree) if given.proba else ():
         print(note, file=sys.stderr)
 
@@ -107,7 +112,7 @@ def evaluate(given: Namespace) -> None:
 
 def segments(given: Namespace) -> None:
     """List a saved tree's leaves with their rules and rates, on a file's rows or in training."""
-    _check_output(given.output, given.model, given.file)
+    _check_output(given.output, "csv", given.model, given.file)
     tree = pt.load(given.model)
     X, y, weights = NewRows.of(given, tree).labelled() if given.file else (None, None, None)
     table = pt.segments(tree, X, y, weights=weights)
@@ -116,10 +121,11 @@ def segments(given: Namespace) -> None:
 
 def show(given: Namespace) -> None:
     """Show a saved tree as text, rules, a picture, a page or code."""
-    _check_output(given.output, given.model, given.file)
-    tree, form = pt.load(given.model), given.format
+    form = given.format
     if isinstance(form, Unasked):
         form = FORMATS.get(Path(given.output or "").suffix.lower(), form)
+    _check_output(given.output, form, given.model, given.file)
+    tree = pt.load(given.model)
     takes_numbers = form in ("text", "rules", "dot", "svg")
     options: dict[str, object] = {"numbers": given.numbers} if takes_numbers else {}
     if form == "svg":
@@ -189,12 +195,21 @@ def _honest_score(
     return f"{basis}:\n{scores}"
 
 
-def _check_output(output: str | None, *sources: str | None) -> None:
-    inputs = (Path(source).resolve() for source in sources if source)
-    if output and Path(output).resolve() in inputs:
+def _check_output(output: str | None, form: str, *sources: str | None) -> None:
+    if not output:
+        return
+    path = Path(output)
+    if path.resolve() in (Path(source).resolve() for source in sources if source):
         raise ValueError(f"-o {output} would overwrite the input. Choose another name.")
-    if output and not Path(output).parent.is_dir():
-        raise ValueError(f"-o {output}: there is no folder {Path(output).parent}. Make it first.")
+    if not path.parent.is_dir():
+        raise ValueError(f"-o {output}: there is no folder {path.parent}. Make it first.")
+    named = _SUFFIXES.get(path.suffix.lower(), form)
+    if named != form and (named != "text" or form == "onnx"):
+        suffix = next(suffix for suffix in _SUFFIXES if _SUFFIXES[suffix] == form)
+        raise ValueError(
+            f"-o {output} is named as a {path.suffix} file, but would hold {form}. "
+            f"End its name in {suffix}."
+        )
 
 
 @contextmanager

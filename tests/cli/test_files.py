@@ -1,9 +1,11 @@
 """The formats that people have, the hints, and the commands for a saved tree."""
 
+import gzip
 import io
 import shlex
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +30,7 @@ def write_arff(path):
         "@attribute amount numeric",
         "@attribute home {None, own, '租'}",
     ]
-    lines += ["@attribute since string", "@attribute risk {bad, good}", "@data"]
+    lines += ["@attribute since date yyyy-MM-dd", "@attribute risk {bad, good}", "@data"]
     Path(path).write_text(
         "\n".join(lines + [",".join(cell or "?" for cell in row) for row in ROWS]), encoding="utf-8"
     )
@@ -70,13 +72,13 @@ def test_a_number_that_a_file_holds_as_one_needs_no_options(run):
 
 def test_sheets(run):
     clean, command = run(FIT, CLEAN)[1], FIT.replace(".csv", ".xlsx")
-    with pd.ExcelWriter("t.xlsx") as book:
+    with pd.ExcelWriter("t.xlsx", engine="openpyxl") as book:
         pd.DataFrame({"note": ["see the next"]}).to_excel(book, sheet_name="About", index=False)
         frame().to_excel(book, sheet_name="Loans", index=False, startrow=2)
         book.sheets["Loans"]["A1"] = "Loans of 2020"
     assert "pass --sheet: 'Loans'" in run(command)[2]
     assert "Did you mean 'Loans'" in run(command + " --sheet loan")[2]
-    assert "--skip-rows" in run(command + " --sheet Loans")[2]
+    assert run(command + " --sheet Loans")[1] == clean
     assert run(command + " --sheet Loans --skip-rows 1")[1] == clean
 
 
@@ -177,3 +179,44 @@ def test_declared_levels_keep_their_order(run):
 def test_a_formulas_error_is_no_missing_value(run):
     pd.DataFrame({"x": [1, "#DIV/0!", 3], "risk": list("aab")}).to_excel("t.xlsx", index=False)
     assert "'#DIV/0!' in line 3" in run(FIT.replace(".csv", ".xlsx"))[2]
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.csv.zip", "t.xlsx"])
+def test_a_file_that_unpacks_past_the_limit_is_refused(run, name):
+    content = b"x,risk\n" + b"1,a\n" * 25_000_000
+    if name.endswith(".gz"):
+        Path(name).write_bytes(gzip.compress(content, 1))
+    else:
+        with zipfile.ZipFile(name, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.writestr("rows", content)
+    status, _, err = run(FIT.replace("t.csv", name))
+    assert (status, err.count("\n"), "unpacks to more than 100 MB" in err) == (2, 1, True)
+
+
+def test_predict_writes_a_file(run):
+    run(FIT, CLEAN)
+    assert run("predict m.json t.csv --proba -o p.csv")[:2] == (0, "")
+    assert Path("p.csv").read_text() == run("predict m.json t.csv --proba")[1]
+    assert "overwrite the input" in run("predict m.json t.csv -o t.csv")[2]
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "suffix"),
+    [
+        ("segments m.json", "s.xlsx", ".csv"),
+        ("predict m.json t.csv", "p.parquet", ".csv"),
+        ("predict m.json t.csv", "p.csv.gz", ".csv"),
+        ("predict m.json t.csv", "p.TSV", ".csv"),
+        ("fit t.csv --target risk", "m.pkl", ".json"),
+        ("fit t.csv --target risk", "tree.svg", ".json"),
+        ("show m.json", "tree.png", ".txt"),
+        ("show m.json --format dot", "tree.svg", ".dot"),
+        ("show m.json --format onnx", "tree.txt", ".onnx"),
+    ],
+)
+def test_an_output_is_what_its_name_says(run, command, name, suffix):
+    run(FIT, CLEAN)
+    status, _, err = run(f"{command} -o {name}")
+    assert (status, err.endswith(f"End its name in {suffix}.\n")) == (2, True)
+    assert not Path(name).exists()
+    assert run(f"{command} -o out{suffix}")[0] == run(f"{command} -o out.bin")[0] == 0
