@@ -15,12 +15,30 @@ from purtree.tree.schema import EPOCH
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\0- ,%{{}}]+")  # commas count as spaces
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_ESCAPE = re.compile(r"\\(?:[nrt]|[0-3]?[0-7]{1,2}|u[0-9a-fA-F]{4}|(.))")  # or else the sign itself
 # Each type's value where a sparse row names none. For a date, it stands for Weka's time 0.
-_OMITTED = {"numeric": "0", "real": "0", "integer": "0", "string": "?", "date": ""}
+_OMITTED = {"numeric": "0", "real": "0", "integer": "0", "string": "0", "date": ""}
 _MOST_CELLS = 10**8
-_JAVA_FIELDS = "yyyy yy y MMMM MMM MM M dd d DDD HH H hh h mm m ss s SSS a EEEE EEE Z XXX XX X"
-_STRPTIME = dict(zip(_JAVA_FIELDS.split(), "YyYBbmmddjHHIIMMSSfpAazzzz", strict=True))
+# Each field of strptime, and its spellings in Java's SimpleDateFormat.
+_JAVA_FIELDS = {
+    "Y": "yyyy y",
+    "y": "yy",
+    "B": "MMMM",
+    "b": "MMM",
+    "m": "MM M",
+    "d": "dd d",
+    "j": "DDD",
+    "H": "HH H",
+    "I": "hh h",
+    "M": "mm m",
+    "S": "ss s",
+    "f": "SSS",
+    "p": "a",
+    "A": "EEEE",
+    "a": "EEE",
+    "z": "Z X XX XXX",
+}
+_STRPTIME = {java: field for field, listed in _JAVA_FIELDS.items() for java in listed.split()}
 
 
 def read_arff(text: str) -> Sheet:
@@ -42,7 +60,7 @@ def read_arff(text: str) -> Sheet:
 
 
 def _attributes(lines: Iterator[tuple[int, list[str]]]) -> dict[str, list[str]]:
-    """Each attribute's name, and the tokens of its type. This reads on to @data."""
+    """Each attribute's name and the tokens of its type, up to @data. A nominal type starts at {."""
     types: dict[str, list[str]] = {}
     for line, (keyword, *tokens) in lines:
         match keyword.lower(), tokens:
@@ -56,8 +74,9 @@ def _attributes(lines: Iterator[tuple[int, list[str]]]) -> dict[str, list[str]]:
                 types[_unquoted(name)] = [kind.lower(), *more]
             case other, _ if other != "@relation":
                 raise DataError(
-                    f"Line {line} cannot be read as ARFF. Write @attribute NAME TYPE, with the "
-                    "type numeric, string, date or {a, b}, and quote a name that holds spaces."
+                    f"Line {line} cannot be read as ARFF. Above the line @data, write @attribute "
+                    "NAME TYPE, with the type numeric, string, date or {a, b}. Quote a name or a "
+                    "value that holds a space or %."
                 )
     raise DataError("The file cannot be read as ARFF, since it has no line @data. Add that.")
 
@@ -65,7 +84,7 @@ def _attributes(lines: Iterator[tuple[int, list[str]]]) -> dict[str, list[str]]:
 def _row(tokens: list[str], omitted: dict[str, str], line: int) -> list[str]:
     """A value for each attribute, and then the row's weight."""
     weight = "1"
-    if len(tokens) > 3 and tokens[-3::2] == ["{", "}"]:
+    if len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}"):  # it ends as in {2.5}
         *tokens, _, weight, _ = tokens
     if tokens[0] == "{" and tokens[-1] == "}" and len(tokens) % 2 == 0:
         stated = dict(zip(tokens[1:-1:2], tokens[2:-1:2], strict=True))
@@ -104,7 +123,7 @@ def _unquoted(token: str) -> str:
         return token
     if not re.fullmatch(_QUOTED, token):
         raise DataError(f"The quote in {token!r:.60} is not closed. Close it.")
-    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
+    return _ESCAPE.sub(lambda at: at[1] or at[0].encode().decode("unicode_escape"), token[1:-1])
 
 
 def _number(text: str) -> float:

@@ -3,7 +3,7 @@
 import sys
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,12 +19,17 @@ from purtree.support.layout import exact
 TITLE = "If there are lines above the header, pass --skip-rows N"
 NO_HEADER = "If the file has no header, pass --names"
 SINGLE_QUOTES = "Single quotes do not enclose a cell: replace them with double quotes"
+MIDNIGHT = " 00:00:00"  # a date may be written with it or without
 UNCOMPUTED = "=(formula)"  # stands in a workbook's cell for a formula without a result
 
 
 class Stored(str):
-    """A cell whose type its file states. It is read as its `value`, and shown as this text."""
+    """A cell whose type its file states. It is read as its `value`, and shown as this text.
 
+    Any other cell is a plain `str`, which is still to be parsed. `str(cell)` makes it one.
+    """
+
+    __slots__ = ("value",)
     value: Any
 
     @staticmethod
@@ -32,6 +37,9 @@ class Stored(str):
         """A missing value is an empty cell of plain text."""
         if value is None or value != value:
             return ""
+        if isinstance(value, bytes) and b"\0" not in value:
+            with suppress(UnicodeDecodeError):
+                value = value.decode()
         cell = Stored(exact(value) if isinstance(value, float) else value)
         if isinstance(value, Decimal):  # a long integer stays one, to be refused and not rounded
             value = int(value) if abs(value) > 2**53 else float(value)
@@ -70,7 +78,7 @@ class FileColumn:
 
     def as_text(self) -> "FileColumn":
         """As a CSV file would hold it, so that its type is still to be read."""
-        return evolve(self, cells=[cell.strip() for cell in self.cells])
+        return evolve(self, cells=[str(cell).strip() for cell in self.cells])
 
     def fault(self, cell: str, problem: str) -> DataError:
         line = self.lines[np.argmax(self.codes == self.cells.index(cell))]
@@ -89,13 +97,13 @@ class Sheet:
 
     @staticmethod
     def of(columns: list[FileColumn]) -> "Sheet":
-        readers = {column.name: partial(evolve, column) for column in columns}
+        readers = {column.name: partial(column.take, slice(None)) for column in columns}
         return Sheet(readers, np.ones(len(columns[0].lines)))
 
     def read(self, name: str, rows: Ints | slice = slice(None)) -> FileColumn:
         column = self.columns[name]().take(rows)
         if UNCOMPUTED in column.cells:
-            remedy = "Open the workbook in a spreadsheet program, and save it again"
+            remedy = "Open the workbook in a spreadsheet program, recalculate it, and save it"
             raise column.fault(UNCOMPUTED, f"but not the formula's result. {remedy}")
         return column
 
@@ -110,7 +118,7 @@ class Sheet:
         if f"'{name}'" in self.columns:
             advice = f"{SINGLE_QUOTES}."
         elif not advice.endswith("?"):
-            advice += f" {TITLE}; for another separator, --sep. {NO_HEADER}."
+            advice += f" {TITLE}; for another separator, --sep, as in --sep ' '. {NO_HEADER}."
         raise DataError(f"The file has no column {name!r}{hint}. {advice}")
 
     def listed(self, names: list[str], option: str) -> list[str]:
@@ -120,8 +128,8 @@ class Sheet:
 
 
 def loosely(text: str) -> str:
-    """Without what differs only in case, spacing or the encoding of a letter."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """Without what differs only in case, spacing, the encoding of a letter, or midnight."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(MIDNIGHT)
 
 
 @contextmanager

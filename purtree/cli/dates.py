@@ -15,13 +15,9 @@ _SHAPES = [
     r"\d{4}年\d\d?月\d\d?日",
 ]
 _DATE = re.compile(f"({'|'.join(_SHAPES)})([ T,].*)?", re.IGNORECASE)
-_CLEAR_DAYS = "%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"
-_DAYS = [
-    *_CLEAR_DAYS,
-    *(day.replace("/", mark) for day in ("%d/%m/%Y", "%m/%d/%Y") for mark in "/-."),
-]
-# These are only suggested, since they may leave the century or the order in doubt.
-_RARER_DAYS = [*(day.replace("%Y", "%y") for day in _DAYS), "%d %B %Y", "%B %d, %Y", "%Y年%m月%d日"]
+_CLEAR_DAYS = ["%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%Y年%m月%d日"]
+_CLEAR_DAYS += ["%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"]
+_DAYS = ["%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%m/%d/%Y", "%m-%d-%Y", "%m.%d.%Y", *_CLEAR_DAYS]
 _CLOCKS = "", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"
 _BELOW_A_MICROSECOND = re.compile(r"[.,]\d{6}0*[1-9]")
 _ISO = None  # as a format
@@ -71,8 +67,9 @@ def _unknown_form(
     column: FileColumn, cells: list[str], tried: list[str | None], otherwise: str
 ) -> DataError:
     """It suggests only formats that fit every cell."""
-    forms = _with_clocks([*_DAYS, *_RARER_DAYS])
-    working = sorted((f for f in forms if _all_times(cells, f)), key=lambda f: f.startswith("%y"))
+    # A year of two digits leaves the century in doubt, so it is never read unasked.
+    forms = _with_clocks([*_DAYS, *(day.replace("%Y", "%y") for day in _DAYS)])
+    working = [form for form in forms if _all_times(cells, form)]
     best = max([*tried, *forms], key=lambda form: sum(bool(_time(c, form)) for c in cells[:100]))
     misfit = next((cell for cell in cells if _time(cell, best) is None), cells[0])
     remedy = "Write the column's dates as in 2024-12-31, or pass --na if this one means missing"

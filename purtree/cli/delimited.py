@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain
@@ -20,6 +21,13 @@ class _Dialect(NamedTuple):
     skipinitialspace: bool = True
 
 
+class _Score(NamedTuple):
+    """How many of the expected names a dialect finds, and how many rows then fit the header."""
+
+    n_names: int
+    n_rows: int
+
+
 def read_csv(text: str, given: Namespace, names: list[str]) -> Sheet:
     text = text.split("\n", given.skip_rows)[-1]
     if not text.strip():
@@ -29,21 +37,21 @@ def read_csv(text: str, given: Namespace, names: list[str]) -> Sheet:
         raise ValueError(f"--sep {sep!r} cannot separate cells. Give one character.")
     dialects = [_Dialect(mark) for mark in sep or ",;\t|"]
     if sep == " ":  # two spaces either align the columns, or stand around an empty cell
-        text, dialects = text.replace("\t", " "), [*dialects, _Dialect(" ", False)]
+        dialects.append(_Dialect(" ", skipinitialspace=False))
+        text = re.sub(r'("[^"]*")|\t', lambda found: found[1] or " ", text)
     csv.field_size_limit(2**31 - 1)
     scores = [_score(text[:_SAMPLE], each, split_names(given), names) for each in dialects]
     best = [each for each, score in zip(dialects, scores, strict=True) if score == max(scores)]
-    if len(best) > 1 and max(scores)[1] and not sep:
+    if len(best) > 1 and max(scores).n_rows and not sep:
         marks = [each.delimiter for each in best]
         raise DataError(f"The separator could be any of {marks}. Pass --sep. {TITLE}.")
     return Sheet.of(read_grid(_records(text, best[0], given.skip_rows), given, names))
 
 
-def _score(sample: str, dialect: _Dialect, named: list[str], names: list[str]) -> tuple[int, int]:
-    """How many of the expected names this dialect finds, and how many rows then fit the header."""
+def _score(sample: str, dialect: _Dialect, named: list[str], names: list[str]) -> _Score:
     rows = list(filter(any, csv.reader(io.StringIO(sample), **dialect._asdict()))) or [[]]
     header = named or rows[header_among(rows, names)]
-    return n_held(header, names), sum(fits(row, header) for row in rows if len(row) > 1)
+    return _Score(n_held(header, names), sum(fits(row, header) for row in rows if len(row) > 1))
 
 
 def _records(text: str, dialect: _Dialect, n_skipped: int) -> Iterator[Record]:

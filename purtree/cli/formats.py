@@ -27,7 +27,9 @@ def read_sheet(given: Namespace, names: list[str]) -> Sheet:
     check_count("--skip-rows", given.skip_rows, 0)
     path = Path(given.file)
     is_packed = path.suffix.lower() in PACKED and not path.is_dir()
-    kind = ".parquet" if path.is_dir() else Path(path.stem if is_packed else path).suffix.lower()
+    kind = Path(path.stem if is_packed else path).suffix.lower()
+    if path.is_dir() or path.name.lower().endswith((".parquet.gzip", ".parquet.snappy")):
+        kind = ".parquet"
     if given.sheet and kind not in WORKBOOKS:
         raise ValueError(
             f"--sheet is for a workbook, and {path} is not named as one. Leave it out."
@@ -80,7 +82,7 @@ def _unpacked(path: Path) -> bytes:
 
 
 def _parts(path: Path, data: bytes) -> dict[str, bytes]:
-    """The XML files within a workbook. An .xls has none."""
+    """The files within a workbook, by their names. An .xls has none."""
     if not data.startswith(b"PK"):
         return {}
     with read_as(str(path), "a workbook"), zipfile.ZipFile(io.BytesIO(data)) as archive:

@@ -7,9 +7,10 @@ from collections.abc import Callable
 import numpy as np
 from attrs import frozen
 
-from purtree.cli.columns import SINGLE_QUOTES, FileColumn, Stored
+from purtree.cli.columns import MIDNIGHT, SINGLE_QUOTES, FileColumn, Stored
 from purtree.cli.dates import looks_like_a_date, times
 from purtree.data.scalars import family, family_of_column
+from purtree.support.layout import exact
 from purtree.tree.schema import Column, Label
 
 _PLAIN = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
@@ -26,7 +27,7 @@ _LONG_WHOLE = re.compile(r"([+-]?\d{16,400})(\.0*)?")
 _THREE_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 # Missing in a column that is otherwise numbers or times; in any other they are ordinary levels.
 _MISSING_WORDS = {"na", "n/a", "#n/a", "nan", "null", "?"}
-_TRUTHS = {"true": True, "false": False, "1": True, "0": False}
+_TRUTHS = {"true": True, "false": False, "1": True, "0": False, "1.0": True, "0.0": False}
 
 Parsed = list[Label | None]  # one for each of a column's distinct cells
 
@@ -113,10 +114,10 @@ def _advice(cell: str) -> str:
     if found := re.fullmatch(r"[+-]?\d{1,3}([.,'’\s])\d{2,3}[\d.,'’\s]*", cell):
         mark = " " if found[1].isspace() else found[1]
         return f'For thousands separators, pass --thousands "{mark}", and if need be --decimal'
+    if cell.startswith("'") and cell.endswith("'"):
+        return SINGLE_QUOTES
     if _DRESSED.fullmatch(cell):
-        return (
-            SINGLE_QUOTES if cell[0] == cell[-1] == "'" else "Remove the signs around the numbers"
-        )
+        return "Remove the signs around the numbers"
     return "Correct it, or if it means missing, pass it to --na"
 
 
@@ -131,7 +132,8 @@ class Reader:
     @staticmethod
     def of(given: Namespace) -> "Reader":
         notation = Notation.of(given.decimal, given.thousands)
-        return Reader(notation, frozenset(given.na), given.date_format)
+        na = frozenset([*given.na, *(word.removesuffix(MIDNIGHT) for word in given.na)])
+        return Reader(notation, na, given.date_format)
 
     def infer(self, column: FileColumn, otherwise: str) -> Parsed:
         """By the type that the file states, or else by what most of the column looks like."""
@@ -160,12 +162,14 @@ class Reader:
         if (wanted := family_of_column(trained)) is None or wanted == "text":
             levels = list(map(str, trained.levels))
             return self._written(_respelled(column.cells, levels), levels or self._known(column))
+        stated = self._stated(column)
+        if (wanted, stated) == ("numbers", "booleans"):  # the library takes them for 0 and 1
+            return self._values(column, "booleans")
         if wanted == "numbers":
             return self.numbers(column, were_whole=trained.kind == "integer")
         if wanted == "booleans":
             return self.truths(column.as_text())
-        is_stated = self._stated(column) == wanted
-        return self._values(column, wanted) if is_stated else self.times(column)
+        return self._values(column, wanted) if stated == wanted else self.times(column)
 
     def numbers(self, column: FileColumn, otherwise: str = "", were_whole: bool = False) -> Parsed:
         column = column.as_text() if column.holds_text else column
@@ -225,12 +229,17 @@ def _respelled(cells: list[str], levels: list[str]) -> list[str]:
     """Each cell as the tree spells that level. It may have been fitted from another format."""
 
     def key(text: str) -> str:
-        text = text.lower() if text.lower() in _TRUTHS else text
-        return re.sub(r"(?<=\d)(\.0| 00:00:00)$", "", text.strip())
+        """The same for TRUE and true, for 1.0 and 1, and for a date and its midnight."""
+        text = text.lower() if text.lower() in ("true", "false") else text
+        return re.sub(rf"(?<=\d)(\.0|{MIDNIGHT})$", "", text.strip())
 
     known, by_key = set(levels), {key(level): level for level in levels}
 
-    def level(cell: str) -> str:  # release 8ee66ac took Parquet's bytes for the text b'north'
-        return by_key.get(key(cell)) or by_key.get(repr(cell.encode())) or cell.strip()
+    def level(cell: str) -> str:
+        # A tree from an earlier release has b'north' for bytes, and 0.10000000149 for a float32.
+        spellings = [key(cell), repr(cell.encode())]
+        if isinstance(cell, Stored) and type(cell.value) is float and abs(cell.value) < 1e38:
+            spellings.append(exact(float(np.float32(cell.value))))
+        return next((by_key[each] for each in spellings if each in by_key), cell.strip())
 
     return [cell if cell in known else level(cell) for cell in cells]

@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from purtree.cli.columns import loosely
+from purtree.cli.columns import SINGLE_QUOTES, loosely
+from purtree.cli.parsing import is_plain
 from purtree.data.features import describe
 from purtree.data.tables import read_cells
 from purtree.data.warnings import LEAST_ROWS
@@ -57,6 +58,8 @@ def _id_warning(column: Column, values: Floats) -> list[str]:
 def _spelling_warning(name: str, levels: Sequence[Label]) -> list[str]:
     spellings: dict[str, str] = {}
     for level in (level for level in levels if isinstance(level, str)):
+        if len(level) > 2 and level[0] == level[-1] == "'":
+            return [f"Warning: {name!r} has the level {level!r:.60}. {SINGLE_QUOTES}."]
         key = re.sub(r"(?<=\d)\.0*$|\.$", "", loosely(level))
         if (first := spellings.setdefault(key, level)) != level:
             return [f"Warning: {name!r} has both {first!r} and {level!r}, which count as two."]
@@ -75,7 +78,7 @@ def _gap_warning(columns: Mapping[str, Sequence[Label]]) -> list[str]:
 
 
 def amount_warning(labels: Sequence[Label | None], target: str, n_rows: int) -> list[str]:
-    n_numbers = sum(isinstance(label, int) for label in labels)
+    n_numbers = sum(is_plain(str(label)) for label in labels)
     if n_numbers <= max(n_rows / 2, 4):
         return []
     return [

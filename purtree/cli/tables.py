@@ -4,7 +4,6 @@ import re
 import shlex
 from argparse import Namespace
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -47,8 +46,10 @@ def training_table(given: Namespace) -> tuple[dict[str, Collection[object]], str
         raise DataError(f"No row of {given.file} has a value for {target!r}. Give some that do.")
 
     row_weights = _weights(sheet, weights, kept, reader)
-    not_features = {target, weights, *ignored, *sheet.index}
-    names = [name for name in sheet.columns if name not in not_features]
+    named = {target, weights, *ignored}
+    for name in sorted(set(sheet.index) - named):
+        remark(f"Left out {name!r}, which pandas or Dask stored as the index.")
+    names = [name for name in sheet.columns if name not in named and name not in sheet.index]
     table = _features(sheet, names, kept, reader, categorical)
     if is_classes:
         table[target] = _as_categories(targets, y.codes[kept], y.declared)
@@ -133,14 +134,14 @@ class NewRows:
 
     @staticmethod
     def of(given: Namespace, tree: Tree[Stats]) -> "NewRows":
-        names = [column.name for column in (*tree.schema.features, tree.schema.target)]
-        return NewRows(given, tree, read_sheet(given, names), Reader.of(given))
+        sheet = read_sheet(given, list(node_table(tree).tested))
+        return NewRows(given, tree, sheet, Reader.of(given))
 
-    def features(self) -> dict[str, Any]:
-        """The columns that the tree tests."""
-        if not (tested := node_table(self.tree).tested):
-            return {"": self.sheet.weights}
-        return {name: self._feature(self.tree.schema[name]) for name in tested}
+    def features(self, rows: Ints | None = None) -> dict[str, Values]:
+        """The columns that the tree tests, in these rows or else in all."""
+        rows = np.arange(len(self.sheet.weights)) if rows is None else rows
+        tested = map(self.tree.schema.__getitem__, node_table(self.tree).tested)
+        return {column.name: self._feature(column, rows) for column in tested} or {"": rows}
 
     def labelled(self) -> tuple[Table, Values, Floats]:
         """`X, y, weights`, without the rows that lack a target."""
@@ -153,23 +154,22 @@ class NewRows:
             left_out = counted(len(y) - len(kept), "row")
             remark(f"Left out {left_out} without a value for {target.name!r}.")
         weights = given.weights and sheet.find(given.weights, " for --weights")
-        X = {name: values.take(kept) for name, values in self.features().items()}
-        return X, y[kept], _weights(sheet, weights, kept, self.reader)
+        return self.features(kept), y[kept], _weights(sheet, weights, kept, self.reader)
 
     def as_written(self, names: list[str]) -> list[tuple[str, Sequence[object]]]:
         columns = map(self.sheet.read, self.sheet.listed(names, "--keep"))
         return [(c.name, [c.cells[code] for code in c.codes.tolist()]) for c in columns]
 
-    def _feature(self, trained: Column) -> Any:
+    def _feature(self, trained: Column, rows: Ints) -> Values:
         name = self.sheet.find(trained.name, ", which the tree tests")
         if name in self.sheet.arrays and not (trained.is_categorical or self.reader.na):
-            values = self.sheet.arrays[name]()
+            values: Values = self.sheet.arrays[name]().take(rows)
         else:
-            parsed = self.reader.as_trained(column := self.sheet.read(name), trained)
+            parsed = self.reader.as_trained(column := self.sheet.read(name, rows), trained)
             _remark_on_unseen(parsed, trained)
             values = _by_row(parsed, column)
         if name in self.sheet.four_byte and trained.kind in ("real", "integer"):
-            return _as_in_sql(np.asarray(values), self.tree, trained.name)
+            return _widened(np.asarray(values), self.tree, trained.name)
         return values
 
 
@@ -182,10 +182,12 @@ def _remark_on_unseen(values: Parsed, trained: Column) -> None:
         )
 
 
-def _as_in_sql(decimals: Floats, tree: Tree[Stats], name: str) -> Floats:
-    """A 4-byte 0.1 is 0.10000000149, unless the tree has the threshold 0.1.
+def _widened(decimals: Floats, tree: Tree[Stats], name: str) -> Floats:
+    """4-byte floats as this tree must see them, which is also how its SQL sees them.
 
-    That suits a tree that was fitted on the decimals, and one that was fitted on the wider values.
+    A tree that was fitted on the decimals may test x <= 0.1, which the wider 0.10000000149 would
+    fail. One that was fitted on the wider values may test x <= 0.699999988, which 0.7 would fail.
+    So a value stays a decimal just where that is a threshold.
     """
     branches = node_table(tree).branches
     surrogates = (each.split for branch in branches for each in branch.missing.surrogates)

@@ -6,42 +6,59 @@ import re
 import zipfile
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import compress, count, product
 from typing import Any, TypeAlias
 from xml.etree import ElementTree
 
 from attrs import evolve
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from purtree.cli.columns import UNCOMPUTED, DeclaredLevels, FileColumn, Sheet, read_as, remark
+from purtree.cli.columns import (
+    UNCOMPUTED,
+    DeclaredLevels,
+    FileColumn,
+    Sheet,
+    Stored,
+    read_as,
+    remark,
+)
 from purtree.cli.grid import read_grid
 from purtree.data.errors import DataError
 from purtree.support.checks import require, suggestion
 
 _Range: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # the first and last (row, column)
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-# A cell with a formula: its attributes, and its value if it has an element for one.
+# A cell with a formula. A tag may have a prefix, as in <x:c>.
 _FORMULA = re.compile(
-    rb"""<(?:\w+:)?c\b ([^>]*)> \s* <(?:\w+:)?f\b (?:[^>]*/> | [^>]*>[^<]*<[^>]*>) \s*
-    (?:<(?:\w+:)?v\b[^>]*> ([^<]*) (?:</(?:\w+:)?v>)? \s*)? </(?:\w+:)?c>""",
+    rb"""<(?:\w+:)?c\b (?P<attributes>[^>]*)> \s*
+    <(?:\w+:)?f\b (?:[^>]*/> | [^>]*>[^<]*<[^>]*>) \s*
+    (?:<(?:\w+:)?v\b[^>]*> (?P<result>[^<]*) (?:</(?:\w+:)?v>)? \s*)? </(?:\w+:)?c>""",
     re.VERBOSE,
 )
+_RETYPED = {
+    rb' t="e"(?=[^<>]*>)': b' t="str"',  # an error in .xlsx
+    rb' office:string-value="" calcext:value-type="error"': b"",  # an error in .ods
+    # A boolean in .ods, which LibreOffice may store as a number.
+    rb'"float" office:value="[01]"([^<>]*><text:p>(TRUE|FALSE)<)': (
+        rb'"boolean" office:boolean-value="\2"\1'
+    ),
+}
 
 
 def read_workbook(data: bytes, xml: dict[str, bytes], given: Namespace, names: list[str]) -> Sheet:
     with read_as(given.file, "a workbook"):
         for part in fnmatch.filter(xml, "xl/worksheets/*.xml"):
-            require(xml[part].rstrip().endswith(b"worksheet>"), "a sheet is cut short")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(_with_errors_as_text(xml) or data))
+            require(b"worksheet>" in xml[part], "a sheet is cut short")
+        book = CalamineWorkbook.from_filelike(io.BytesIO(_mended(xml) or data))
         name = _chosen(book, given)
     with read_as(given.file, "a workbook", "Delete any cell far from the table, and save it again"):
         sheet = book.get_sheet_by_name(name)
         rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
-        merged = sheet.merged_cell_ranges or _merged_in_ods(xml.get("content.xml"), name)
-        for (first, start), (last, stop) in sorted(merged):
-            if first >= top and start >= left:
-                _fill(rows[first - top : last - top + 1], slice(start - left, stop - left + 1))
-    records = enumerate(rows, start=top + 1)
-    columns = read_grid((each for each in records if each[0] > given.skip_rows), given, names)
+        merged = sheet.merged_cell_ranges or list(_merged_in_ods(xml.get("content.xml"), name))
+    _fill(rows, [((r - top, c - left), (r2 - top, c2 - left)) for (r, c), (r2, c2) in merged])
+    cells = ([cell if isinstance(cell, str) else Stored.of(cell) for cell in row] for row in rows)
+    records = (each for each in enumerate(cells, start=top + 1) if each[0] > given.skip_rows)
+    columns = read_grid(records, given, names)
     if not xml and any("" in column.cells for column in columns):
         remark("In an .xls file, an error such as #DIV/0! is read as a missing value.")
     return Sheet.of(list(map(_with_codes_as_levels, columns)))
@@ -50,7 +67,8 @@ def read_workbook(data: bytes, xml: dict[str, bytes], given: Namespace, names: l
 def _with_codes_as_levels(column: FileColumn) -> FileColumn:
     """Numbers are often held as text by mistake, but a code such as 007 is text for a reason."""
     has_codes = any(map(re.compile(r"0\d+").fullmatch, column.cells))
-    return evolve(column, declared=DeclaredLevels()) if has_codes else column
+    is_text = Stored not in map(type, column.cells)
+    return evolve(column, declared=DeclaredLevels()) if has_codes and is_text else column
 
 
 def _chosen(book: CalamineWorkbook, given: Namespace) -> str:
@@ -66,12 +84,18 @@ def _chosen(book: CalamineWorkbook, given: Namespace) -> str:
     return name
 
 
-def _fill(rows: list[list[Any]], columns: slice) -> None:
-    """Give merged cells their first one's value, unless they are a title or a note across a row."""
-    cells = rows[0][columns] if rows else []
-    if len(cells) == 1 or (cells and rows[0].count("") < len(rows[0]) - 1):
-        for row in rows:
-            row[columns] = cells[:1] * len(cells)
+def _fill(rows: list[list[Any]], merged: list[_Range]) -> None:
+    """Give merged cells their first one's value.
+
+    It does not spread into an empty column, nor along an empty row, as a title would.
+    """
+    is_used = [cells.count("") < len(cells) for cells in zip(*rows, strict=True)] if merged else []
+    for (top, left), (bottom, right) in sorted(merged):
+        if 0 <= top < len(rows) and 0 <= left < len(is_used):
+            is_alone = rows[top].count("") >= len(is_used) - 1
+            places = [left] if is_alone else compress(count(left), is_used[left : right + 1])
+            for row, place in product(rows[top : bottom + 1], places):
+                row[place] = rows[top][left]
 
 
 def _merged_in_ods(content: bytes | None, sheet: str) -> Iterator[_Range]:
@@ -93,29 +117,33 @@ def _number(element: ElementTree.Element, of: str) -> int:
     return int(element.get(f"{_ODS}number-{of}", 1))
 
 
-def _with_errors_as_text(parts: dict[str, bytes]) -> bytes | None:
-    """calamine gives an empty cell for #DIV/0! and for a formula without a result."""
-    is_stale = b'fullCalcOnLoad="1"' in parts.get("xl/workbook.xml", b"")
-    mended = {name: _mended(xml, is_stale) for name, xml in parts.items() if name.endswith(".xml")}
-    if mended.items() <= parts.items():
+def _mended(xml: dict[str, bytes]) -> bytes | None:
+    """calamine gives an empty cell for #DIV/0!, and for a formula without a result.
+
+    This is a copy of the workbook that holds those as text, or None if it has none.
+    """
+    is_stale = b'fullCalcOnLoad="1"' in xml.get("xl/workbook.xml", b"")
+    mended = {name: _mended_part(part, is_stale) for name, part in xml.items()}
+    if mended == xml:
         return None
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for name, content in (parts | mended).items():
-            archive.writestr(name, content)
+        for name, part in mended.items():
+            archive.writestr(name, part)
     return packed.getvalue()
 
 
-def _mended(xml: bytes, is_stale: bool) -> bytes:
-    xml = re.sub(rb' t="e"(?=[^<>]*>)', b' t="str"', xml)
-    xml = xml.replace(b' office:string-value="" calcext:value-type="error"', b"")
+def _mended_part(xml: bytes, is_stale: bool) -> bytes:
+    for pattern, replacement in _RETYPED.items():
+        xml = re.sub(pattern, replacement, xml)
     # XlsxWriter stores 0 for every result, and asks the next program to compute them.
-    are_zeros = is_stale and all(cell[2] in (None, b"", b"0") for cell in _FORMULA.finditer(xml))
+    results = (cell["result"] for cell in _FORMULA.finditer(xml))
+    are_zeros = is_stale and all(result in (None, b"", b"0") for result in results)
 
     def marked(cell: re.Match[bytes]) -> bytes:
-        is_empty_text = cell[2] == b"" and b'"str"' in cell[1]
-        if is_empty_text or (cell[2] and not are_zeros):
+        is_empty_text = cell["result"] == b"" and b'"str"' in cell["attributes"]
+        if is_empty_text or (cell["result"] and not are_zeros):
             return cell[0]
-        untyped = re.sub(rb' t="\w+"', b"", cell[1])
+        untyped = re.sub(rb' t="\w+"', b"", cell["attributes"])
         return b'<c%s t="str"><v>%s</v></c>' % (untyped, UNCOMPUTED.encode())
 
     return _FORMULA.sub(marked, xml)

@@ -79,6 +79,8 @@ def test_fitted_from_any_and_scored_from_any(run, recipe):
         (["12.5", "NA"], [12.5, None]),
         (["2021-03-01", "2021-03-02"], [date(2021, 3, 1), date(2021, 3, 2)]),
         ([1.0, 2.5], ["1", "2.5"]),
+        ([True, False], [1, 0]),
+        (np.float32([0.1, 0.2]), ["0.10000000149011612", "0.20000000298023224"]),
         (pa.array([1, 2]).dictionary_encode(), [1.0, 2.0]),
         (np.float32([0.7, 0.8]), np.float32([0.7, 0.8]).tolist()),
     ],

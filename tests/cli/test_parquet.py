@@ -31,6 +31,7 @@ def fitted(run, x, *options, y=Y, **how):
     [
         ([True, None, False, False], "nominal", (False, True)),
         ([b"north", b"north", "süd".encode(), None], "nominal", ("north", "süd")),
+        (pa.array([b"NO", b"NO", b"SO", None], pa.binary(2)), "nominal", ("NO", "SO")),
         (["01", "NA", "", " a"], "nominal", ("", " a", "01", "NA")),
         ([Decimal("0.10"), None, Decimal("0.333333333333333333"), Decimal(1)], "real", ()),
         ([datetime(2021, 1, n, tzinfo=UTC) for n in (1, 2, 3, 4)], "utc_timestamp", ()),
@@ -99,7 +100,7 @@ def test_a_record_of_nulls_keeps_its_place(run):
 )
 def test_an_index_is_no_feature_but_can_be_kept(run, index):
     pd.DataFrame({"x": [1, 2, 1, 2], "y": Y}, index).to_parquet("t.parquet")
-    run(FIT)
+    assert "Left out 'id', which pandas or Dask stored as the index" in run(FIT)[2]
     assert [column.name for column in pt.load("m.json").schema.features] == ["x"]
     assert run("predict m.json t.parquet --keep id")[1].split()[1:] == [f"a,{n}" for n in index]
 
@@ -131,6 +132,24 @@ def test_a_folder_from_spark(run):
     ]
     Path("table/_delta_log").mkdir()
     assert "Delta table" in run("predict m.json table")[2]
+
+
+def test_the_part_with_the_most_levels_sets_their_order(run):
+    Path("t.parquet").mkdir()
+    for n, levels in enumerate([["low", "high"], ["low", "mid", "high"]]):
+        x = pd.Categorical(levels, levels, ordered=True)
+        pd.DataFrame({"x": x, "y": "a"}).to_parquet(f"t.parquet/{n}.parquet")
+    run(FIT)
+    assert pt.load("m.json").schema["x"] == pt.Column("x", "ordinal", ("low", "mid", "high"))
+    Path("t.parquet/README.txt").write_text("notes")
+    assert "README.txt cannot be read as Parquet" in run(FIT)[2]
+
+
+def test_periods_and_amounts_as_text_draw_warnings(run):
+    months, amounts = pd.period_range("2021-01", periods=9, freq="M"), [f"{n}.5" for n in range(9)]
+    pd.DataFrame({"x": months, "y": amounts}).to_parquet("t.parquet.gzip", compression="gzip")
+    err = run("gains t.parquet.gzip --target y")[2]
+    assert ("'x' holds periods" in err, "pass --task regression" in err) == (True, True)
 
 
 def test_damage_gets_one_line(run):

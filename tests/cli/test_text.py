@@ -25,6 +25,11 @@ def test_columns_aligned_by_spaces(run, content):
     assert (run([*FIT.split(), "--sep", " "], content)[0], pt.load("m.json")) == clean
 
 
+def test_a_tab_in_quotes_is_no_space(run):
+    run([*FIT.split(), "--sep", " "], 'x\trisk\n"a\tb" a\n')
+    assert pt.load("m.json").schema["x"].levels == ("a\tb",)
+
+
 def test_two_spaces_around_an_empty_cell(run):
     run([*FIT.split(), "--sep", " "], "z x risk\n1 5 a\n1  b\n")
     assert pt.load("m.json").root.split == pt.Presence("x")
@@ -41,10 +46,32 @@ def test_a_long_cell(run, filler):
 
 
 def test_a_saved_trees_columns_find_the_header(run):
-    run(FIT, "x,z,risk\n1,0,a\n2,0,b\n")
-    _, out, err = run("predict m.json t.csv", "Sorted by,x\n\nx,z\n2,0\n1,0\n")
+    run(FIT, "x,z,w,risk\n1,0,0,a\n2,0,0,b\n")
+    _, out, err = run("predict m.json t.csv", "Sorted by,size\n\nx,p,q\n2,z,w\n1,0,0\n")
     assert out == "prediction\nb\na\n"
     assert "Left out 1 row above the header, which is line 3." in err
+
+
+def test_a_row_of_data_is_not_taken_for_the_header(run):
+    rows = "".join(f"A{n},c{n},{'risk' if n == 9 else 'b'}\n" for n in range(20))
+    status, _, err = run(FIT, f"id,code,kind\n{rows}")
+    assert (status, "No header was found: line 11" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("last", "words"),
+    [
+        ("Total,7,3\n", "line 4 looks like a total"),
+        (",Grand total:,3\n,,\nSource: the bank,,\n", "line 4 looks like a total"),
+        ("Source: the bank,,\n", "line 4 looks like a total or a note"),
+        ("risk,z,x\n", "or is repeated below"),
+        ("'c',v,3\n", "Single quotes do not enclose"),
+        ("c,,\n", None),
+    ],
+)
+def test_a_doubtful_last_row_draws_a_warning(run, last, words):
+    err = run(FIT, f"risk,z,x\na,u,1\nb,v,2\n{last}")[2]
+    assert words in err if words else "Warning" not in err
 
 
 @pytest.mark.parametrize(
@@ -54,8 +81,6 @@ def test_a_saved_trees_columns_find_the_header(run):
         "%d.%m.%y",
         "%d-%b-%y",
         "%m/%d/%y %I:%M:%S %p",
-        "%B %d, %Y",
-        "%Y年%m月%d日",
     ],
 )
 def test_each_suggested_format_of_dates_works(run, form):
@@ -66,6 +91,13 @@ def test_each_suggested_format_of_dates_works(run, form):
     for each in suggested:
         assert run([*FIT.split(), "--date-format", each])[0] == 0
         assert all(column.is_temporal for column in pt.load("m.json").schema.features)
+
+
+@pytest.mark.parametrize("form", ["%B %d, %Y", "%Y年%m月%d日", "%m/%d/%Y %I:%M %p"])
+def test_dates_that_need_no_option(run, form):
+    run(FIT, "on,risk\n" + "".join(f'"{time:{form}}",{"ab"[time.day > 14]}\n' for time in TIMES))
+    around = [datetime(2021, 3, 14), datetime(2021, 3, 16)]
+    assert pt.predict(pt.load("m.json"), {"on": around}).tolist() == ["a", "b"]
 
 
 def test_no_format_is_suggested_if_none_fits(run):

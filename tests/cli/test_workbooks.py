@@ -65,6 +65,7 @@ def test_cells_keep_their_types(run):
         ),
         pt.Column("y", "nominal", (False, True)),
     )
+    assert "Accuracy 100" in run("evaluate m.json t.xlsx")[1]
 
 
 def test_merged_cells(run):
@@ -79,6 +80,40 @@ def test_merged_cells(run):
     ]
     write(rows, "A1:C1", "A2:A3", "B2:B3", "C2:C3", "A4:A5", "A6:B6", "A7:C7")
     assert kept(run, "x", "z", "y") == ["p,1,a", "p,2,a", "3,3,b", "Source,,"]
+
+
+def test_a_column_that_is_merged_sideways_is_one_column(run):
+    write([["x", None, "y"], [1, None, "a"], [2, None, "b"]], "A1:B1", "A2:B2", "A3:B3")
+    assert kept(run, "x", "y") == ["1,a", "2,b"]
+
+
+def test_one_code_among_numbers_is_a_number(run):
+    write([["x", "y"], [1.5, "a"], ["007", "b"]])
+    run(FIT)
+    assert pt.load("m.json").root.split == pt.Threshold("x", 4.25)
+
+
+def test_a_date_equals_its_midnight(run):
+    write([[date(2021, 3, 1), "y"], [date(1999, 1, 1), "a"], [date(2021, 1, 1), "b"]])
+    run([*FIT.split(), "--na", "1999-01-01 00:00:00"])
+    assert pt.load("m.json").root.split == pt.Presence("2021-03-01")
+    assert kept(run, "2021-03-01 00:00:00") == ["1999-01-01", "2021-01-01"]
+
+
+def test_booleans_that_libreoffice_stored_as_numbers(run):
+    with zipfile.ZipFile(Path(__file__).parent / "loans.ods") as saved:
+        parts = {name: saved.read(name) for name in saved.namelist()}
+    for word, digit in (b"true", b"1"), (b"false", b"0"):
+        old, new = (
+            b'"boolean" office:boolean-value="%s"' % word,
+            b'"float" office:value="%s"' % digit,
+        )
+        assert old in parts["content.xml"]
+        parts["content.xml"] = parts["content.xml"].replace(old, new)
+    with zipfile.ZipFile("t.ods", "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    assert kept(run, "insured", file="t.ods") == ["True", "False"] * 2
 
 
 def test_a_table_away_from_the_corner(run):
@@ -143,6 +178,7 @@ def beyond_9999(book):
         ),
         ([date(2021, 1, 1), date(2021, 1, 2), "03/14/2021"], "not a date in a known form"),
         ([timedelta(1), timedelta(2), None], "unsupported type timedelta"),
+        ([1, 0, True], "'True' in line 4, which is not a plain number"),
         ([2, 3, True], "'True' in line 4, which is not a plain number"),
     ],
 )
