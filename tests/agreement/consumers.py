@@ -14,6 +14,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import purtree as pt
@@ -105,17 +106,29 @@ def dask(tree, X):
         assert_predicts(tree, X, lazy.compute(scheduler="sync"))
 
 
-def command_line(tree, X):
+def predicted_by_command(tree, X, name, write):
     with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()) as printed:
-        model, file = Path(folder, "tree.json"), Path(folder, "rows.csv")
+        model, file = Path(folder, "tree.json"), Path(folder, name)
         pt.save(tree, model)
-        with file.open("w", newline="") as opened:
-            csv.writer(opened).writerows([list(X), *zip(*X.values(), strict=True)])
+        write(file)
         proba = ["--proba"] * bool(tree.classes)
         assert main(["predict", str(model), str(file), "--node", *proba]) == 0
     rows = list(csv.reader(printed.getvalue().splitlines()))[1:]
     by_text = {str(label): label for label in tree.classes}
     assert_columns(tree, X, [[by_text.get(first, first), *rest] for first, *rest in rows])
+
+
+def command_line(tree, X):
+    def write(file):
+        with file.open("w", newline="") as opened:
+            csv.writer(opened).writerows([list(X), *zip(*X.values(), strict=True)])
+
+    predicted_by_command(tree, X, "rows.csv", write)
+
+
+def command_line_on_parquet(tree, X):
+    table = pa.table({name: list(values) for name, values in X.items()})
+    predicted_by_command(tree, X, "rows.parquet", lambda file: pq.write_table(table, file))
 
 
 def at_leaves(tree, X):
@@ -163,5 +176,5 @@ def text_and_pictures(tree, X):
 
 CONSUMERS = [
     *(one_row_at_a_time, contributions, segments, text_and_pictures, page),
-    *(python, sql, onnx, dask, command_line),
+    *(python, sql, onnx, dask, command_line, command_line_on_parquet),
 ]
