@@ -97,7 +97,8 @@ class Sheet:
 
     @staticmethod
     def of(columns: list[FileColumn]) -> "Sheet":
-        readers = {column.name: partial(column.take, slice(None)) for column in columns}
+        by_name = {column.name: column for column in columns}
+        readers = {name: partial(by_name.__getitem__, name) for name in by_name}
         return Sheet(readers, np.ones(len(columns[0].lines)))
 
     def read(self, name: str, rows: Ints | slice = slice(None)) -> FileColumn:
