@@ -17,11 +17,11 @@ from purtree.data.categorical import Categorical
 from purtree.data.errors import DataError
 from purtree.data.scalars import level_key, spellings
 from purtree.data.tables import Table, Values
+from purtree.prediction.split_table import SplitTable
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats, Ints
 from purtree.support.layout import counted
-from purtree.tree.schema import Column, codes_of
-from purtree.tree.splits import Threshold
+from purtree.tree.schema import Column, codes_of, positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
@@ -189,8 +189,7 @@ def _widened(decimals: Floats, tree: Tree[Stats], name: str) -> Floats:
     fail. One that was fitted on the wider values may test x <= 0.699999988, which 0.7 would fail.
     So a value stays a decimal just where that is a threshold.
     """
-    branches = node_table(tree).branches
-    surrogates = (each.split for branch in branches for each in branch.missing.surrogates)
-    splits = [*(branch.split for branch in branches), *surrogates]
-    thresholds = [s.value for s in splits if isinstance(s, Threshold) and s.feature == name]
+    routes, feature = node_table(tree).routes, positions_of(tree.schema)[name]
+    splits = SplitTable.joined([routes.splits, routes.if_missing.splits])
+    thresholds = splits.threshold[splits.feature == feature]
     return np.where(np.isin(decimals, thresholds), decimals, decimals.astype(np.float32))
