@@ -52,7 +52,7 @@ def regressor(*, folds: Folds = 5, **options: Unpack[RegressionOptions]) -> Reci
 
     >>> import purtree as pt
     >>> pt.fit({"x": range(100)}, [1] * 50 + [5] * 50, regressor()).root.split.value
-    49.5
+    49.0
     """
     recommended = _recommended(folds, options.get("seed", 0))
     return _recipe(options, task="regression", criterion=criteria.squared_error, **recommended)
@@ -93,7 +93,8 @@ def rarer_of_two(class_weights: Floats) -> int | None:
 
 def _recommended(folds: Folds, seed: int) -> dict[str, object]:
     sizing = curry(prune.cross_validated, **RECOMMENDED | {"folds": folds, "seed": seed})
-    return _CART | {"select": split.fair_gain, "min_leaf": 5, "prune": sizing}
+    parts = {"split_numeric": split.rounded, "select": split.fair_gain, "prune": sizing}
+    return _CART | parts | {"min_leaf": 5}
 
 
 def id3(**options: Unpack[ClassOptions]) -> Recipe[ClassStats]:

@@ -159,8 +159,8 @@ def test_every_form_leads_with_the_events_rate():
     )
     assert str(tree).splitlines() == [
         "y: bad 2.9%  [1000 rows: bad ×29, good ×971]",
-        "├─ late <= 0.5 → bad 1.0%  [900 rows: bad ×9, good ×891]",
-        "└─ late > 0.5 → bad 20.0%  [100 rows: bad ×20, good ×80]",
+        "├─ late <= 0 → bad 1.0%  [900 rows: bad ×9, good ×891]",
+        "└─ late > 0 → bad 20.0%  [100 rows: bad ×20, good ×80]",
     ]
     for export in pt.export.to_rules, pt.export.to_dot, pt.export.to_svg:
         assert "bad 20.0%" in export(tree)

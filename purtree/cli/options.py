@@ -13,7 +13,9 @@ from purtree.support.checks import suggestion
 
 PARTS: dict[str, Mapping[str, object]] = {
     "criterion": {**FOR_CLASSES, **FOR_NUMBERS},
-    "split_numeric": {name: getattr(pt.split, name) for name in ("midpoint", "observed", "binned")},
+    "split_numeric": {
+        name: getattr(pt.split, name) for name in ("midpoint", "rounded", "observed", "binned")
+    },
     "split_categorical": {
         name: getattr(pt.split, name) for name in ("multiway", "one_vs_rest", "subsets")
     },

@@ -82,7 +82,7 @@ def distill(
     ...     return [10.0 if x < 30 else 50.0 for x in rows["x"]]
     >>> tree = distill(table, black_box(table), pt.regressor(), teacher=black_box)
     >>> tree.root.split.value, tree.n_leaves
-    (29.5, 2)
+    (29.0, 2)
     """
     problem, tutor = _prepared(X, y, recipe, teacher, weights, categorical, price, seed)
     from purtree.distillation.cross_fitting import train_pupil

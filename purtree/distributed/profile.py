@@ -15,7 +15,7 @@ from purtree.split.numbers import (
     NumberSplitter,
     ValueTable,
     ask_for_cuts,
-    binned,
+    in_bins,
     value_table,
 )
 from purtree.support.arrays import Floats, sum_by
@@ -24,7 +24,7 @@ from purtree.tree.meaning import FeatureValues
 from purtree.tree.schema import Column, Kind, Label, Schema
 from purtree.tree.stats import Stats
 
-_SKETCH_SIZE = 8192
+_SKETCH_SIZE, _BINS = 8192, 256
 _WIDER: dict[frozenset[Kind], Kind] = {
     frozenset(["integer", "real"]): "real",
     frozenset(["date", "timestamp"]): "timestamp",
@@ -61,8 +61,7 @@ class Sketch:
         cuts = ask_for_cuts(splitter, column)
         if cuts.thresholds is not None and len(cuts.thresholds) < len(self.values):
             return cuts
-        edges = binned(column).thresholds
-        return cuts if edges is None else evolve(cuts, thresholds=edges)
+        return in_bins(column, _BINS, cuts)
 
 
 @frozen(eq=False)

@@ -49,22 +49,22 @@ class SearchColumns:
         Where `high` is missing, the split parts the rows with a value from those without one.
         """
         threshold = np.full(len(feature), np.inf)
-        rounding = np.where(np.isnan(high), -2, self._rounding.take(feature))
-        for f in set(rounding.tolist()) - {-2}:
-            alike = rounding == f
-            permitted = self.cuts[f].thresholds if f >= 0 else None
-            step = step_of(self.schema.features[f]) if f >= 0 else 0
-            threshold[alike] = thresholds_between(low[alike], high[alike], permitted, step)
+        rule = np.where(np.isnan(high), -1, self._first_alike.take(feature))
+        for f in set(rule.tolist()) - {-1}:
+            alike = rule == f
+            threshold[alike] = thresholds_between(low[alike], high[alike], *self._rule(f))
         return SplitTable.at_thresholds(feature, threshold)
 
+    def _rule(self, feature: int) -> tuple[Cuts, int]:
+        """A surrogate may also cut the positions of ordered levels."""
+        return self.cuts.get(feature) or Cuts(), step_of(self.schema.features[feature])
+
     @cached_property
-    def _rounding(self) -> Ints:
-        """Each feature's rule for thresholds: -1 for plain midpoints, or else its own index."""
-        rounding = np.full(len(self.names), -1)
-        for f, cuts in self.cuts.items():
-            if cuts.thresholds is not None or self.schema.features[f].is_temporal:
-                rounding[f] = f
-        return rounding
+    def _first_alike(self) -> Ints:
+        """For each feature, the first one whose thresholds are placed by the same rule."""
+        rules, first = map(self._rule, range(len(self.names))), dict[object, int]()
+        keys = [(id(cuts.thresholds), id(cuts.between), step) for cuts, step in rules]
+        return np.array([first.setdefault(key, f) for f, key in enumerate(keys)])
 
     @cached_property
     def is_ordered(self) -> Bools:

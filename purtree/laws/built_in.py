@@ -21,7 +21,7 @@ _CRITERIA = [
     "hellinger",
     "chi_square",
 ]
-_SPLITTERS = ["multiway", "one_vs_rest", "subsets", "midpoint", "observed"]
+_SPLITTERS = ["multiway", "one_vs_rest", "subsets", "midpoint", "observed", "rounded"]
 _PRUNERS = [
     "cost_complexity",
     "reduced_error",

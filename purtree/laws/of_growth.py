@@ -40,8 +40,11 @@ _Recipe: TypeAlias = Recipe[Stats]
 
 
 # The built-in parts that the scopes of the laws single out.
-_BY_RANK = split.midpoint, split.observed, split.binned, split.least_side
-_EXACT = split.midpoint, split.observed, split.multiway, split.one_vs_rest, split.subsets
+_BY_RANK = split.midpoint, split.rounded, split.observed, split.binned, split.least_side
+_EXACT = (
+    *(split.midpoint, split.rounded, split.observed),
+    *(split.multiway, split.one_vs_rest, split.subsets),
+)
 _COUNTING_ROWS = split.least_side, split.many_level_exception, split.fair_gain, relative_rate.answer
 _COUNTING_WEIGHT = (
     split.least_side,

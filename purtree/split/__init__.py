@@ -2,7 +2,15 @@
 
 from purtree.split.categories import CategorySplitter, Grouping, multiway, one_vs_rest, subsets
 from purtree.split.level_table import LevelTable
-from purtree.split.numbers import Cuts, NumberSplitter, ValueTable, binned, midpoint, observed
+from purtree.split.numbers import (
+    Cuts,
+    NumberSplitter,
+    ValueTable,
+    binned,
+    midpoint,
+    observed,
+    rounded,
+)
 from purtree.split.release8 import (
     least_side,
     many_level_exception,
@@ -42,6 +50,7 @@ __all__ = [
     "observed",
     "one_vs_rest",
     "positive_gain",
+    "rounded",
     "slack",
     "subsets",
     "two_branches",

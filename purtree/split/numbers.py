@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import cached_property
+from itertools import compress
 from typing import Protocol, final
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from numpy.typing import ArrayLike
 
 from purtree.support.arrays import LARGEST, TIE, Floats, halfway, sum_by
@@ -60,11 +62,13 @@ class Cuts:
     Two neighbours in a node are each rounded up to a threshold, and the tree keeps the largest
     threshold not above the midpoint of those. `least_side(weight, n_classes)` gives the weight that
     each side must have in nodes of this known weight. Gains within `tolerance` of each other tie.
+    Without `thresholds`, `between(low, high)` places the threshold: `low <= threshold < high`.
     """
 
     thresholds: Floats | None = field(default=None, converter=_tidied)
     least_side: Callable[[Floats, int], Floats] | None = field(default=None, kw_only=True)
     tolerance: float = field(default=0.0, kw_only=True)
+    between: Callable[[Floats, Floats], Floats] = field(default=halfway, kw_only=True)
 
 
 class NumberSplitter(Protocol):
@@ -82,6 +86,39 @@ def midpoint(column: ValueTable) -> Cuts:
     2.5
     """
     return Cuts()
+
+
+@declares(Trait.FOR_NUMBERS)
+def rounded(column: ValueTable) -> Cuts:
+    """Cut at the roundest number in the middle half of the gap between two neighbouring values.
+
+    Between neighbouring integers, cut at the lower one. Dates and times are cut halfway.
+
+    >>> import purtree as pt
+    >>> recipe = pt.cart(split_numeric=rounded)
+    >>> [pt.grow({"x": x}, ["a", "b"], recipe).root.split.value for x in ([0.031, 0.045], [0, 1])]
+    [0.04, 0.0]
+    """
+    return Cuts(between=_roundest_between)
+
+
+def _roundest_between(low: Floats, high: Floats) -> Floats:
+    gaps = zip(low.tolist(), halfway(low, high).tolist(), high.tolist(), strict=True)
+    return np.array([_roundest(*gap) + 0.0 for gap in gaps])
+
+
+def _roundest(low: float, middle: float, high: float) -> float:
+    if low % 1 == 0 and high == low + 1:
+        return low
+    reach = (high - low) / 4
+    if not (reach > 0 and abs(middle) + reach < 1e300):
+        return middle
+    # The middle half of the gap holds at most one multiple of this power of ten. Failing that, it
+    # may hold a multiple of half the power, and it surely holds one of a tenth.
+    power = math.floor(math.log10(2 * reach)) + 1
+    numbers = round(middle, -power), round(2 * middle, -power) / 2, round(middle, 1 - power)
+    is_near = (abs(n - middle) <= reach * (1 + TIE) and low <= n < high for n in numbers)
+    return next(compress(numbers, is_near), middle)
 
 
 @declares(Trait.FOR_NUMBERS)
@@ -106,13 +143,18 @@ def binned(column: ValueTable, *, bins: int = 256) -> Cuts:
     2.5
     """
     check_count("bins", bins, 2)
+    return in_bins(column, bins, Cuts())
+
+
+def in_bins(column: ValueTable, bins: int, cuts: Cuts) -> Cuts:
+    """These cuts, held to the edges of quantile bins if the column has more values than bins."""
     values = column.values
     if len(values) <= bins:
-        return Cuts()
+        return cuts
     share_so_far = column.weights.cumsum() / column.weights.sum()
     last_in_bin = share_so_far.searchsorted(np.arange(1, bins) / bins - TIE)
     last_in_bin = np.minimum(last_in_bin, len(values) - 2)
-    return Cuts(halfway(values[last_in_bin], values[last_in_bin + 1]))
+    return evolve(cuts, thresholds=cuts.between(values[last_in_bin], values[last_in_bin + 1]))
 
 
 def ask_for_cuts(splitter: NumberSplitter, column: ValueTable) -> Cuts:
@@ -128,13 +170,15 @@ def ask_for_cuts(splitter: NumberSplitter, column: ValueTable) -> Cuts:
     return cuts
 
 
-def thresholds_between(low: Floats, high: Floats, permitted: Floats | None, step: int) -> Floats:
-    """Where to cut between neighbouring values: halfway, or at a `permitted` threshold.
+def thresholds_between(low: Floats, high: Floats, cuts: Cuts, step: int) -> Floats:
+    """Where to cut between neighbouring values.
 
-    A threshold on times is rounded down to a multiple of their `step`.
+    A threshold on times is halfway, or a permitted one, rounded down to a multiple of their `step`.
     """
-    if permitted is None:
-        threshold = halfway(low, high)
+    if (permitted := cuts.thresholds) is None:
+        threshold = halfway(low, high) if step else cuts.between(low, high)
+        if not np.all((low <= threshold) & (threshold < high)):
+            raise ValueError("A splitter's between= must give low <= threshold < high.")
     else:
         edge_above = permitted.take(permitted.searchsorted([low, high]), mode="clip")
         threshold = permitted.take(permitted.searchsorted(halfway(*edge_above), "right") - 1)

@@ -139,13 +139,13 @@ def conditional_impurity(parts: list[Examples]) -> float:
 
 def thresholds(examples: Examples, feature: Column) -> list[Split]:
     """One between each two neighbouring values, wherever the splitter permits one."""
-    values, permitted = examples.values(feature.name), examples.cuts_on(feature.name).thresholds
+    values, cuts = examples.values(feature.name), examples.cuts_on(feature.name)
     distinct = np.unique(values[~np.isnan(values)])
     low, high = distinct[:-1], distinct[1:]
-    if permitted is not None:
+    if (permitted := cuts.thresholds) is not None:
         has_one = permitted.searchsorted(low) < permitted.searchsorted(high)
         low, high = low[has_one], high[has_one]
-    cut_at = thresholds_between(low, high, permitted, step_of(feature))
+    cut_at = thresholds_between(low, high, cuts, step_of(feature))
     return [Threshold(feature.name, value) for value in cut_at.tolist()]
 
 

@@ -195,7 +195,7 @@ def draw_parts(draws, make):
     return some_of(
         draws,
         0.25,
-        split_numeric=[split.observed, partial(split.binned, bins=6)],
+        split_numeric=[split.observed, split.rounded, partial(split.binned, bins=6)],
         split_categorical=[split.multiway, split.one_vs_rest, split.subsets],
         select=[split.fair_gain, split.highest_gain_ratio],
         min_leaf_weight=[0.01],

@@ -148,8 +148,9 @@ def test_a_capped_tree_has_the_shrinkage_that_suits_its_size():
     rng = np.random.default_rng(0)
     X = rng.random((3000, 3))
     y = 3 * (X[:, 0] > 0.98) + X[:, 1] + X[:, 2] + rng.normal(size=3000)
-    capped, free = pt.fit(X, y, pt.regressor(max_leaves=2)), pt.fit(X, y, pt.regressor())
-    training = pt.prepare(X, y, pt.regressor(max_depth=1))
+    make = partial(pt.regressor, split_numeric=pt.split.midpoint)
+    capped, free = pt.fit(X, y, make(max_leaves=2)), pt.fit(X, y, make())
+    training = pt.prepare(X, y, make(max_depth=1))
     assert capped.shrinkage == pt.prune.cross_validation(training.regrow(), training).shrinkage
     assert capped.shrinkage != free.shrinkage
     assert capped.root == pt.prune.to_leaves(free, 2).root
