@@ -18,6 +18,7 @@ from purtree.growth.preparation import Problem, read_problem
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training
 from purtree.growth.validation import Validation
+from purtree.prediction.table import cut, node_table
 from purtree.prune.budget import to_leaves
 from purtree.prune.folds import grown_and_pruned
 from purtree.prune.sizing import plan_of
@@ -110,6 +111,8 @@ def finished(
     tree = pipe(pruned, *steps_of(recipe.prune)[1:])
     if not isinstance(tree, Tree):
         raise ValueError(f"prune gave {tree!r:.80}. Return a Tree from (tree, training).")
+    if recipe.first_split and isinstance(tree.root, Leaf):  # by a pruner of the user's own
+        tree = evolve(tree, root=cut(grown, node_table(grown).depth > 0).root)
     if len(getattr(grown.root, "children", ())) <= (recipe.max_leaves or np.inf):
         _warn_of_bare_root(grown, tree, recipe.prune)
     if progress:

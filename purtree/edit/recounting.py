@@ -19,7 +19,7 @@ from purtree.data.features import Matrix
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values, read_table
 from purtree.edit.places import NodePlace, node_at, replaced
-from purtree.edit.user_split import Site
+from purtree.edit.user_split import Site, warn_of_small_leaves
 from purtree.engine.context import Entries, SearchContext
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import problem_of
@@ -66,7 +66,9 @@ def resplit(tree: Tree[S], path: NodePlace, split: Split, training: Training[S])
             "subtrees cannot be kept. Use edit.impose, which grows new ones."
         )
     node = _recounted(site.grower.context, evolve(branch, children=children), site.entries)
-    return replaced(tree, path, cast("Node[S]", node))
+    edited = replaced(tree, path, cast("Node[S]", node))
+    warn_of_small_leaves(tree, edited, site.grower)
+    return edited
 
 
 def refit(
@@ -110,7 +112,7 @@ def refit(
     new_origin = cast("Origin", refitted.origin)
     still_absent = set(new_origin.absent)
     absent = tuple(pair for pair in origin.absent if pair[0] not in read or pair in still_absent)
-    origin = evolve(new_origin, absent=absent)
+    origin = evolve(new_origin, absent=absent, keeps_first_split=origin.keeps_first_split)
     return evolve(refitted, shrinkage=tree.shrinkage, monotone=tree.monotone, origin=origin)
 
 

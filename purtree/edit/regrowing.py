@@ -8,8 +8,9 @@ import numpy as np
 from attrs import evolve
 
 from purtree.edit.places import NodePlace, replaced
-from purtree.edit.user_split import Site, check_feature
+from purtree.edit.user_split import Site, warn_of_small_leaves
 from purtree.growth.choosing import decide
+from purtree.growth.given_split import check_feature
 from purtree.growth.grower import growth_by
 from purtree.growth.grown import subtrees
 from purtree.growth.position import Position
@@ -30,7 +31,8 @@ def impose(tree: Tree[S], path: NodePlace, split: Split, training: Training[S]) 
     """The tree with this split at the path, and fresh, unpruned subtrees below it.
 
     `training` is the rows that the tree was grown on. Its recipe places missing values and grows
-    the subtrees, but its limits do not bar the split itself. The path `()` forces a first split.
+    the subtrees, but its limits do not bar the split itself. To force a first split that pruning
+    and cross-validation respect, give the recipe `first_split=` instead.
 
     >>> import purtree as pt
     >>> training = pt.prepare(pt.datasets.penguins(), "species", pt.cart(max_depth=1))
@@ -47,7 +49,9 @@ def impose(tree: Tree[S], path: NodePlace, split: Split, training: Training[S]) 
     for part in position.below(*children.descent_from(np.array([0])), parts):
         below += subtrees(run(growth_by(grower.recipe, next(frontiers), part)), grower.problem)
     listed = tuple(map(below.__getitem__, children.places.tolist()))
-    return replaced(tree, path, cast("Node[S]", evolve(branch, children=listed)))
+    edited = replaced(tree, path, cast("Node[S]", evolve(branch, children=listed)))
+    warn_of_small_leaves(tree, edited, grower)
+    return edited
 
 
 def regrow(
@@ -72,10 +76,11 @@ def regrow(
         for name in allowed:
             check_feature(name, tree.schema)
         select = compose_left(partial(_among, allowed), recipe.select)
-        recipe = evolve(recipe, select=select, max_features=None)
+        recipe = evolve(recipe, select=select, max_features=None, first_split=None)
     if depth is not None:
         check_count("depth", depth, 0)
-        recipe = evolve(recipe, max_depth=len(site.path) + depth)
+        first = recipe.first_split if depth else None
+        recipe = evolve(recipe, max_depth=len(site.path) + depth, first_split=first)
     growth = growth_by(recipe, site.frontier(), Position.at(recipe, site.path))
     return replaced(tree, path, cast("Node[S]", subtrees(run(growth), site.grower.problem)[0]))
 

@@ -6,6 +6,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from purtree.engine.results import BestSoFar, SearchResult, splits_of
+from purtree.growth.forcing import forced_choices
 from purtree.growth.frontier import Batch, Choices
 from purtree.growth.position import Position, drawn, n_drawn
 from purtree.growth.recipe import Recipe, least_gain
@@ -43,6 +44,8 @@ def chooser(recipe: Recipe[Stats]) -> Callable[[Batch, Position], Choices]:
     strictness = strictness_of(recipe.select) if needs_only_winners(recipe.select) else None
 
     def choose(batch: Batch, position: Position) -> Choices:
+        if recipe.first_split and not position.depth:
+            return forced_choices(batch, recipe.first_split)
         best = None if strictness is None else BestSoFar(batch.nodes, strictness)
         return decide(recipe, batch, position, best).choices
 

@@ -8,7 +8,7 @@ from purtree import criteria, split
 from purtree.criteria.names import NumberCriterion
 from purtree.growth.recipe import MaxFeatures, Pruner, Recipe, written_option
 from purtree.tree.schema import Label
-from purtree.tree.splits import MissingPolicy
+from purtree.tree.splits import MissingPolicy, Split
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
 
 K_co = TypeVar("K_co", covariant=True)
@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     min_gain: float
     min_impurity: float
     max_leaves: int | None
+    first_split: Split | None
     monotone: Mapping[str, int] | None
     max_features: MaxFeatures
     seed: int
@@ -60,6 +61,7 @@ MEANINGS = {
     "prune": "The function of (tree, training) that `fit` prunes by, or None.",
     "max_depth": "The most questions on a path from the root to a leaf.",
     "max_leaves": "The most leaves that `fit` returns.",
+    "first_split": "A `Threshold`, `Groups` or `Presence` for the root, which pruning keeps.",
     "min_split": "The fewest rows that a node needs in order to be split.",
     "min_leaf": "The fewest rows in a child. A number below 1 is a share of all the rows.",
     "min_leaf_weight": "The least total weight in a child.",

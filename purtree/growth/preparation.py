@@ -14,11 +14,13 @@ from purtree.data.errors import DataError, warn
 from purtree.data.features import Matrix, encode_value
 from purtree.data.rows import Declared, Rows, is_several, training_rows
 from purtree.data.tables import Table, Values
+from purtree.growth.given_split import as_stored, check_outcomes, child_sizes, outcomes_of
 from purtree.growth.recipe import Costs, Recipe, check_recipe_type
 from purtree.prediction.monotone import check_constraints
 from purtree.split.objective import Objective
 from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, sum_by
 from purtree.support.checks import suggestion
+from purtree.support.layout import counted
 from purtree.targets import kind_for
 from purtree.targets.classes import ClassMeasure
 from purtree.targets.measure import Measure
@@ -29,6 +31,7 @@ from purtree.traits import Trait, has
 from purtree.tree.meaning import FeatureValues, Origin
 from purtree.tree.node import Node
 from purtree.tree.schema import Column, Label, Schema, codes_of, positions_of, step_of
+from purtree.tree.splits import Groups, Presence, Split
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import CostMatrix, Tree
 
@@ -40,7 +43,7 @@ LEAST_SHARE = 1e-25
 class Problem:
     """The training rows, as the recipe has weighted, dropped or filled them, and the objective."""
 
-    recipe: Recipe[Stats]  # with `min_leaf` in rows
+    recipe: Recipe[Stats]  # with `min_leaf` in rows, and `first_split` as a tree stores it
     rows: Rows
     searched: Matrix  # the features, with the fills in place of missing values under "impute"
     target: Target[Any]
@@ -62,7 +65,30 @@ def read_problem(
     several = recipe.task != "classification" and is_several(X, y)
     kind = kind_for(recipe.task, recipe.criterion, is_several=several)
     rows = training_rows(X, y, weights, categorical, kind.read, as_table=kind.reads_table)
-    return problem_of(rows, recipe)
+    problem = problem_of(rows, recipe)
+    _check_first_split(problem)
+    return problem
+
+
+def first_outcomes(problem: Problem, split: Split) -> Ints:
+    """The child of the root that each row's own value leads to, or MISSING or STOP."""
+    rows = problem.rows
+    features = rows.features if isinstance(split, Presence) else problem.searched
+    return outcomes_of(split, rows.schema, features, np.arange(len(rows)))
+
+
+def _check_first_split(problem: Problem) -> None:
+    if not (split := problem.recipe.first_split):
+        return
+    # A level that is not listed would silently go the way of the missing values.
+    may_omit = isinstance(split, Groups) and split.unseen == "missing"
+    strict = evolve(cast("Groups", split), unseen="stop") if may_omit else split
+    check_outcomes(split, outcome := first_outcomes(problem, strict))
+    if (least := child_sizes(split, outcome).min()) < problem.recipe.min_leaf:
+        warn(
+            f"first_split= sends only {counted(least, 'row')} down one branch, fewer than the "
+            f"{problem.recipe.min_leaf} of min_leaf=. Choose another split, or lower that limit."
+        )
 
 
 def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:
@@ -82,6 +108,9 @@ def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:
     limits = int(recipe.min_leaf), recipe.min_leaf_weight
     objective = Objective(measure, *limits, places_missing=recipe.missing == "learned")
     directions = _directions(recipe, rows.schema, target)
+    if recipe.first_split:
+        stored = as_stored(recipe.first_split, rows.schema, constraints_of(recipe))
+        recipe = evolve(recipe, first_split=stored)
     return Problem(recipe, rows, searched, target, objective, directions)
 
 
@@ -105,6 +134,7 @@ def _target_for(recipe: Recipe[Stats], rows: Rows, absent: FeatureValues) -> Tar
     criterion = name_of(recipe.criterion, len(column.levels))
     is_balanced = recipe.class_weight == "balanced"
     origin = Origin(criterion, recipe.missing, _class_weights(recipe, rows), is_balanced, absent)
+    origin = evolve(origin, keeps_first_split=recipe.first_split is not None)
     if callable(event):
         code = event(sum_by(rows.classes.astype(np.intp), rows.weights, len(column.levels)))
         event = None if code is None else column.levels[code]

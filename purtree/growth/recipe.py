@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeAlias, final, get_args
 
-from attrs import field, fields, frozen
+from attrs import evolve, field, fields, frozen
 
 from purtree.criteria.names import Criterion, built_ins
 from purtree.criteria.scores import SplitScore
@@ -19,7 +19,7 @@ from purtree.support.checks import check_amount, check_choice, check_count, chec
 from purtree.targets import kind_for
 from purtree.traits import check_part, described
 from purtree.tree.schema import Label
-from purtree.tree.splits import MissingPolicy
+from purtree.tree.splits import Groups, MissingPolicy, Split, n_outcomes
 from purtree.tree.stats import S, S_co, Stats
 from purtree.tree.whole import Tree
 
@@ -47,6 +47,17 @@ def _stored(value: object) -> Any:
     if isinstance(value, Mapping):
         return tuple(sorted(value.items(), key=lambda pair: repr(pair[0])))
     return snapshot(value) if callable(value) else value
+
+
+def _stored_split(split: Split | None) -> Split | None:
+    """With its groups as tuples, so that the recipe can be hashed."""
+    if not isinstance(split, Split | None):
+        raise TypeError(
+            f"first_split={split!r:.60} is no split. Give a Threshold, Groups or Presence."
+        )
+    if isinstance(split, Groups):
+        return evolve(split, groups=tuple(map(tuple, split.groups)))
+    return split
 
 
 @final
@@ -78,6 +89,7 @@ class Recipe(Restorable, Generic[S_co]):
     max_features: MaxFeatures = None
     seed: int = 0
     size_limit: float = 3e8
+    first_split: Split | None = field(default=None, converter=_stored_split)
 
     def __attrs_post_init__(self) -> None:
         kind_for(self.task, self.criterion).check_criterion(self.criterion)
@@ -102,6 +114,7 @@ class Recipe(Restorable, Generic[S_co]):
         for name in ("min_leaf_weight", "min_gain", "min_impurity", "size_limit"):
             check_amount(name, getattr(self, name))
         self._check_class_options()
+        self._check_first_split()
 
     def __repr__(self) -> str:
         return f"Recipe({', '.join(written_option(self, field.name) for field in fields(Recipe))})"
@@ -123,6 +136,14 @@ class Recipe(Restorable, Generic[S_co]):
         if self.task != "classification" and self.event is not None:
             raise ValueError(
                 "event= names a class, but this recipe predicts a number. Leave it out."
+            )
+
+    def _check_first_split(self) -> None:
+        n_leaves = n_outcomes(self.first_split) if self.first_split else 0
+        if n_leaves and (self.max_depth == 0 or (self.max_leaves or n_leaves) < n_leaves):
+            raise ValueError(
+                f"first_split= needs a depth of 1 and {n_leaves} leaves. Raise max_depth= or "
+                "max_leaves= to that."
             )
 
     def _check_monotone(self) -> None:

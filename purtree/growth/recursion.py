@@ -51,6 +51,8 @@ def grow_frontier(
 
 def stopping_rules(summary: Summary, recipe: Recipe[Stats], depth: int) -> dict[str, Bools]:
     """The nodes that each rule makes a leaf before any search, by the rule's name."""
+    if recipe.first_split and not depth:
+        return {}
     has_few_rows = summary.rows <= (recipe.min_split - 1) * (1 + TIE)
     rules = {"pure": summary.totals.is_pure, "min_split": has_few_rows}
     if recipe.max_depth is not None and depth >= recipe.max_depth:
@@ -63,4 +65,5 @@ def stopping_rules(summary: Summary, recipe: Recipe[Stats], depth: int) -> dict[
 
 
 def must_stop(recipe: Recipe[Stats], summary: Summary, position: Position) -> Bools:
-    return reduce(np.logical_or, stopping_rules(summary, recipe, position.depth).values())
+    rules = stopping_rules(summary, recipe, position.depth).values()
+    return reduce(np.logical_or, rules, np.zeros(len(summary.rows), dtype=bool))

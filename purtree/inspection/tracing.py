@@ -11,6 +11,7 @@ from attrs import evolve, field, frozen
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.growth.choosing import decide
+from purtree.growth.forcing import forced_choices
 from purtree.growth.frontier import Batch, Choices, Summary
 from purtree.growth.grower import Grower
 from purtree.growth.grown import subtrees
@@ -27,7 +28,7 @@ from purtree.textbook.examples import Examples
 from purtree.tree.stats import S, S_co, Stats
 from purtree.tree.whole import Tree
 from purtree.wording.answers import answer, evidence
-from purtree.wording.conditions import printed_nodes
+from purtree.wording.conditions import describe_split, printed_nodes, shown
 
 _WHY = {
     "pure": "all its rows have the same target",
@@ -154,4 +155,10 @@ def _worked(
             examples = Examples(problem, batch.columns.cuts, entries.row, share)
             table = with_working(table, examples, problem.recipe)
         tables.append(evolve(table, path=position.path(node)))
+    if (split := problem.recipe.first_split) and not position.depth:
+        given = describe_split(split, problem.rows.schema[split.feature])
+        note = f"\nThe recipe's first_split is chosen: {shown(split.feature)} {given}"
+        rows, rest = tuple(evolve(row, chosen=False) for row in tables[0]), tables[0]._working
+        root = evolve(tables[0], rows=rows, stopped=None, working=note + rest)
+        return forced_choices(batch, split), [root]
     return decision.choices, tables

@@ -115,6 +115,12 @@ class FlatForest(TreeShape):
         return tuple(self.schema.features[f].name for f in np.unique(asked).tolist())
 
     @cached_property
+    def is_forced(self) -> Bools:
+        """Whether a node is a root that asks a `first_split`, which no pruner may remove."""
+        keeps = bool(self.target.origin and self.target.origin.keeps_first_split)
+        return (self.parent < 0) & ~self.is_leaf & keeps
+
+    @cached_property
     def weight(self) -> Floats:
         return self.target.weights(self.figures)
 

@@ -11,7 +11,8 @@ from purtree.prediction.split_table import BLEND, MISSING, STOP
 from purtree.support.arrays import Bools, Floats, Ints, ranges, run_of, sizes_of, starts_of, sum_by
 from purtree.support.checks import require, suggestion
 from purtree.targets.target import Target
-from purtree.tree.schema import Schema, positions_of
+from purtree.tree.schema import Column, Schema, positions_of
+from purtree.tree.splits import Groups
 
 _PAIRS_AT_ONCE, _FAULTS_AT_ONCE = 1 << 14, 1 << 16
 # A set of a feature's values: one bit for missing, one for unseen levels, and the rest for levels,
@@ -163,6 +164,12 @@ def check_constraints(
             "direction. Make it two: the class of interest, and the rest.",
         )
         require(not target.reads_table, "it needs a target of one number. Leave it out.")
+
+
+def check_in_order(split: Groups, column: Column) -> None:
+    in_order = len(split.groups) == 2 and (*split.groups[0], *split.groups[1]) == column.levels
+    needed = "two groups that hold all its levels in order"
+    require(in_order, f"the monotone feature {column.name!r} needs {needed}")
 
 
 def monotone_answers(

@@ -101,6 +101,7 @@ class NodeTable(FlatForest):
 def cut(tree: Tree[S], to_leaf: Bools) -> Tree[S]:
     """The tree with the marked nodes of its table as leaves, sharing all that is unchanged."""
     table = node_table(tree)
+    to_leaf = to_leaf & ~table.is_forced
     below_a_cut = table.path_sums(to_leaf.astype(np.float64)) > to_leaf
     changes = (table.subtree_sums(to_leaf & ~table.is_leaf) > 0) & ~below_a_cut
     built = cast("list[Node[S]]", list(table.nodes))

@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 import numpy as np
 
 from purtree.data.errors import DataError
-from purtree.prediction.forest import TreeShape
+from purtree.prediction.forest import FlatForest
 from purtree.prediction.table import NodeTable, cut, node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.support.arrays import TIE, Bools, Floats, first_best
@@ -31,7 +31,7 @@ def to_leaves(
     >>> tree.n_leaves, to_leaves(tree, 4).n_leaves
     (15, 4)
     """
-    check_count("n", n, 1)
+    check_leaves(node_table(tree), n)
     risks, table = node_risks(node_table(tree), risk), node_table(tree)
     if tree.n_leaves <= n:
         return tree
@@ -43,7 +43,16 @@ def to_leaves(
     return cut(tree, ~best_branches(table, risks, n))
 
 
-def best_branches(shape: TreeShape, risks: Floats, n: int) -> Bools:
+def check_leaves(table: NodeTable, n: int) -> None:
+    check_count("n", n, 1)
+    if table.is_forced[0] and n < table.n_children[0]:
+        raise ValueError(
+            f"Pruning keeps this tree's first split, which has {table.n_children[0]} branches. Ask "
+            "for at least so many leaves, or use edit.collapse(tree, 0)."
+        )
+
+
+def best_branches(shape: FlatForest, risks: Floats, n: int) -> Bools:
     """The branches of each tree's subtree of least risk within n leaves."""
     # least[node][k] is the node's least risk with exactly k leaves.
     least = list(np.column_stack([np.full(len(risks), np.inf), risks]))
@@ -51,7 +60,7 @@ def best_branches(shape: TreeShape, risks: Floats, n: int) -> Bools:
     for index in reversed(can_split.nonzero()[0].tolist()):
         children, room = shape.children(index), n - int(shape.depth[index])
         least[index] = reduce(partial(_together, room), least[children.start : children.stop])
-        least[index][1] = risks[index]
+        least[index][1] = np.inf if shape.is_forced[index] else risks[index]
     is_kept, roots = np.zeros(len(shape), dtype=bool), range(shape.n_roots)
     waiting = [(root, int(first_best(-least[root], TIE * abs(risks[root])))) for root in roots]
     for index, leaves in waiting:

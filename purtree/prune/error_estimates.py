@@ -73,7 +73,8 @@ def pessimistic(
         return prune_bottom_up(tree, as_leaf, lambda leaf, below: leaf <= below + _BENEFIT_OF_DOUBT)
     grower = grower_of(tree, training)
     context, entries = grower.context, grower.root().entries
-    ((root, _),) = run(_pruned(context, estimate, [tree.root], entries))
+    is_forced = bool(node_table(tree).is_forced[0])
+    ((root, _),) = run(_pruned(context, estimate, [tree.root], entries, is_forced))
     if context.missing == "surrogate":  # so that each leaf counts the rows that reach it
         (root,) = sent_through(context, [root], entries, Recount(as_predicted=True))
     return evolve(tree, root=cast("Node[ClassStats]", root))
@@ -166,7 +167,11 @@ class _Estimate:
 
 
 def _pruned(
-    context: SearchContext, estimate: _Estimate, forest: list[Node[Stats]], entries: Entries
+    context: SearchContext,
+    estimate: _Estimate,
+    forest: list[Node[Stats]],
+    entries: Entries,
+    is_forced: bool = False,
 ) -> Recursion[list[tuple[Node[Stats], float]]]:
     """The subtrees of one depth, pruned with raising, and their estimated errors."""
     results: list[tuple[Node[Stats], float]]
@@ -199,6 +204,8 @@ def _pruned(
         children, errors = zip(*(next(in_order) for _ in branch.children), strict=True)
         kept.append((with_children(branch, children), sum(errors)))
 
+    if is_forced:  # the root stays, whatever its estimate
+        return list(kept)
     raised = _raised(context, estimate, [branch for branch, _ in kept], entries)
     again = []
     for number, (place, subtree) in enumerate(zip(asking.tolist(), kept, strict=True)):

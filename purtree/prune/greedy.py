@@ -7,9 +7,9 @@ import numpy as np
 
 from purtree.prediction.forest import TreeShape
 from purtree.prediction.table import cut, node_table
+from purtree.prune.budget import check_leaves
 from purtree.prune.risks import Risk, node_risks
 from purtree.support.arrays import Bools, Floats, Ints, inverse_of
-from purtree.support.checks import check_count
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
@@ -42,6 +42,5 @@ def best_first(tree: Tree[S], n: int, risk: Risk = "impurity") -> Tree[S]:
     >>> best_first(pt.grow(pt.datasets.penguins(), "species", pt.cart()), 4).n_leaves
     4
     """
-    check_count("n", n, 1)
-    table = node_table(tree)
+    check_leaves(table := node_table(tree), n)
     return cut(tree, leaves_after(table, node_risks(table, risk)) > n)

@@ -61,6 +61,7 @@ class Steps:
         losses count over two stretches of the list.
         """
         n_steps = len(self.alphas)
+        becomes_leaf = np.where(forest.is_forced, n_steps, becomes_leaf)
         vanishes = np.where(forest.parent < 0, n_steps, becomes_leaf[forest.parent])
         ever_leaf = (becomes_leaf < vanishes).nonzero()[0]
         first, last = becomes_leaf.take(ever_leaf), vanishes.take(ever_leaf)
@@ -105,6 +106,7 @@ def _best_first(table: FlatForest, risk: Risk, most: int | None) -> Steps:
     totals = risks[0] + np.append(0, (table.child_sums(risks) - risks)[branch].cumsum())
     grid = np.rint(_SIZE_RATIO ** np.arange(math.log(sizes[-1], _SIZE_RATIO) + 1))
     grid = np.append(grid, min(most or 1, len(table)))
+    grid = np.maximum(grid, table.n_children[0] * table.is_forced[0])
     kept = np.unique(sizes.searchsorted(grid, "right") - 1)[::-1]
     sizes, totals = sizes[kept], np.maximum(totals[kept], 0 if risks.min() >= 0 else -np.inf)
     alphas = np.append(0, np.diff(totals) / -np.diff(sizes))

@@ -89,6 +89,7 @@ class Links:
         added = np.maximum(table.n_children - 1.0, 0)
         branches = (~is_leaf).nonzero()[0].tolist()
         alpha = np.array(_own_alphas(parent, branches, saving.tolist(), added.tolist()))
+        alpha[table.is_forced] = np.inf
         for layer in table.layers():  # no branch outlasts its parent
             alpha[layer] = np.minimum(alpha[layer], alpha.take(table.parent[layer]))
         return Links(_with_ties_merged(alpha), saving, added, math.fsum(risks[is_leaf].tolist()))
@@ -99,6 +100,8 @@ class Links:
         risks = self.leaf_risk + sum_by(step, self.saving, len(alphas)).cumsum()
         removed = sum_by(step, self.added_leaves, len(alphas)).cumsum()
         n_leaves = 1 + self.added_leaves.sum() - removed
+        n_steps = np.isfinite(alphas).sum()  # no α removes a forced first split
+        alphas, risks, n_leaves = alphas[:n_steps], risks[:n_steps], n_leaves[:n_steps]
         return tuple(alphas.tolist()), tuple(risks.tolist()), tuple(n_leaves.astype(int).tolist())
 
 

@@ -166,6 +166,7 @@ def _pairs(owner: object, name: str) -> tuple[tuple[Any, Any], ...]:
 
 
 def _origin(saved: object) -> Origin:
+    saved = {"keeps_first_split": False} | _typed(saved, dict, "'origin'")  # from version 4 on
     origin = Origin(*(_plain(_any(saved, each.name)) for each in fields(Origin)))
     return evolve(origin, absent=tuple((name, _label(v)) for name, v in _pairs(saved, "absent")))
 

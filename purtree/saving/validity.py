@@ -12,13 +12,13 @@ from purtree.criteria.names import built_ins
 from purtree.data.cells import as_levels
 from purtree.data.errors import DataError
 from purtree.data.features import encode_value
-from purtree.prediction.monotone import check_constraints
+from purtree.prediction.monotone import check_constraints, check_in_order
 from purtree.support.checks import require, require_figure
 from purtree.targets import target_of
 from purtree.targets.target import Target
 from purtree.tree.meaning import Meaning, MeaningKind, Origin
 from purtree.tree.node import Branch, Leaf, Node, preorder
-from purtree.tree.schema import Column, Kind, Schema, codes_of, positions_of
+from purtree.tree.schema import Kind, Schema, codes_of, positions_of
 from purtree.tree.splits import (
     Groups,
     MissingPolicy,
@@ -122,6 +122,7 @@ def _check_costs(costs: object, n_classes: int) -> None:
 
 def _check_origin(origin: Origin, tree: Tree[Stats]) -> None:
     require(origin.criterion in ("", *built_ins()), "the origin's criterion is unknown")
+    require(isinstance(origin.keeps_first_split, bool), "keeps_first_split is no truth value")
     require(origin.missing in get_args(MissingPolicy), "the origin's policy is unknown")
     require(all(isinstance(name, str) for name, _ in origin.absent), "a feature's name is no text")
     weights, baseline = origin.class_weights, origin.baseline
@@ -178,12 +179,6 @@ def _check_answer(
         require_figure("an answer", number, signed=not tree.classes)
     if tree.classes:
         require(math.isclose(sum(node.answer), 1), "the answer's shares do not add up to 1")
-
-
-def check_in_order(split: Groups, column: Column) -> None:
-    in_order = len(split.groups) == 2 and (*split.groups[0], *split.groups[1]) == column.levels
-    needed = "two groups that hold all its levels in order"
-    require(in_order, f"the monotone feature {column.name!r} needs {needed}")
 
 
 def _check_weights(schema: Schema, node: Node[Stats]) -> None:

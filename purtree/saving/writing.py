@@ -18,7 +18,7 @@ from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
-VERSION = 3
+VERSION = 4
 
 
 def dumps(tree: Tree[Stats]) -> str:
@@ -54,6 +54,8 @@ def save(tree: Tree[Stats], path: str | os.PathLike[str]) -> None:
 
 def _least_version(tree: Tree[Stats]) -> int:
     """So a tree from an older file is written as it was."""
+    if tree.origin and tree.origin.keeps_first_split:
+        return 4
     if tree.origin:
         return 3
     holds_answers = any(node.answer for node in node_table(tree).nodes)
@@ -70,7 +72,9 @@ def _further_fields(tree: Tree[Stats], version: int) -> dict[str, object]:
         fields |= {"event": _label(tree.event), "monotone": tree.monotone, "meaning": meaning}
     if tree.origin:
         absent = [(name, _label(value)) for name, value in tree.origin.absent]
-        fields["origin"] = asdict(tree.origin, recurse=False) | {"absent": absent}
+        fields["origin"] = origin = asdict(tree.origin, recurse=False) | {"absent": absent}
+        if version < 4:
+            del origin["keeps_first_split"]
     return fields
 
 

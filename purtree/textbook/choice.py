@@ -108,6 +108,19 @@ def candidates_on(examples: Examples, recipe: Recipe[Stats], feature: Column) ->
     ]
 
 
+def as_given(examples: Examples, recipe: Recipe[Stats], split: Split) -> Trial:
+    """A recipe's `first_split`, with any missing values in the branch where they gain most."""
+    position = examples.position(split.feature)
+    if isinstance(split, Presence):
+        branch = np.isnan(examples.problem.rows.features.column(position)).astype(np.intp)
+        return Trial(split, branch, 1, gain_of(examples, branch))
+    ways = placements(examples, examples.features[position], [split], recipe.missing)
+    trials = [
+        Trial(split, branch, to, gain_of(examples, branch)) for s, branch, to in ways if s == split
+    ]
+    return best_of(examples, trials) or trials[0]
+
+
 def gain_of(examples: Examples, branch: Ints) -> float:
     """g = ρ (H(D) − H(D|A)), where D is the rows that have a branch, and ρ is their share."""
     measure, placed = examples.measure, branch != SITS_OUT

@@ -200,6 +200,8 @@ def route_for_missing(
     position = examples.position(split.feature)
     lacked = np.isnan(examples.problem.rows.features.column(position)[examples.rows])
     weight = float(sum_by(lacked.astype(np.intp), examples.weights, 2)[1])
+    if isinstance(split, Presence):
+        return MissingRoute(1, weight)
     if policy == "fractional":
         return MissingRoute("blend", weight)
     if policy == "impute":

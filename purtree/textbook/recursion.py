@@ -11,7 +11,7 @@ from purtree.growth.recipe import Recipe, check_recipe_type, least_gain
 from purtree.support.arrays import TIE
 from purtree.support.composition import pipe
 from purtree.support.trampoline import within_pythons_depth
-from purtree.textbook.choice import candidates_on, choose, fall_in_impurity
+from purtree.textbook.choice import Trial, as_given, candidates_on, choose, fall_in_impurity
 from purtree.textbook.examples import Examples, divide_examples, route_for_missing
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.stats import S, Stats
@@ -21,16 +21,11 @@ from purtree.tree.whole import NodePath, Tree
 def grow_node(examples: Examples, recipe: Recipe[Stats], path: NodePath = ()) -> Node[Stats]:
     """The subtree for the examples that reach a node."""
     leaf = Leaf(examples.stats, examples.impurity, examples.answer)
-    if must_stop(examples, recipe, len(path)):
-        return leaf
-
-    chosen = pipe(
-        examples.features,
-        partial(map, partial(candidates_on, examples, recipe)),  # every split on each feature
-        list,
-        partial(choose, examples, recipe, path),  # the best on each, and then the best of those
-    )
-    if chosen is None or chosen.gain < least_gain(recipe) - examples.tolerance:
+    if recipe.first_split and not path:
+        chosen = as_given(examples, recipe, recipe.first_split)
+    elif (best := best_split(examples, recipe, path)) is not None:
+        chosen = best
+    else:
         return leaf
 
     parts = divide_examples(examples, chosen.branch)
@@ -38,6 +33,19 @@ def grow_node(examples: Examples, recipe: Recipe[Stats], path: NodePath = ()) ->
     route = route_for_missing(examples, chosen.split, chosen.missing_to, parts, recipe.missing)
     gain = fall_in_impurity(examples, parts, chosen)
     return Branch(leaf.stats, leaf.impurity, chosen.split, children, route, gain, leaf.answer)
+
+
+def best_split(examples: Examples, recipe: Recipe[Stats], path: NodePath) -> Trial | None:
+    """None if the node is to be a leaf."""
+    if must_stop(examples, recipe, len(path)):
+        return None
+    chosen = pipe(
+        examples.features,
+        partial(map, partial(candidates_on, examples, recipe)),  # every split on each feature
+        list,
+        partial(choose, examples, recipe, path),  # the best on each, and then the best of those
+    )
+    return chosen if chosen and chosen.gain >= least_gain(recipe) - examples.tolerance else None
 
 
 def must_stop(examples: Examples, recipe: Recipe[Stats], depth: int) -> bool:

@@ -43,3 +43,4 @@ class Origin(Restorable):
     is_balanced: bool = False  # whether class_weight="balanced" gave those
     absent: FeatureValues = ()  # the declared levels, and the gaps, that no training row had
     baseline: Baseline = ()  # of a survival tree
+    keeps_first_split: bool = False  # the recipe had a `first_split`, which no pruner removes
