@@ -19,7 +19,8 @@ from purtree.data.folds import Folds, folds_of
 from purtree.data.rows import Declared, Rows
 from purtree.data.tables import Table, Values
 from purtree.data.warnings import warn_of_columns, warn_of_copies
-from purtree.growth.preparation import Problem, read_problem
+from purtree.growth.given_split import child_sizes
+from purtree.growth.preparation import Problem, first_outcomes, read_problem
 from purtree.growth.recipe import Recipe, check_recipe_type
 from purtree.growth.size_limit import check_classes
 from purtree.inspection.scores import class_scores, number_scores
@@ -33,6 +34,7 @@ from purtree.support.layout import ResultTable
 from purtree.support.progress import Progress, ProgressRange
 from purtree.support.threads import Workers
 from purtree.traits import Trait, any_step, steps_of
+from purtree.tree.splits import n_outcomes
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
@@ -122,7 +124,9 @@ def tradeoff(
     every, most = folds_of(rows, folds, seed), recipe.max_leaves or _SIZES[-1]
     if not every:
         raise DataError("One row cannot be both taught and held out. Give more rows.")
-    sizes, answers, largest = sorted({min(size, most) for size in (*_SIZES, most)}), [], 1
+    fewest = n_outcomes(recipe.first_split) if recipe.first_split else 1
+    sizes = sorted({max(min(size, most), fewest) for size in (*_SIZES, most)})
+    answers, largest = [], 1
     for number, fold in enumerate(every):
         with _limited(threads, problem.rows):
             own_rows, searched = rows.take(fold.train), problem.searched.take(fold.train)
@@ -177,6 +181,9 @@ def _prepared(
         raise ValueError(
             "distill takes a target of one column. Distil a tree for each, or use fit."
         )
+    split, least = problem.recipe.first_split, problem.recipe.min_leaf
+    if split and child_sizes(split, first_outcomes(problem, split)).min() < least:
+        raise DataError("distill needs min_leaf= rows in each branch of first_split=. Lower that.")
     tutor.check(problem)
     check_classes(problem.rows, recipe)
     warn_of_columns(problem.rows)

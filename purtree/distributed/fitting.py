@@ -135,6 +135,11 @@ def _check_possible(recipe: Recipe[Stats], plan: Plan | None) -> None:
         raise ValueError(
             "Quantiles, survival and custom targets do not work on Dask. Use purtree.fit."
         )
+    if recipe.first_split:
+        raise ValueError(
+            "first_split= does not work on Dask. Fit a tree to each of its branches' rows, or use "
+            "purtree.fit on a sample."
+        )
     pruner = steps_of(recipe.prune)[0]
     if has(pruner, Trait.RAISES_SUBTREES) and options_of(pruner)["raising"]:
         raise ValueError(

@@ -161,9 +161,10 @@ def check_recipe(
 
     The laws are tried on generated tables, or on samples of up to 30 rows of your own `X` and `y`.
     Give those for a part that needs particular columns. To check a selection rule, put it in a
-    recipe, as in `cart(select=rule)`.
+    recipe, as in `cart(select=rule)`. A `first_split` is left out, since no part chooses it.
     """
     check_recipe_type(recipe)
+    recipe = evolve(recipe, first_split=None)
     if X is None and y is None:
         hint = "If a part needs your own columns or kind of target, pass X= and y=."
         return check_all(of_growth.LAWS, recipe, waive, examples, seed, hint)

@@ -33,6 +33,7 @@ _PASSED_ON = (
     "min_gain",
     "min_impurity",
     "max_features",
+    "first_split",
 )
 # The library's remedies, and what the user of an estimator writes for each.
 _TERMS = {

@@ -12,6 +12,11 @@ from purtree import criteria, prune, split
 
 POLICIES = ["learned", "fractional", "surrogate", "impute", "drop"]
 SIZES = ["S", "M", "L", "XL"]
+FIRST_SPLITS = [
+    pt.Threshold("whole", 3),
+    pt.Threshold("day", date(2020, 1, 30)),
+    pt.Groups("size", (("S", "M"), ("L", "XL"))),
+]
 GEOMETRIC = criteria.CustomTarget(
     lambda y, centre: np.vstack([np.log(y), np.log(y) ** 2]),
     lambda means: means[1] - means[0] ** 2,
@@ -140,6 +145,8 @@ def draw_case(draws: random.Random):
         options["criterion"] = draws.choice(criteria_)
     if options.get("criterion") is criteria.twoing or "size" in options.get("monotone", ()):
         options["split_categorical"] = split.subsets
+    if draws.random() < 0.2:
+        options["first_split"] = draws.choice(FIRST_SPLITS)
     counts_weight = (
         make is pt.c45 or "min_leaf_weight" in options or options.get("prune") in COUNTING_PRUNERS
     )

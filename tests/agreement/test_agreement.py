@@ -35,6 +35,9 @@ def test_all_consumers_agree(seed):
         assert [b.split for b in branches(rescaled)] == [b.split for b in branches(tree)]
         assert answers_of(rescaled, probe) == close(answers_of(tree, probe))
 
+    if case.recipe.first_split:
+        assert tree.root.split.feature == case.recipe.first_split.feature
+
     training = case.training()
     changes = ANY_TREE + ([] if case.is_distilled else NEEDING_ROWS)
     for change in draws.choices(changes, k=draws.randrange(5)):
