@@ -113,7 +113,13 @@ def refit(
     still_absent = set(new_origin.absent)
     absent = tuple(pair for pair in origin.absent if pair[0] not in read or pair in still_absent)
     origin = evolve(new_origin, absent=absent, keeps_first_split=origin.keeps_first_split)
-    return evolve(refitted, shrinkage=tree.shrinkage, monotone=tree.monotone, origin=origin)
+    return evolve(
+        refitted,
+        shrinkage=tree.shrinkage,
+        monotone=tree.monotone,
+        cutoff=tree.cutoff,
+        origin=origin,
+    )
 
 
 def _warn_if_weighted_twice(origin: Origin, rows: Rows) -> None:

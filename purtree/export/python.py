@@ -8,6 +8,7 @@ from purtree.data.scalars import spellings
 from purtree.prediction.split_table import MISSING, STOP, unseen_outcome
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
+from purtree.targets.classes import least_flagged
 from purtree.tree.node import Branch
 from purtree.tree.schema import Label, Schema
 from purtree.tree.splits import Groups, Split, Threshold
@@ -116,11 +117,18 @@ def predict_proba(row: dict):
 
 
 def predict(row: dict):
-    """The likeliest class, or under costs the cheapest; the first among equals."""
-    scores, tolerance = predict_proba(row), {TIE}
+    """The likeliest class, or under costs the cheapest; the first among equals.
+
+    With a CUTOFF, it is the class number EVENT from that probability up, and another below it.
+    """
+    chances = predict_proba(row)
+    scores, tolerance = list(chances), {TIE}
     if COSTS:
         scores = [-sum(p * cost for p, cost in zip(scores, column)) for column in zip(*COSTS)]
         tolerance *= -min(scores)
+    if CUTOFF is not None:
+        is_flagged = chances[EVENT] >= CUTOFF * {least_flagged(1.0)}  # allows for rounding
+        scores[EVENT] = float("inf" if is_flagged else "-inf")
     enough = max(scores) - tolerance
     return next(label for label, score in zip(CLASSES, scores) if score >= enough)
 '''
@@ -149,6 +157,8 @@ def to_python(tree: Tree[Stats]) -> str:
             fields += _question(node, children, tree.schema)
         lines.append(f"    {numbers[index]}: ({', '.join(fields)}),\n")
     of_classes = f"CLASSES = {_listed(tree.classes)}\nCOSTS = {tree.costs!r}\n"
+    cutoff = None if tree.cutoff is None else float(tree.cutoff)
+    of_classes += f"EVENT, CUTOFF = {table.target.followed}, {cutoff}\n"
     constants = of_classes if tree.classes else ""
     ending = _CLASS if tree.classes else _NUMBERS if is_several else _NUMBER
     constants += "".join(f"# {note}\n" for note in code_notes(tree))

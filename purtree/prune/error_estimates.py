@@ -132,11 +132,12 @@ class _Estimate:
     @staticmethod
     def of(tree: Tree[Stats], confidence: float) -> "_Estimate":
         table = node_table(tree)
+        target = evolve(table.target, cutoff=None)  # the estimate is of a leaf's fewest errors
         if tree.costs is None:
-            return _Estimate(table.target, confidence, np.ones(len(tree.classes)), 1.0)
+            return _Estimate(target, confidence, np.ones(len(tree.classes)), 1.0)
         prior = table.figures[0] / table.weight[0]
         by_answer = quotient(prior @ np.array(tree.costs), 1 - prior)
-        return _Estimate(table.target, confidence, by_answer, float(prior @ by_answer) or 1.0)
+        return _Estimate(target, confidence, by_answer, float(prior @ by_answer) or 1.0)
 
     def as_leaves(self, nodes: Sequence[Node[Stats]]) -> list[float]:
         counts, costs = self.target.figures([node.stats for node in nodes]), self.target.costs

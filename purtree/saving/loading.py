@@ -155,8 +155,14 @@ def _tree(document: dict[str, object]) -> Tree[Stats]:
     saved = _any(document, "meaning")
     meaning = Meaning(*(_plain(_any(saved, each.name)) for each in fields(Meaning)))
     event, monotone = _label(_any(document, "event")), _pairs(document, "monotone")
-    origin = None if document["version"] == 2 else _origin(_any(document, "origin"))
-    return evolve(tree, event=event, monotone=monotone, meaning=meaning, origin=origin)
+    tree = evolve(tree, event=event, monotone=monotone, meaning=meaning)
+    if document["version"] == 2:
+        return tree
+    if document["version"] == 3:
+        origin = _field(document, "origin", dict) | {"keeps_first_split": False}
+        return evolve(tree, origin=_origin(origin))
+    known, cutoff = _any(document, "origin"), _plain(_any(document, "cutoff"))
+    return evolve(tree, origin=None if known is None else _origin(known), cutoff=cutoff)
 
 
 def _pairs(owner: object, name: str) -> tuple[tuple[Any, Any], ...]:
@@ -166,7 +172,6 @@ def _pairs(owner: object, name: str) -> tuple[tuple[Any, Any], ...]:
 
 
 def _origin(saved: object) -> Origin:
-    saved = {"keeps_first_split": False} | _typed(saved, dict, "'origin'")  # from version 4 on
     origin = Origin(*(_plain(_any(saved, each.name)) for each in fields(Origin)))
     return evolve(origin, absent=tuple((name, _label(v)) for name, v in _pairs(saved, "absent")))
 

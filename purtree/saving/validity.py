@@ -70,6 +70,10 @@ def check_consistent(tree: Tree[Stats]) -> None:
     require_figure("power", tree.power)
     is_class = tree.event is None or tree.event in tree.classes
     require(is_class, f"the event {tree.event!r:.40} is no class")
+    if tree.cutoff is not None:
+        require_figure("cutoff", tree.cutoff)
+        has_event = tree.event is not None and len(tree.classes) > 1
+        require(has_event and tree.cutoff <= 1, "the cutoff is no probability of an event")
     are_pairs = all(len(pair) == 2 and isinstance(pair[0], str) for pair in tree.monotone)
     require(are_pairs, "a constraint is no pair")
     check_constraints(tree.monotone, tree.schema, target)

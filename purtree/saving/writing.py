@@ -54,7 +54,7 @@ def save(tree: Tree[Stats], path: str | os.PathLike[str]) -> None:
 
 def _least_version(tree: Tree[Stats]) -> int:
     """So a tree from an older file is written as it was."""
-    if tree.origin and tree.origin.keeps_first_split:
+    if tree.cutoff is not None or (tree.origin and tree.origin.keeps_first_split):
         return 4
     if tree.origin:
         return 3
@@ -70,6 +70,8 @@ def _further_fields(tree: Tree[Stats], version: int) -> dict[str, object]:
     if version >= 2:
         meaning = asdict(tree.meaning)
         fields |= {"event": _label(tree.event), "monotone": tree.monotone, "meaning": meaning}
+    if version >= 4:
+        fields |= {"cutoff": tree.cutoff, "origin": None}
     if tree.origin:
         absent = [(name, _label(value)) for name, value in tree.origin.absent]
         fields["origin"] = origin = asdict(tree.origin, recurse=False) | {"absent": absent}

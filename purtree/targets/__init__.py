@@ -38,7 +38,7 @@ def target_of(tree: Tree[Stats]) -> Target[Any]:
             # A file from before trees knew that they were weighted may still show it.
             weighted = tree.weighted or _is_fractional(tree.root.stats)
             facts = tree.costs, tree.event, tree.meaning, weighted, tree.power, tree.origin
-            return kind(tree.schema.target, *facts)
+            return kind(tree.schema.target, *facts, tree.cutoff)
     raise DataError(f"The root's stats are {tree.root.stats!r:.60}. Give those of a grown tree.")
 
 

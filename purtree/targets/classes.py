@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from statistics import NormalDist
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 from attrs import evolve, frozen
@@ -29,6 +29,8 @@ from purtree.traits import Trait, check_part, has
 from purtree.tree.schema import Column, Label, codes_of
 from purtree.tree.stats import ClassStats
 from purtree.tree.whole import CostMatrix
+
+F = TypeVar("F", float, Floats)
 
 
 @frozen(eq=False)
@@ -124,11 +126,17 @@ class ClassTarget(Target[ClassStats]):
         return figures / self.weights(figures)[:, None]
 
     def decide(self, answers: Floats) -> Ints:
-        """The class of least expected cost: the first among equals."""
-        if self.costs is None:
-            return first_best(answers, TIE)
-        expected = answers @ np.array(self.costs)
-        return first_best(-expected, TIE * expected.max(axis=-1, keepdims=True))
+        """The class of least expected cost: the first among equals.
+
+        Under a cut-off, that is the event from the cut-off up, and another class below it.
+        """
+        scores: Floats = answers if self.costs is None else -(answers @ np.array(self.costs))
+        tolerance = TIE if self.costs is None else -TIE * scores.min(axis=-1, keepdims=True)
+        if self.cutoff is not None:
+            is_flagged = answers[..., self.followed] >= least_flagged(self.cutoff)
+            scores = scores.copy()
+            scores[..., self.followed] = np.where(is_flagged, np.inf, -np.inf)
+        return first_best(scores, tolerance)
 
     def labels(self, predictions: Targets) -> NDArray[np.generic]:
         return _unchanged_in_an_array(self.column.levels).take(cast("Ints", predictions))
@@ -162,6 +170,11 @@ class ClassTarget(Target[ClassStats]):
     def answer_losses(self) -> dict[str, Loss]:
         own = log_loss if self.is_by_entropy else brier
         return super().answer_losses() | {"brier": brier, "log": log_loss, "deviance": own}
+
+
+def least_flagged(cutoff: F) -> F:
+    """A blended probability's last digits depend on who adds it up, so they must not decide."""
+    return cutoff * (1 - 1e-12)
 
 
 def class_factors(costs: CostMatrix, counts: Floats) -> Floats:

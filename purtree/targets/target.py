@@ -44,6 +44,7 @@ class Target(ABC, Generic[S]):
     weighted: bool = False
     power: float = 0.0
     origin: Origin | None = None
+    cutoff: float | None = None
     criterion: Any = None  # known only while the tree is trained
 
     @property

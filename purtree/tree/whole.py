@@ -28,7 +28,8 @@ class Tree(Restorable, Generic[S_co]):
     `costs[i][j]`, if given, is the cost of predicting class j for a row of class i.
     With `shrinkage`, it predicts less than the full step from a node's answer to its child's: see
     `prune.shrink`. `event` is the class of interest. `monotone` pairs features with the direction,
-    +1 or -1, in which the answers are held to move.
+    +1 or -1, in which the answers are held to move. With a `cutoff`, the tree predicts the event
+    wherever its probability is at least that: see `edit.set_cutoff`.
 
     The last three fields change no answer, and are not compared: whether the rows were `weighted`,
     the Tweedie `power` of the deviance that the tree was grown by, and its `origin`: what later
@@ -42,6 +43,7 @@ class Tree(Restorable, Generic[S_co]):
     event: Label | None = field(default=None, kw_only=True)
     monotone: tuple[tuple[str, int], ...] = field(default=(), kw_only=True)
     meaning: Meaning = field(default=PLAIN, kw_only=True)
+    cutoff: float | None = field(default=None, kw_only=True)
     weighted: bool = field(default=False, kw_only=True, eq=False)
     power: float = field(default=0.0, kw_only=True, eq=False)
     origin: Origin | None = field(default=None, kw_only=True, eq=False, repr=False)

@@ -19,6 +19,7 @@ from purtree.prediction.split_table import BLEND, MISSING, STOP, outcome_by_code
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import TIE
 from purtree.support.layout import Figure, ResultTable, counted, csv_lines, with_separators
+from purtree.targets.classes import least_flagged
 from purtree.tree.node import Branch, Leaf
 from purtree.tree.schema import Column
 from purtree.tree.splits import Groups, Split, Threshold
@@ -123,6 +124,7 @@ def page_data(tree: Tree[Stats], every_node: ResultTable[list[Cell]]) -> Json:
         "classes": list(map(verbatim, tree.classes)),
         "event": None if tree.event is None else table.target.followed,
         "costs": tree.costs,
+        "cutoff": None if tree.cutoff is None else least_flagged(float(tree.cutoff)),
         "tie": TIE,
         "answerName": tree.meaning.name,
         "columns": [_column(tree.schema[name]) for name in table.tested],

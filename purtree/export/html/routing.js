@@ -40,11 +40,16 @@ export function follow(nodes, row) {
   return { visited, answer };
 }
 
-/** The likeliest class, or under costs the cheapest: the first among equals. */
-export function decide(chances, { costs, tie }) {
+/**
+ * The likeliest class, or under costs the cheapest: the first among equals. Under a cut-off, it is
+ * the event from that probability up, and another class below it.
+ */
+export function decide(chances, { costs, tie, event, cutoff }) {
   const saving = (_, j) => -chances.reduce((sum, chance, i) => sum + chance * costs[i][j], 0);
-  const scores = costs ? chances.map(saving) : chances;
-  const enough = Math.max(...scores) - tie * (costs ? -Math.min(...scores) : 1);
+  const scores = costs ? chances.map(saving) : [...chances];
+  const tolerance = tie * (costs ? -Math.min(...scores) : 1);
+  if (cutoff !== null) scores[event] = chances[event] >= cutoff ? Infinity : -Infinity;
+  const enough = Math.max(...scores) - tolerance;
   return scores.findIndex((score) => score >= enough);
 }
 

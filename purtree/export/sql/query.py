@@ -13,6 +13,7 @@ from purtree.data.errors import DataError
 from purtree.export.sql.conditions import Terms, case, first_matches, joined, shares_of_endings
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
+from purtree.targets.classes import least_flagged
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.answers import code_notes
@@ -70,10 +71,11 @@ class Query:
     def _blended(self) -> str:
         """Each answer times the share of the row that reaches it, added up; then the best class."""
         tree, table, terms = self.tree, node_table(self.tree), self.terms
-        scores, n_outputs = table.answers, table.answers.shape[1]
+        scores = table.answers
         if tree.costs is not None:
             savings = -(scores @ np.array(tree.costs)) / np.max(tree.costs)
-            scores = np.hstack([scores, savings]) if self.proba else savings
+            needs_chances = self.proba or tree.cutoff is not None
+            scores = np.hstack([scores, savings]) if needs_chances else savings
         self._check_width(scores.shape[1])
         parts: list[list[str]] = [[] for _ in scores.T]
         for index, factors in shares_of_endings(tree, terms):
@@ -84,15 +86,22 @@ class Query:
             for k, own in enumerate(parts)
         ]
         totals = [self._inner(name) for name, _ in inner]
-        outputs = [("prediction", self._best_class(totals[-n_outputs:]))] if tree.classes else []
+        outputs = [("prediction", self._best_class(totals))] if tree.classes else []
         if self.proba or not tree.classes:
             outputs += zip(self._names(), totals, strict=False)
         node = [self._node(first_matches(table, terms))] if self.node else []
         return self._nested(outputs, inner + node)
 
-    def _best_class(self, scores: list[str]) -> str:
+    def _best_class(self, totals: list[str]) -> str:
+        """The totals begin with any probabilities, and end with the scores that are compared."""
         labels, tie = list(map(self.terms.literal, self.tree.classes)), self.terms.number(TIE)
-        whens = [
+        scores, whens = totals[-len(labels) :], []
+        if self.tree.cutoff is not None:
+            event = node_table(self.tree).target.followed
+            least = self.terms.number(least_flagged(float(self.tree.cutoff)))
+            whens.append((f"{totals[event]} >= {least}", labels.pop(event)))
+            del scores[event]
+        whens += [
             (f"{scores[k]} >= {self._greatest(scores[k + 1 :])} - {tie}", label)
             for k, label in enumerate(labels[:-1])
         ]
