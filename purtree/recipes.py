@@ -10,14 +10,15 @@ from toolz import curry
 
 from purtree import criteria, prune, split
 from purtree.criteria.survival import relative_rate
-from purtree.data.folds import Folds
+from purtree.data.folds import Folds, GroupLabels, are_labels
 from purtree.growth.options import MEANINGS, ClassOptions, RegressionOptions, list_options
 from purtree.growth.recipe import Recipe
 from purtree.prune.folds import PRICE, RECOMMENDED
 from purtree.support.arrays import Floats
+from purtree.support.by_value import snapshot
 from purtree.support.checks import check_amount, suggestion
 from purtree.support.composition import compose_left
-from purtree.traits import Trait, any_step, has
+from purtree.traits import Trait, any_step, has, options_of
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
 
 
@@ -25,8 +26,9 @@ def classifier(*, folds: Folds = 5, **options: Unpack[ClassOptions]) -> Recipe[C
     """The recommended recipe for classes: CART by entropy and the fair gain, sized for its rates.
 
     `event` is the class whose rate the tree is to show; of two classes, by default the rarer. Size
-    and shrinkage are chosen together, by the log loss on `folds`. This recipe may improve from
-    release to release.
+    and shrinkage are chosen together, by the log loss on `folds`. Those may be labels, or their
+    column's name; more than 20 labels are groups, such as customers, and are dealt into five folds.
+    This recipe may improve from release to release.
 
     >>> import purtree as pt
     >>> late = [True] * 100 + [False] * 900
@@ -92,7 +94,9 @@ def rarer_of_two(class_weights: Floats) -> int | None:
 
 
 def _recommended(folds: Folds, seed: int) -> dict[str, object]:
-    sizing = curry(prune.cross_validated, **RECOMMENDED | {"folds": folds, "seed": seed})
+    folds = snapshot(folds)
+    own = {"folds": GroupLabels(folds) if are_labels(folds) else folds, "seed": seed}
+    sizing = curry(prune.cross_validated, **RECOMMENDED | own)
     parts = {"split_numeric": split.rounded, "select": split.fair_gain, "prune": sizing}
     return _CART | parts | {"min_leaf": 5}
 
@@ -201,6 +205,12 @@ def _recipe(options: Mapping[str, object], **defaults: object) -> Recipe[Any]:
     for name in options:
         if name not in MEANINGS:
             raise TypeError(f"A recipe has no option {name!r}. {suggestion(name, MEANINGS)}")
+    own = defaults.get("prune")
+    if own and "prune" in options and isinstance(name := options_of(own).get("folds", 0), str):
+        raise ValueError(
+            f"Under another prune=, folds={name!r} would be unused, and that column a feature. "
+            "Leave out one of the two."
+        )
     settings: dict[str, Any] = {**defaults, **options}
     recipe: Recipe[Stats] = Recipe(**settings)
     _check_pairings(recipe)

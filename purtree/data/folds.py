@@ -1,15 +1,18 @@
 """Dividing rows into folds, for cross-validation."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import NamedTuple, Protocol, TypeAlias, TypeGuard, runtime_checkable
 
 import numpy as np
+from attrs import field, frozen
 from numpy.typing import ArrayLike
 
+from purtree.data.cells import Cells
 from purtree.data.errors import DataError
 from purtree.data.rows import Rows
 from purtree.data.tables import Values, read_cells
 from purtree.support.arrays import Ints
+from purtree.support.by_value import value_key
 from purtree.support.checks import check_count
 
 
@@ -21,8 +24,16 @@ class FoldSplitter(Protocol):
     def split(self) -> Callable[..., Iterable[tuple[ArrayLike, ArrayLike]]]: ...
 
 
-# A number of folds, a label for each row, a splitter, or pairs of row numbers.
-Folds: TypeAlias = int | Values | FoldSplitter
+@frozen
+class GroupLabels:
+    """Labels that name folds if they are few, and otherwise groups to be dealt into folds."""
+
+    labels: Values = field(eq=value_key, repr=False)
+
+
+# A number of folds, each row's label or their column's name, a splitter, or pairs of row numbers.
+Folds: TypeAlias = int | Values | GroupLabels | FoldSplitter
+_MOST_FOLD_LABELS, _FOLDS_OF_GROUPS = 20, 5
 
 
 class Fold(NamedTuple):
@@ -32,26 +43,69 @@ class Fold(NamedTuple):
     test: Ints
 
 
+def are_labels(folds: object) -> TypeGuard[Values]:
+    are_pairs = isinstance(folds, list | tuple) and folds and isinstance(folds[0], list | tuple)
+    return isinstance(folds, Iterable) and not (isinstance(folds, str | FoldSplitter) or are_pairs)
+
+
 def folds_of(rows: Rows, folds: Folds, seed: int) -> list[Fold]:
     """Row numbers that the user gives count every row of the table; the result's count `rows`."""
-    if isinstance(folds, FoldSplitter) and not isinstance(folds, str):
-        return _from_pairs(rows, _asked(rows, folds), of_table=False)
-    if not isinstance(folds, Iterable):
+    groups = None if rows.groups is None else rows.groups[rows.table_row]
+    if isinstance(folds, str | GroupLabels) or are_labels(folds):
+        found = _from_labels(_labels(rows, folds, seed))
+        if not found:
+            raise DataError("folds puts every row in the same fold. Give two or more.")
+    elif isinstance(folds, FoldSplitter):
+        found = _from_pairs(rows, _asked(rows, folds, groups), of_table=False)
+    elif isinstance(folds, Iterable):
+        found = _from_pairs(rows, folds, of_table=True)
+    else:
         check_count("folds", folds, 2)
-        check_count("seed", seed, 0)
-        classes = rows.classes if rows.schema.target.is_categorical else None
-        return _from_labels(dealt_folds(len(rows), classes, folds, seed))
-    if isinstance(folds, list | tuple) and folds and isinstance(folds[0], list | tuple):
-        return _from_pairs(rows, folds, of_table=True)
-    labels = read_cells(folds, "folds").coded().codes
-    if len(labels) != rows.n_given or labels.min() < 0:
+        found = _from_labels(_dealt(rows, groups, folds, seed))
+    if groups is not None and any(np.isin(groups[f.test], groups[f.train]).any() for f in found):
         raise DataError(
-            f"folds has {np.count_nonzero(labels >= 0)} labels for {rows.n_given} rows. "
+            "folds= divides a group between training and test rows. Give a number of folds, here "
+            "and in the recipe."
+        )
+    return found
+
+
+def label_codes(cells: Cells, n_rows: int) -> Ints:
+    labels = cells.coded().codes
+    if len(labels) != n_rows or labels.min() < 0:
+        raise DataError(
+            f"{cells.name} has {np.count_nonzero(labels >= 0)} labels for {n_rows} rows. "
             "Give one for each row of the table."
         )
-    if not (found := _from_labels(labels[rows.table_row])):
-        raise DataError("folds puts every row in the same fold. Give two or more.")
-    return found
+    return labels
+
+
+def _labels(rows: Rows, folds: Values | GroupLabels, seed: int) -> Ints:
+    """Each row's fold."""
+    if not isinstance(folds, str):
+        given = folds.labels if isinstance(folds, GroupLabels) else folds
+        labels = label_codes(read_cells(given, "folds"), rows.n_given)[rows.table_row]
+    elif folds in rows.fold_labels:
+        labels = rows.fold_labels[folds][rows.table_row]
+    else:
+        raise DataError(f"Only a recipe's folds= can name a column. Give the values of {folds!r}.")
+    are_groups = isinstance(folds, str | GroupLabels) and len(np.unique(labels)) > _MOST_FOLD_LABELS
+    return _dealt(rows, labels, _FOLDS_OF_GROUPS, seed) if are_groups else labels
+
+
+def _dealt(rows: Rows, groups: Ints | None, n_folds: int, seed: int) -> Ints:
+    """Groups are dealt in order of their rows of the rarest class, and then of their size."""
+    check_count("seed", seed, 0)
+    classes = rows.classes if rows.schema.target.is_categorical else None
+    if groups is None:
+        return dealt_folds(len(rows), classes, n_folds, seed)
+    _, group, size = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(size) < 2:
+        raise DataError("The rows to be divided into folds are all of one group. Give more groups.")
+    if classes is not None:
+        counts = np.bincount(classes)[classes]
+        size += len(rows) * np.bincount(group[counts == counts.min()], minlength=len(size))
+    return dealt_folds(len(size), -size, n_folds, seed)[group]
 
 
 def dealt_folds(n_rows: int, classes: Ints | None, n_folds: int, seed: int) -> Ints:
@@ -68,9 +122,15 @@ def _from_labels(labels: Ints) -> list[Fold]:
     return [Fold((~is_in).nonzero()[0], is_in.nonzero()[0]) for is_in in partial_masks]
 
 
-def _asked(rows: Rows, splitter: FoldSplitter) -> list[tuple[ArrayLike, ArrayLike]]:
+def _asked(
+    rows: Rows, splitter: FoldSplitter, groups: Ints | None
+) -> list[tuple[ArrayLike, ArrayLike]]:
     try:
-        return list(splitter.split(np.arange(len(rows))[:, None], rows.target))
+        return list(
+            splitter.split(
+                np.arange(len(rows))[:, None], rows.target, *([] if groups is None else [groups])
+            )
+        )
     except ValueError as error:
         raise DataError(
             f"folds={splitter!r} cannot split these rows: {str(error).rstrip('.')}. If it needs "

@@ -5,7 +5,7 @@ from itertools import compress
 from typing import Any, TypeAlias, cast
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from purtree.data.cells import Cells, Coded, ManyCells
 from purtree.data.errors import DataError
@@ -36,6 +36,9 @@ class Rows:
     target_names: tuple[str, ...] = ()  # if the target is read as a table
     declared: frozenset[str] = frozenset()  # the columns that were given as categories
     given_target: Targets | None = None  # if `target` is a transformed one, as for survival
+    # These two number a label for each of the `n_given` rows.
+    groups: Ints | None = None  # the rows of a group must share a fold
+    fold_labels: Mapping[str, Ints] = field(factory=dict)  # by the name of their column
 
     def __len__(self) -> int:
         return len(self.target)
@@ -86,17 +89,19 @@ def training_rows(
     read_target: Callable[[Any, Floats | None], tuple[Column, Targets]],
     *,
     as_table: bool = False,
+    aside: Iterable[str] = (),
 ) -> Rows:
     """Read a training table and infer its schema. Rows of zero weight are left out unread.
 
-    `read_target` gets one column's cells, or `as_table` the `ManyCells` of all the target's.
+    `read_target` gets one column's cells, or `as_table` the `ManyCells` of all the target's. The
+    columns that are set `aside` are no features.
     """
     table = read_table(X)
     y = _unlisted(table, y)
     target = _target_table(table, y) if as_table else _target_cells(table, y)
     row_weights, kept = _read_weights(table, weights)
     others = _names_among(y, weights, *_listed_names(y) * as_table)
-    not_features = stored_index(table.readers, X).union(others)
+    not_features = stored_index(table.readers, X).union(others, aside)
     names = [name for name in table.readers if name not in not_features]
     if not names:
         raise DataError("The table has no feature columns. Give at least one beside the target.")
@@ -185,7 +190,7 @@ def _target_table(table: Columns, y: str | Values) -> ManyCells:
         return ManyCells(tuple(_target_cells(table, name) for name in names))
     if isinstance(y, np.ndarray) and y.dtype.names:  # scikit-survival puts its boolean event first
         fields = [(name, y[name]) for name in y.dtype.names]
-        y = dict(sorted(fields, key=lambda field: field[1].dtype == bool))
+        y = dict(sorted(fields, key=lambda pair: pair[1].dtype == bool))
     if not is_several({}, y) and not isinstance(y, Mapping):
         return ManyCells((_target_cells(table, y),))
     own = read_table(cast("Table", y))

@@ -11,7 +11,7 @@ from attrs import evolve
 from dask.dataframe import DataFrame
 
 from purtree.data.errors import DataError
-from purtree.data.folds import FoldSplitter
+from purtree.data.folds import FoldSplitter, GroupLabels
 from purtree.data.rows import Declared
 from purtree.distributed.frontier import RemoteContext, RemoteFrontier
 from purtree.distributed.histograms import Bins, summing_for
@@ -147,7 +147,7 @@ def _check_possible(recipe: Recipe[Stats], plan: Plan | None) -> None:
             "Use c45(prune=functools.partial(purtree.prune.error_based, raising=False))."
         )
     if plan:
-        if isinstance(plan.folds, Iterable | FoldSplitter):
+        if isinstance(plan.folds, Iterable | GroupLabels | FoldSplitter):
             raise ValueError("Fold labels do not work on Dask. Give folds= a number.")
         check_count("folds", plan.folds, 2)
         check_count("seed", plan.seed, 0)

@@ -1,6 +1,7 @@
 """What a recipe does to the training rows before growth: weighting, dropping and filling."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -12,11 +13,13 @@ from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import SplitScore, node_criterion
 from purtree.data.errors import DataError, warn
 from purtree.data.features import Matrix, encode_value
+from purtree.data.folds import GroupLabels, label_codes
 from purtree.data.rows import Declared, Rows, is_several, training_rows
-from purtree.data.tables import Table, Values
+from purtree.data.tables import Table, Values, read_table
 from purtree.growth.given_split import as_stored, check_outcomes, child_sizes, outcomes_of
 from purtree.growth.recipe import Costs, Recipe, check_recipe_type
 from purtree.prediction.monotone import check_constraints
+from purtree.prediction.split_table import SplitTable
 from purtree.split.objective import Objective
 from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, sum_by
 from purtree.support.checks import suggestion
@@ -27,9 +30,9 @@ from purtree.targets.measure import Measure
 from purtree.targets.numbers import NumberMeasure
 from purtree.targets.scored import ScoreMeasure
 from purtree.targets.target import Target
-from purtree.traits import Trait, has
+from purtree.traits import Trait, has, options_of, steps_of
 from purtree.tree.meaning import FeatureValues, Origin
-from purtree.tree.node import Node
+from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label, Schema, codes_of, positions_of, step_of
 from purtree.tree.splits import Groups, Presence, Split
 from purtree.tree.stats import S, Stats
@@ -51,7 +54,14 @@ class Problem:
     directions: Ints  # [feature]: +1 or -1 under a monotone constraint, and otherwise 0
 
     def tree(self, root: Node[Stats]) -> Tree[Any]:
-        return self.target.tree(root, self.rows.schema, constraints_of(self.recipe))
+        schema, first = self.rows.schema, self.recipe.first_split
+        if (
+            first
+            and isinstance(root, Branch)
+            and [root.split] == SplitTable.of([first], schema).to_splits(schema)
+        ):
+            root = evolve(root, split=first)  # with its levels in the user's order
+        return self.target.tree(root, schema, constraints_of(self.recipe))
 
 
 def read_problem(
@@ -60,14 +70,50 @@ def read_problem(
     recipe: Recipe[Stats],
     weights: str | Values | None,
     categorical: Declared,
+    groups: str | Values | None = None,
+    aside: Sequence[str] = (),
 ) -> Problem:
+    problem = problem_of(read_rows(X, y, recipe, weights, categorical, groups, aside), recipe)
+    _check_first_split(problem)
+    return problem
+
+
+def read_rows(
+    X: Table,
+    y: str | Values,
+    recipe: Recipe[Stats],
+    weights: str | Values | None,
+    categorical: Declared,
+    groups: str | Values | None,
+    aside: Sequence[str],
+) -> Rows:
+    """A column of `groups`, of the recipe's folds or that is set `aside` is no feature."""
     check_recipe_type(recipe)
     several = recipe.task != "classification" and is_several(X, y)
     kind = kind_for(recipe.task, recipe.criterion, is_several=several)
-    rows = training_rows(X, y, weights, categorical, kind.read, as_table=kind.reads_table)
-    problem = problem_of(rows, recipe)
-    _check_first_split(problem)
-    return problem
+    names = [name for name in (groups, fold_labels_of(recipe), *aside) if isinstance(name, str)]
+    rows = training_rows(
+        X, y, weights, categorical, kind.read, as_table=kind.reads_table, aside=names
+    )
+
+    def codes(labels: str | Values) -> Ints:
+        return label_codes(read_table(X).beside(labels, "groups"), rows.n_given)
+
+    by_name = {name: codes(name) for name in names}
+    return evolve(rows, groups=None if groups is None else codes(groups), fold_labels=by_name)
+
+
+def fold_labels_of(recipe: Recipe[Stats]) -> str | Values | None:
+    """The column that a recipe's folds= names, or a recommended recipe's labels there."""
+    has_folds = has(steps_of(recipe.prune)[0], Trait.CROSS_VALIDATES)
+    folds = options_of(recipe.prune)["folds"] if has_folds else None
+    return (
+        folds.labels
+        if isinstance(folds, GroupLabels)
+        else folds
+        if isinstance(folds, str)
+        else None
+    )
 
 
 def first_outcomes(problem: Problem, split: Split) -> Ints:

@@ -110,7 +110,8 @@ def cross_validation(
     """Score every step of the tree's pruning path on held-out rows.
 
     `folds` is a number of seeded folds (stratified for classes), a fold label for each row of the
-    table, a scikit-learn splitter, or pairs `(train, test)` of row numbers. `rule` chooses the
+    table, a scikit-learn splitter, or pairs `(train, test)` of row numbers. In a recipe it may also
+    name a column of labels, of which more than 20 are dealt into five folds. `rule` chooses the
     smallest tree at the "minimum" loss, within "one_se" (standard error) of it, or within a share
     of it, such as 0.02. With a `price`, it compares log(loss) + price × leaves. The steps follow
     the `order` "weakest_link" of `path`, or that of `best_first`, by this `risk`.

@@ -17,6 +17,7 @@ import purtree as pt
 from purtree.data.errors import reworded
 from purtree.data.tables import Table, read_table, stored_index
 from purtree.growth.position import n_drawn
+from purtree.growth.preparation import fold_labels_of
 from purtree.prediction.batch import features_for
 from purtree.prediction.routing import travel
 from purtree.prediction.table import node_table
@@ -142,6 +143,10 @@ class TreeEstimator(BaseEstimator, Generic[S]):
         names, seed = list(read_table(table).readers), seed_of(given["random_state"])
         total_weight = len(y) if weights is None else weights.sum()
         recipe = recipe_for(make, given, names, len(y), total_weight, seed)
+        if isinstance(name := fold_labels_of(recipe), str):
+            raise ValueError(
+                f"An estimator's columns are all features. Give {name!r} by its values."
+            )
         fit = partial(pt.distill, seed=seed) if self.algorithm == "distilled" else pt.fit
         declared, threads = given["categorical"], self.threads
         self.tree_ = fit(table, y, recipe, weights=weights, categorical=declared, threads=threads)
