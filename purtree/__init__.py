@@ -18,7 +18,7 @@ from purtree.inspection.explanation import Explanation, Step, explain
 from purtree.inspection.importance import apply, importance
 from purtree.inspection.scores import ClassScores, RegressionScores, evaluate
 from purtree.inspection.segmenting import segments
-from purtree.inspection.shapley import contributions
+from purtree.inspection.reasons import contributions
 from purtree.inspection.stability import stability
 from purtree.inspection.tracing import Trace, gains, trace
 from purtree.inspection.worked_example import Candidate, Gain, Gains

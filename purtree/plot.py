@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 from typing import Any
 
 import numpy as np
 
+from purtree.criteria.quantiles import quantile_of
 from purtree.data.errors import DataError
 from purtree.data.features import Matrix
 from purtree.data.rows import scoring_rows
 from purtree.data.tables import Table, Values
 from purtree.export.svg.canvas import class_colour
 from purtree.inspection.importance import importance as importance_of
-from purtree.inspection.scores import Curve
+from purtree.inspection.ranking import Curve
+from purtree.inspection.scores import number_scores
 from purtree.prediction.batch import answers_for, predictions
-from purtree.prediction.losses import labelled_rows
+from purtree.prediction.losses import by_ending, labelled_rows, rows_for
 from purtree.prediction.table import node_table
 from purtree.prune.sizing import CrossValidation
 from purtree.support.arrays import Floats, sum_by
 from purtree.support.checks import needs_extra, suggestion
-from purtree.targets.classes import wilson
+from purtree.support.intervals import KaplanMeier, wilson
 from purtree.tree.schema import Column, Label, positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-from purtree.wording.answers import class_weight_notes
 from purtree.wording.conditions import verbatim
+from purtree.wording.notes import class_weight_notes
+from purtree.wording.rules import conditions
 
 with needs_extra("plot"):
     from matplotlib import pyplot
@@ -34,9 +38,18 @@ with needs_extra("plot"):
     from matplotlib.lines import Line2D
     from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-__all__ = ["calibration", "cross_validation", "gains", "importance", "regions", "roc", "tradeoff"]
+__all__ = [
+    "calibration",
+    "cross_validation",
+    "gains",
+    "importance",
+    "regions",
+    "roc",
+    "survival",
+    "tradeoff",
+]
 
-_GRID, _MOST_POINTS = 400, 20
+_GRID, _MOST_POINTS, _MOST_RULES = 400, 20, 8
 
 
 def cross_validation(table: CrossValidation, *, ax: Axes | None = None) -> Axes:
@@ -53,15 +66,17 @@ def cross_validation(table: CrossValidation, *, ax: Axes | None = None) -> Axes:
 
 
 def tradeoff(table: Mapping[str, Sequence[float]], *, ax: Axes | None = None) -> Axes:
-    """The result of `tradeoff`: the held-out scores at each size, with the teacher's as dashes."""
-    ax = _axes(ax)
-    scored = (name for name in ("agreement", "accuracy", "auc", "r2") if name in table)
-    for number, name in enumerate(scored):
-        ax.plot(table["leaves"], table[name], ".-", color=class_colour(number), label=name)
+    """The result of `tradeoff`: the scores at each size, with the teacher's as dashes."""
+    ax, names = _axes(ax), ("agreement", "accuracy", "auc", "r2", "probability_agreement")
+    for number, name in enumerate(name for name in names if name in table):
+        label, colour = name.replace("_", " "), class_colour(number)
+        ax.plot(table["leaves"], table[name], ".-", color=colour, label=label)
         if teachers := table.get(f"teacher_{name}"):
-            label = f"teacher's {name}"
-            ax.axhline(teachers[0], color=class_colour(number), linestyle="--", label=label)
-    return _by_leaves(ax, "on held-out rows")
+            ax.axhline(teachers[0], color=colour, linestyle="--", label=f"teacher's {name}")
+    is_held_out = getattr(table, "notes", None) == ()  # its one note says that they may not be
+    return _by_leaves(
+        ax, "on held-out rows" if is_held_out else "on rows the teacher may have seen"
+    )
 
 
 def _by_leaves(ax: Axes, up: str) -> Axes:
@@ -118,11 +133,25 @@ def gains(
     weights: str | Values | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The share of events that is caught by taking the rows in order of their probability."""
-    ax = _with_diagonal(ax, "share of rows taken", "share of events caught")
-    for number, (name, curve) in enumerate(_curves(tree, X, y, weights)):
-        taken = curve.events + curve.others
-        ax.plot(taken / taken[-1], curve.roc()[1], color=class_colour(number), label=f" {name}")
+    """The share of events that is caught by taking the rows in order of their probability.
+
+    For counts or amounts, it is the share of their total, and the weights are the exposure.
+    """
+    table = node_table(tree)
+    taken = "exposure" if table.target.power else "rows"
+    if tree.classes or table.target.reads_table:
+        curves = _curves(tree, X, y, weights)
+    elif (rows := labelled_rows(table, X, y, weights)).target.min() >= 0 and rows.target.any():
+        said = answers_for(table, rows.features)[:, 0]
+        curves = [
+            (_plain(tree.schema.target.name), Curve.of(said, rows.target, rows.weights_or_ones()))
+        ]
+    else:
+        raise DataError("gains needs amounts of 0 or more, and some above 0. Use plot.calibration.")
+    ax = _with_diagonal(ax, f"share of {taken} taken", "share of events caught")
+    for number, (name, curve) in enumerate(curves):
+        weight, caught = curve.events + curve.others, curve.events / curve.events[-1]
+        ax.plot(weight / weight[-1], caught, color=class_colour(number), label=f" {name}")
     ax.legend(loc="lower right")
     return ax
 
@@ -137,7 +166,8 @@ def calibration(
 ) -> Axes:
     """The event's rate, with its 95% interval, or the mean, against what the tree predicts.
 
-    Each point is a leaf, or of over 20 leaves, some with like predictions.
+    Each point is a leaf, or of over 20 leaves, some with like predictions. For a quantile, a point
+    shows that quantile of its rows, and the legend gives the coverage and the pinball loss.
     """
     table = node_table(tree)
     rows = labelled_rows(table, X, y, weights)
@@ -157,9 +187,43 @@ def calibration(
     observed = sum_by(group, weight * seen, len(edges)) / size
     across = "predicted, under class weights" if class_weight_notes(tree) else "predicted"
     ax = _with_diagonal(ax, across, "observed", float(predicted[0]))
+    if (q := tree.meaning.quantile) is not None:
+        members = (group == number for number in range(len(edges)))
+        observed = np.array([quantile_of(seen[own] * 1.0, weight[own], q) for own in members])
+        scores = number_scores(table.target, rows, said[:, None]).figures().items()
+        ax.legend(handles=[], title="\n".join(map(" ".join, scores)), loc="upper left")
+        ax.set_ylabel(f"observed {tree.meaning.name}")
     if tree.classes:
         ax.vlines(predicted, *wilson(observed, size), color=class_colour(0), alpha=0.5)
     ax.scatter(predicted, observed, 12 + 150 * size / size.max(), color=class_colour(0))
+    return ax
+
+
+def survival(
+    tree: Tree[Stats],
+    X: Table,
+    y: str | Values,
+    *,
+    weights: str | Values | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """For a `survival` tree, the Kaplan–Meier curve of each leaf's rows, with its 95% interval."""
+    table = node_table(tree)
+    if tree.meaning.kind != "survival":
+        raise ValueError("This plot needs a tree of survival(). For others, use plot.calibration.")
+    endings = by_ending(table, rows_for(table, X, y, weights))
+    curves = {node: KaplanMeier.of(own[:, 0], own[:, 1], w) for node, own, w in endings}
+    ax = _axes(ax)
+    for number, (node, rule) in enumerate(conditions(tree, curves, stopped=True).items()):
+        times, share, low, high = np.column_stack([(0, 1, 1, 1), curves[node]])
+        words = rule if len(curves) <= _MOST_RULES else ""
+        label = fill(_plain(f"#{table.number[node]} {words}"), 36)
+        ax.plot(times, share, drawstyle="steps-post", color=class_colour(number), label=label)
+        ax.fill_between(times, low, high, step="post", color=class_colour(number), alpha=0.15, lw=0)
+    ax.set(xlabel=_plain(tree.meaning.columns[0]), ylabel="share without an event", ylim=(0, 1.02))
+    ax.legend(
+        loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", ncols=1 + len(curves) // 20
+    )
     return ax
 
 

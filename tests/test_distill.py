@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from matplotlib.figure import Figure
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -216,8 +217,6 @@ def test_price_costs_and_progress():
 
 
 def test_the_tradeoff_is_measured_on_rows_that_neither_saw():
-    from matplotlib.figure import Figure
-
     noise = np.random.default_rng(0).normal(size=400)
     with pytest.warns(pt.DataWarning, match="worse than its overall mean"):
         table = pt.tradeoff(
@@ -233,7 +232,16 @@ def test_the_tradeoff_is_measured_on_rows_that_neither_saw():
         < table["auc"][-1]
         == pytest.approx(table["teacher_auc"][0], abs=0.05)
     )
-    assert len(pt.plot.tradeoff(table, ax=Figure().add_subplot()).lines) == 5
+    assert table["probability_agreement"][0] < 0.01 < 0.5 < table["agreement"][0]
+    assert table["probability_agreement"][-1] > 0.8
+    ax = pt.plot.tradeoff(table, ax=Figure().add_subplot())
+    assert (len(ax.lines), ax.get_ylabel()) == (6, "on held-out rows")
+
+
+def test_a_fitted_teachers_scores_are_not_called_held_out():
+    teacher = partial(pt.predict_proba, pt.grow(X, Y.bad, pt.classifier()))
+    table = pt.tradeoff(X, Y.bad, pt.classifier(max_leaves=2), teacher=teacher, folds=2)
+    assert "may have seen" in pt.plot.tradeoff(table, ax=Figure().add_subplot()).get_ylabel()
 
 
 def test_the_estimator():

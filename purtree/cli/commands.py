@@ -25,7 +25,7 @@ from purtree.support.checks import needs_extra
 from purtree.support.files import write_atomically
 from purtree.support.layout import csv_lines
 from purtree.support.progress import ProgressRange
-from purtree.wording.answers import class_weight_notes
+from purtree.wording.notes import class_weight_notes
 
 _Method: TypeAlias = Callable[..., pt.Tree[pt.Stats]]
 _LEAST_ROWS_TO_SCORE = 8

@@ -22,7 +22,7 @@ class QuantileCriterion:
     def __call__(self, y: ArrayLike, weights: Floats | None = None) -> np.float64:
         """The impurity of one set of targets."""
         targets = np.asarray(y, dtype=np.float64)
-        answer = quantiles_of(targets, weights, np.array([0, len(targets)]), self.q)
+        answer = np.array(quantile_of(targets, weights, self.q))
         return np.float64(np.average(self.losses(targets, answer), weights=weights))
 
     def losses(self, y: Floats, predicted: Floats) -> Floats:
@@ -48,6 +48,10 @@ def quantile(q: float) -> QuantileCriterion:
 
 absolute_error = QuantileCriterion(0.5, 2.0)
 """The mean of |y − m|, where the answer m is the median."""
+
+
+def quantile_of(y: Floats, weights: Floats | None, q: float) -> float:
+    return float(quantiles_of(y, weights, np.array([0, len(y)]), q)[0])
 
 
 def quantiles_of(y: Floats, weights: Floats | None, starts: Ints, q: float) -> Floats:

@@ -63,6 +63,19 @@ def with_exposures(y: Floats, baseline: Baseline) -> Floats:
     return np.array([np.interp(y[0], *np.transpose(baseline)), y[1]])
 
 
+def survival_at(times: Floats, rates: Floats, baseline: Baseline) -> Floats:
+    """The chance of no event by each time, `[rate, time]`."""
+    hazards = np.interp(times, *np.transpose([(0, 0), *baseline]))
+    return np.asarray(np.exp(-np.outer(rates, hazards)))
+
+
+def median_times(rates: Floats, baseline: Baseline) -> Floats:
+    """When `survival_at` falls to a half, or NaN if it does not within the baseline's times."""
+    times, hazards = np.transpose([(0, 0), *baseline])
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.interp(np.log(2) / rates, hazards, times, right=np.nan))
+
+
 def _with_exposures(y: Floats, weights: Floats) -> Floats:
     return with_exposures(y, baseline_of(y, weights))
 

@@ -28,7 +28,7 @@ from purtree.prediction.batch import answers_for
 from purtree.prediction.table import node_table
 from purtree.prune.budget import to_leaves
 from purtree.prune.sizing import plan_of
-from purtree.support.arrays import Floats
+from purtree.support.arrays import Floats, shares_of
 from purtree.support.checks import check_amount, check_count, needs_extra
 from purtree.support.layout import ResultTable
 from purtree.support.progress import Progress, ProgressRange
@@ -112,9 +112,10 @@ def tradeoff(
     """What a distilled tree of at most so many `leaves` scores, beside its teacher.
 
     It distils once for each of the `folds`, and scores on the rows that neither the teacher nor the
-    tree saw. Classes get `accuracy`, `auc` and `brier`, and numbers `r2`; the teacher's are
-    `teacher_auc` and so on. `agreement` is the share of labels that equal the teacher's, or the R²
-    against its numbers.
+    tree saw. A teacher that is a function may have seen them, and a note then says so. Classes get
+    `accuracy`, `auc` and `brier`, and numbers `r2`; the teacher's are `teacher_auc` and so on.
+    `agreement` is the share of labels that equal the teacher's, or the R² against its numbers. For
+    classes, `probability_agreement` is the R² against its probabilities.
     """
     problem, tutor = _prepared(X, y, recipe, teacher, weights, categorical, _PRICE, seed)
     from purtree.distillation.cross_fitting import train_pupil
@@ -157,7 +158,12 @@ def _scores(problem: Problem, rows: Rows, own: Floats, teachers: Floats) -> dict
     imitation = score(target, evolve(rows, target=target.decide(teachers)), own)
     of_tree = {name: getattr(ours, name) for name in names}
     of_teacher = {f"teacher_{name}": getattr(theirs, name) for name in names}
-    return of_tree | {"agreement": getattr(imitation, names[0])} | of_teacher
+    agreement = {"agreement": getattr(imitation, names[0])}
+    if has_classes:
+        shares = shares_of(rows.weights_or_ones())
+        off, spread = ((shares @ np.square(teachers - p)).sum() for p in (own, shares @ teachers))
+        agreement["probability_agreement"] = float(1 - off / spread if spread else off == 0)
+    return of_tree | agreement | of_teacher
 
 
 def _prepared(

@@ -4,8 +4,9 @@ from purtree.prediction.table import node_table
 from purtree.tree.node import Branch
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
-from purtree.wording.answers import answer, evidence, footnotes, own_rate
+from purtree.wording.answers import answer, evidence, own_rate
 from purtree.wording.conditions import ROOM, numbered, printed_nodes, surrogate_note, verbatim
+from purtree.wording.notes import footnotes
 
 # Graphviz reads backslashes and HTML entities in labels.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "&#13;", "&": "&amp;"})

@@ -14,7 +14,7 @@ from purtree.tree.schema import Label, Schema
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-from purtree.wording.answers import code_notes
+from purtree.wording.notes import code_notes
 
 _HEAD = '''"""A decision tree, exported by purtree. Call predict(row) with a dict of values."""
 

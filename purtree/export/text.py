@@ -5,8 +5,9 @@ from purtree.support.layout import percent
 from purtree.tree.node import Leaf
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
-from purtree.wording.answers import answer, certainty, evidence, footnotes, own_rate, size
+from purtree.wording.answers import answer, certainty, evidence, own_rate, size
 from purtree.wording.conditions import PrintedNode, numbered, printed_nodes, shown, surrogate_note
+from purtree.wording.notes import footnotes
 from purtree.wording.rules import conditions, missing_notes
 
 _DEEPEST_INDENT = 40

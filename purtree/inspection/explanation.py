@@ -1,5 +1,6 @@
 """One decision, step by step."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias, final
 
@@ -8,7 +9,8 @@ from attrs import field, frozen
 
 from purtree.data.features import Matrix, encode_value
 from purtree.data.scalars import as_label
-from purtree.inspection.shapley import for_output, shapley_values
+from purtree.inspection.reasons import for_output, path_values
+from purtree.inspection.shapley import shapley_values
 from purtree.prediction.single import Row, answer_for, ask, check_row, predict_one, walk
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE, Floats
@@ -18,8 +20,9 @@ from purtree.tree.schema import Column, Label, Schema, positions_of
 from purtree.tree.splits import Presence, Surrogate, Way
 from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath, Tree
-from purtree.wording.answers import answer, class_weight_notes, conclusion, evidence, own_rate
+from purtree.wording.answers import answer, conclusion, evidence, own_rate
 from purtree.wording.conditions import ROOM, condition, shown
+from purtree.wording.notes import class_weight_notes, cutoff_hints
 
 Reason: TypeAlias = Literal["test", "surrogate", "missing", "unseen", "leaf"]
 
@@ -58,8 +61,13 @@ class Explanation:
         return "\n".join([*(step.sentence for step in self.steps), self._conclusion])
 
 
-def explain(tree: Tree[Stats], row: Row, *, ranked: bool = False) -> Explanation:
+def explain(
+    tree: Tree[Stats], row: Row, *, ranked: bool = False, along_path: bool = False
+) -> Explanation:
     """Why the tree gives this row its answer. With `ranked`, also how much each feature adds.
+
+    `along_path` ranks the features too, but credits only those on the row's path: see
+    `contributions`.
 
     >>> import purtree as pt
     >>> tree = pt.grow(pt.datasets.weather(numeric=True), "play", pt.id3())
@@ -74,9 +82,11 @@ def explain(tree: Tree[Stats], row: Row, *, ranked: bool = False) -> Explanation
     steps = tuple(_step(tree, row, *visit) for visit in walk(table, row))
     blended = answer_for(table, row)
     chances = tuple(blended[: len(tree.classes)].tolist())
-    by_output = [_ranked(tree, row, k) for k in _explained(tree, blended)] if ranked else [((), [])]
-    reasons = by_output[0][0]
-    lines = [line for _, own in by_output for line in own] + class_weight_notes(tree)
+    outputs = _explained(tree, blended) if ranked or along_path else ()
+    by_output = [_ranked(tree, row, k, along_path) for k in outputs]
+    reasons = by_output[0][0] if by_output else ()
+    lines = [line for _, own in by_output for line in own]
+    lines += cutoff_hints(tree) + class_weight_notes(tree)
     ending = "\n".join([conclusion(tree, blended), *lines])
     return Explanation(steps, predict_one(tree, row), chances, ending, reasons)
 
@@ -90,23 +100,25 @@ def _explained(tree: Tree[Stats], answer: Floats) -> Sequence[int]:
 
 
 def _ranked(
-    tree: Tree[Stats], row: Row, output: int
+    tree: Tree[Stats], row: Row, output: int, along_path: bool
 ) -> tuple[tuple[tuple[str, float], ...], list[str]]:
     table = node_table(tree)
     features = tree.schema.features
     encoded = (encode_value(row[c.name], c) if c.name in table.tested else np.nan for c in features)
     cells = [np.array([value], dtype=float) for value in encoded]
-    values, average = shapley_values(table, Matrix.of(cells, 1), output)
+    values, start = (path_values if along_path else shapley_values)(
+        table, Matrix.of(cells, 1), output
+    )
     pairs = zip(positions_of(tree.schema), values[:, 0].tolist(), strict=True)
     noise = TIE * np.ptp(table.answers[:, output])
     reasons = tuple(sorted((p for p in pairs if abs(p[1]) > noise), key=lambda p: -abs(p[1])))
     scale, unit = (100, " points") if tree.classes else (1, "")
-    start = f"{rate(average) if tree.classes else brief(average)}{for_output(table, output)}"
-    lines = [
-        f"  {_stated(row, name)}: {'+' if value > 0 else ''}{brief(scale * value, 3)}{unit}"
-        for name, value in reasons
-    ]
-    return reasons, ([f"From the average of {start}:"] if lines else []) + lines
+    overall, parts = float(table.overall[output]), [(_stated(row, n), v) for n, v in reasons]
+    if not math.isclose(start, overall, abs_tol=noise):  # as where a teacher's estimates run high
+        parts.append(("the same for every row", start - overall))
+    figure = f"{rate(overall) if tree.classes else brief(overall)}{for_output(table, output)}"
+    lines = [f"  {words}: {'+' if v > 0 else ''}{brief(scale * v, 3)}{unit}" for words, v in parts]
+    return reasons, ([f"From the overall {figure}:"] if lines else []) + lines
 
 
 def _stated(row: Row, name: str) -> str:

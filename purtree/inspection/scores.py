@@ -4,26 +4,35 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, final, overload
+from typing import Any, final, overload
 
 import numpy as np
 from attrs import evolve, field, frozen
+from toolz import partition_all
 
 from purtree.criteria.classes import brier, log_loss
 from purtree.criteria.names import Criterion
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
+from purtree.inspection.ranking import FLAG_RATES, Curve, concordance, flag_rates, with_interval
 from purtree.prediction.batch import answers_for, undivided_endings
 from purtree.prediction.losses import labelled_rows, scored_by
 from purtree.prediction.table import NodeTable
 from purtree.support import layout
-from purtree.support.arrays import Bools, Floats, Ints, quotient, shares_of, sum_by
+from purtree.support.arrays import Floats, quotient, shares_of, sum_by
+from purtree.targets.quantiles import QuantileTarget
 from purtree.targets.target import Target
 from purtree.tree.schema import Label
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
 from purtree.tree.whole import Tree
-from purtree.wording.answers import class_weight_notes
 from purtree.wording.conditions import shown
+from purtree.wording.notes import (
+    class_weight_notes,
+    cutoff_hints,
+    cutoff_notes,
+    interval_notes,
+    never_predicts_event,
+)
 
 _MOST_CLASSES_PRINTED = 20
 
@@ -39,9 +48,10 @@ class ClassScores:
     """`confusion[i][j]` is the weight of true class i predicted as j, among `classes`.
 
     Those are the tree's, then any new ones. `cost` is a row's mean cost, if the tree has costs, and
-    `majority` the accuracy of always giving the commonest class. `ks`, `sensitivity` and
-    `specificity` are of the `event`: the tree's, or else the second of two classes. So are `auc`
-    and `brier` with two classes; with more, they are the mean and the sum over the classes.
+    `majority` the accuracy of always giving the commonest class. The scores from `ks` on are of the
+    `event`: the tree's, or else the second of two classes. So are `auc` and `brier` with two
+    classes; with more, they are the mean and the sum over the classes. `npv` is the negative
+    predictive value. `rate` is the event's share, and `predicted_rate` its mean probability.
     """
 
     accuracy: float
@@ -56,28 +66,47 @@ class ClassScores:
     ks: float = _added()
     sensitivity: float = _added()
     specificity: float = _added()
+    precision: float = _added()
+    npv: float = _added()
+    rate: float = _added()
+    predicted_rate: float = _added()
     event: Label | None = field(default=None, kw_only=True, eq=False)
     weighted: bool = field(default=False, kw_only=True, eq=False, repr=False)
     notes: tuple[str, ...] = field(default=(), kw_only=True, eq=False, repr=False)
+    only_rates: bool = field(default=False, kw_only=True, eq=False, repr=False)  # are printed
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """Wilson's 95% intervals of "sensitivity", "specificity", "precision" and "npv"."""
+        if self.event is None:
+            return {}
+        rates = flag_rates(*flag_counts(self))
+        return {n: (rates[f"{n}_low"].item(), rates[f"{n}_high"].item()) for n in FLAG_RATES}
 
     def figures(self) -> dict[str, str]:
         """The scores that apply, by their names in print."""
         shares = {"accuracy": self.accuracy, "commonest class": self.majority}
-        shares |= {"sensitivity": self.sensitivity, "specificity": self.specificity}
-        cost = math.nan if self.cost is None else self.cost
-        return _written(self._of_chances() | {"mean cost": cost}) | _written(shares, layout.rate)
+        shares |= {words: getattr(self, name) for name, words in FLAG_RATES.items()}
+        return _written(self._of_chances() | self._cost()) | _written(shares, layout.rate)
 
     def _of_chances(self) -> dict[str, float]:
         return {"AUC": self.auc, "KS": self.ks, "Brier": self.brier, "log loss": self.log_loss}
 
+    def _cost(self) -> dict[str, float]:
+        return {} if self.cost is None else {"mean cost": self.cost}
+
     def __str__(self) -> str:
+        if self.only_rates:
+            rates = f"is {layout.rate(self.rate)} on {size_of(self)}, and the tree predicts"
+            opening = f"The rate of {shown(self.event)} {rates} {layout.rate(self.predicted_rate)}."
+            scores = _listed(_written(self._of_chances() | self._cost()))
+            return "\n".join([opening, scores, *self.notes])
         cost = "" if self.cost is None else f", mean cost {layout.brief(self.cost)}"
         accuracy = f"Accuracy {self.accuracy:.1%} on {size_of(self)}"
         lines = [f"{accuracy} (the commonest class: {self.majority:.1%}){cost}"]
         lines.append(_listed(_written(self._of_chances())))
         if self.event is not None:
-            rates = {"sensitivity": self.sensitivity, "specificity": self.specificity}
-            lines.append(f"For {shown(self.event)}: {_listed(_written(rates, layout.rate))}")
+            lines += flag_lines(self.event, flag_counts(self)) + interval_notes(self.weighted)
         if len(self.classes) <= _MOST_CLASSES_PRINTED:
             names = list(map(shown, self.classes))
             by_class = zip(names, self.confusion, strict=True)
@@ -93,7 +122,9 @@ class RegressionScores:
 
     `mae` is the mean absolute error. `deviance` is the mean loss that the tree was grown by, such
     as Poisson's. Several outputs are averaged. A survival tree has only that, and Harrell's
-    `concordance`. A tree with the answers of a `CustomTarget` has only the `deviance`.
+    `concordance`. A tree with the answers of a `CustomTarget` has only the `deviance`. A tree of a
+    `quantile` is judged by the mean `pinball_loss`, and by its `coverage`: the share of the rows at
+    or below their prediction.
     """
 
     rmse: float
@@ -102,10 +133,19 @@ class RegressionScores:
     mae: float = _added()
     deviance: float = _added()
     concordance: float = _added()
+    coverage: float = _added()
+    pinball_loss: float = _added()
+    quantile: float | None = field(default=None, kw_only=True, eq=False, repr=False)
     weighted: bool = field(default=False, kw_only=True, eq=False, repr=False)
 
     def figures(self) -> dict[str, str]:
         """The scores that apply, by their names in print."""
+        if self.quantile is not None:
+            coverage = f"{layout.rate(self.coverage)} (the aim: {100 * self.quantile:g}%)"
+            of_median = {"MAE": self.mae} if self.quantile == 0.5 else {}
+            return {"coverage": coverage} | _written(
+                {"pinball loss": self.pinball_loss} | of_median
+            )
         figures = {"RMSE": self.rmse, "R²": round(self.r2, 3), "MAE": self.mae}
         figures["Harrell's C"] = self.concordance
         if not math.isclose(self.deviance, self.rmse**2):
@@ -114,6 +154,22 @@ class RegressionScores:
 
     def __str__(self) -> str:
         return f"{_listed(self.figures())} on {size_of(self)}"
+
+
+def flag_counts(scores: ClassScores) -> Floats:
+    """The four arguments of `flag_rates`."""
+    is_event = np.array([label == scores.event for label in scores.classes])
+    sides = np.array([is_event, ~is_event])
+    counts: Floats = sides @ np.array(scores.confusion).T @ sides.T
+    return counts.reshape(4, 1)
+
+
+def flag_lines(event: Label | None, counts: Floats) -> list[str]:
+    rates = flag_rates(*counts)
+    known = [
+        f"{words} {text}" for n, words in FLAG_RATES.items() if (text := with_interval(rates, n))
+    ]
+    return [f"For {shown(event)}: {', '.join(pair)}" for pair in partition_all(2, known)]
 
 
 def size_of(scores: ClassScores | RegressionScores) -> str:
@@ -171,7 +227,9 @@ def evaluate(
     >>> print(evaluate(tree, {"x": [1, 2, 2, 2]}, ["a", "a", "b", "b"]))
     Accuracy 75.0% on 4 rows (the commonest class: 50.0%)
     AUC 0.75, KS 0.5, Brier 0.25, log loss 9.011
-    For b: sensitivity 100%, specificity 50.0%
+    For b: sensitivity 100% (34.2–100%), specificity 50.0% (9.5–90.5%)
+    For b: precision 66.7% (20.8–93.9%), NPV 100% (20.7–100%)
+    The ranges in brackets are 95% intervals.
     true / predicted  a  b
     a                 1  1
     b                 0  2
@@ -182,7 +240,9 @@ def evaluate(
         return number_scores(table.target, rows, answers_for(table, rows.features))
     alike = _merged(table, rows)
     scores = class_scores(table.target, alike, answers_for(table, alike.features))
-    return evolve(scores, weighted=rows.weights is not None, notes=tuple(class_weight_notes(tree)))
+    notes = *cutoff_notes(tree), *cutoff_hints(tree), *class_weight_notes(tree)
+    is_weighted, only_rates = rows.weights is not None, never_predicts_event(tree)
+    return evolve(scores, weighted=is_weighted, notes=notes, only_rates=only_rates)
 
 
 def _merged(table: NodeTable, rows: Rows) -> Rows:
@@ -220,11 +280,11 @@ def class_scores(target: Target[Any], rows: Rows, chances: Floats) -> ClassScore
     )
     if event is None:
         return scores
-    is_event, is_flagged = truth == event, predicted == event
-    ks = curves[ranked.index(event)].ks()
-    caught = _share(is_flagged, weights * is_event)
-    spared = _share(~is_flagged, weights * ~is_event)
-    return evolve(scores, event=classes[event], ks=ks, sensitivity=caught, specificity=spared)
+    scores = evolve(scores, event=classes[event], ks=curves[ranked.index(event)].ks())
+    rates = flag_rates(*flag_counts(scores))
+    found: dict[str, Any] = {name: rates[name].item() for name in FLAG_RATES}
+    seen, said = float(shares @ (truth == event)), float(shares @ chances[:, event])
+    return evolve(scores, rate=seen, predicted_rate=said, **found)
 
 
 def number_scores(target: Target[Any], rows: Rows, answers: Floats) -> RegressionScores:
@@ -237,63 +297,10 @@ def number_scores(target: Target[Any], rows: Rows, answers: Floats) -> Regressio
         return scores
     if target.meaning.kind == "survival":
         return evolve(scores, concordance=concordance(y[:, 0], y[:, 1], answers[:, 0], shares))
+    if isinstance(target, QuantileTarget):
+        found: dict[str, Any] = target.scores(y[:, 0], shares, answers[:, 0])
+        scores = evolve(scores, quantile=target.meaning.quantile, **found)
     squares, variance = shares @ np.square(y - answers), shares @ np.square(y - shares @ y)
     r2 = np.where(np.ptp(y, axis=0) > 0, 1 - quotient(squares, variance), squares == 0)
     mae = float((shares @ np.abs(y - answers)).mean())
     return evolve(scores, rmse=float(np.sqrt(squares).mean()), r2=float(r2.mean()), mae=mae)
-
-
-def _share(is_so: Bools, weights: Floats) -> float:
-    return float(weights @ is_so / weights.sum()) if weights.any() else math.nan
-
-
-class Curve(NamedTuple):
-    """The weights of the events and of the other rows that are flagged, as a cut-off falls."""
-
-    events: Floats
-    others: Floats
-
-    @staticmethod
-    def of(score: Floats, is_event: Bools, weights: Floats) -> Curve:
-        distinct, rank = np.unique(-score, return_inverse=True)
-        events = sum_by(rank + 1, weights * is_event, len(distinct) + 1)
-        others = sum_by(rank + 1, weights * ~is_event, len(distinct) + 1)
-        return Curve(events.cumsum(), others.cumsum())
-
-    @property
-    def has_both(self) -> bool:
-        return bool(self.events[-1] and self.others[-1])
-
-    def roc(self) -> tuple[Floats, Floats]:
-        """The rates of false and of true alarms."""
-        return self.others / self.others[-1], self.events / self.events[-1]
-
-    def auc(self) -> float:
-        return float(np.trapezoid(*self.roc()[::-1])) if self.has_both else math.nan
-
-    def ks(self) -> float:
-        return float(np.abs(np.subtract(*self.roc())).max()) if self.has_both else math.nan
-
-
-def concordance(time: Floats, event: Floats, risk: Floats, weights: Floats) -> float:
-    """Harrell's C: of the pairs in which one row's event is known to come first, the share in which
-    that row has the higher risk. Equal risks count half."""
-    # A row that is censored at an event's time outlasted it.
-    order = 2 * np.unique(time, return_inverse=True)[1] + (event == 0)
-    rank, span = np.unique(risk, return_inverse=True)[1], int(order.max()) + 1
-
-    def pairs(group: Ints, first: Bools | bool, second: Bools | bool) -> float:
-        """The weight of those pairs within a group, of a `first` row and a later `second` one."""
-        key = group * span + order
-        by_key = key.argsort()
-        before = np.append(0, (weights * second)[by_key].cumsum())
-        start, stop = key[by_key].searchsorted([key + 1, (group + 1) * span])
-        return float((weights * event * first) @ (before[stop] - before[start]))
-
-    # Two ranks that differ have one highest bit in which they do.
-    higher = sum(
-        pairs(rank >> (bit + 1), rank >> bit & 1 == 1, rank >> bit & 1 == 0)
-        for bit in range(int(rank.max()).bit_length())
-    )
-    comparable = pairs(rank * 0, True, True)
-    return (higher + pairs(rank, True, True) / 2) / comparable if comparable else math.nan

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
 
+from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
-from purtree.prediction.losses import node_losses, require_X_and_y, rows_for
-from purtree.prediction.table import node_table
-from purtree.support.arrays import Floats, Ints
-from purtree.support.layout import ResultTable, rate
+from purtree.prediction.losses import by_ending, given_rows, node_losses
+from purtree.prediction.table import NodeTable, node_table
+from purtree.support.arrays import Floats, Ints, shares_of
+from purtree.support.layout import ResultTable, brief, rate
 from purtree.tree.schema import Label, positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-from purtree.wording.answers import footnotes
 from purtree.wording.conditions import shown
+from purtree.wording.notes import cutoff_hints, footnotes, label_says_nothing
 from purtree.wording.rules import conditions, missing_notes
 
 Cell: TypeAlias = Label | list[float] | None
-_PERCENTAGES = ("share", "confidence", "rate", "low", "high")
 
 
 def segments(
@@ -35,8 +38,8 @@ def segments(
     The columns are `node`, `rule`, `weight`, `share` and `prediction`. With an event they go on:
     `events`, its `rate`, Wilson's 95% interval from `low` to `high`, the `lift` over all these
     rows, and the tree's own `probability`. Other classes get `confidence`, and numbers `mean` and
-    `sd`. A leaf that no row reaches has NaN. A divided row counts by its shares, and a branch at
-    which some rows stop gets a row too.
+    `sd`. The manual's page on inspecting lists the further columns of each kind of target. Without
+    `y`, the columns that need it are left out. A leaf that no row reaches has NaN.
 
     >>> import purtree as pt
     >>> tree = pt.grow({"age": [20] * 10 + [50] * 30}, [1] * 6 + [0] * 34, pt.cart(event=1))
@@ -54,9 +57,8 @@ class Counts:
     tree: Tree[Stats]
     reaching: Floats
     ending: Floats
-    weighted: bool
-    incomplete: tuple[str, ...] = ()  # the columns in which these rows lack values
-    renewed: tuple[str, ...] = ()  # and those in which they have new levels
+    rows: Rows | None = None  # unless they are the training rows
+    is_labelled: bool = True
 
     @staticmethod
     def of(
@@ -64,18 +66,34 @@ class Counts:
     ) -> Counts:
         table = node_table(tree)
         target, figures = table.target, table.figures
-        if X is None and y is None and weights is None:
-            return Counts(tree, figures, figures * table.is_leaf[:, None], target.weighted)
-        rows = rows_for(table, *require_X_and_y(X, y), weights)
+        if (rows := given_rows(table, X, y, weights)) is None:
+            return Counts(tree, figures, figures * table.is_leaf[:, None])
+        if y is None:
+            return Counts.unlabelled(tree, rows)
         sums = node_losses(table, rows, lambda truth, node: target.row_sums(truth, figures[node]))
         with np.errstate(invalid="ignore"):
             reaching, ending = (target.recounted(s, figures) for s in (sums.as_leaf, sums.ending))
-        position = positions_of(tree.schema)
-        values = {name: rows.features.column(position[name]) for name in table.tested}
-        incomplete = tuple(name for name in values if np.isnan(values[name]).any())
-        n_levels = {name: len(tree.schema[name].levels) for name in values}
-        renewed = tuple(name for name, n in n_levels.items() if n and (values[name] == n).any())
-        return Counts(tree, reaching, ending, rows.weights is not None, incomplete, renewed)
+        return Counts(tree, reaching, ending, rows)
+
+    @staticmethod
+    def unlabelled(tree: Tree[Stats], rows: Rows) -> Counts:
+        """The one figure is the weight."""
+        sums = node_losses(node_table(tree), rows, lambda truth, node: np.ones((1, len(node))))
+        return Counts(tree, sums.as_leaf.T, sums.ending.T, rows, is_labelled=False)
+
+    @cached_property
+    def strange_shares(self) -> dict[str, tuple[float, float]]:
+        """For each tested column, the shares of these rows with no value and with a new level."""
+        if (rows := self.rows) is None:
+            return {}
+        schema, shares = self.tree.schema, shares_of(rows.weights_or_ones())
+
+        def of(name: str) -> tuple[float, float]:
+            values, levels = rows.features.column(positions_of(schema)[name]), schema[name].levels
+            is_new = (values == len(levels)) & schema[name].is_categorical
+            return float(shares @ np.isnan(values)), float(shares @ is_new)
+
+        return {name: of(name) for name in node_table(self.tree).tested}
 
     def segments(self) -> ResultTable[list[Cell]]:
         table = node_table(self.tree)
@@ -90,9 +108,14 @@ class Counts:
         tree, table = self.tree, node_table(self.tree)
         figures = np.vstack([self.reaching[0], figures[index]])
         weight = table.target.weights(figures)
-        rules = conditions(tree, index.tolist(), stopped=stopped, incomplete=self.incomplete)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            found = table.target.findings(figures, table.answers[np.append(0, index)])
+        incomplete = [name for name, (missing, _) in self.strange_shares.items() if missing]
+        rules = conditions(tree, index.tolist(), stopped=stopped, incomplete=incomplete)
+        answers, found = table.answers[np.append(0, index)], {}
+        if self.is_labelled:
+            with np.errstate(invalid="ignore", divide="ignore"):
+                found = table.target.findings(figures, answers)
+        if tree.event is not None:
+            found[tree.meaning.name or "probability"] = answers[:, table.target.followed]
         columns: dict[str, list[Cell]] = {
             "node": table.number[index].tolist(),
             "rule": [rules[i] or "ALWAYS" for i in index.tolist()],
@@ -100,16 +123,37 @@ class Counts:
             "share": (weight[1:] / weight[0]).tolist(),
             "prediction": [table.labels[i] for i in index.tolist()],
         } | {name: values[1:].tolist() for name, values in found.items()}
-        chance = [tree.meaning.name or "probability"] if tree.classes else []
-        return ResultTable(columns, self._notes(found), [*_PERCENTAGES, *chance])
+        if stopped and self.rows is not None and self.is_labelled and not tree.classes:
+            columns |= _of_each_ending(table, self.rows, index)
+        notes = [*self._notes(found), *missing_notes(tree, incomplete), *footnotes(tree)]
+        hidden = ["weight", "sd"] if "exposure" in columns else []
+        hidden += ["prediction"] if label_says_nothing(tree) else []
+        printed = {name: cells for name, cells in columns.items() if name not in hidden}
+        shares = [*found] if tree.classes else ["coverage"]
+        percentages = ["share", *(name for name in shares if name not in ("events", "lift"))]
+        return ResultTable(columns, notes + cutoff_hints(tree), percentages, printed=printed)
 
-    def _notes(self, found: dict[str, Floats]) -> list[str]:
-        tree, notes = self.tree, []
-        if tree.event is not None:
-            basis = " The interval takes each unit of weight for a row." if self.weighted else ""
-            overall = rate(found["rate"][0])
-            notes.append(f"The rate of {shown(tree.event)} is {overall} overall.{basis}")
-        if self.renewed:
-            names = ", ".join(map(shown, self.renewed))
-            notes.append(f"Rows with a new level of {names} are counted where predict sends them.")
-        return [*notes, *missing_notes(tree, self.incomplete), *footnotes(tree)]
+    def _notes(self, found: dict[str, Floats]) -> Iterator[str]:
+        tree, rows = self.tree, self.rows
+        if "rate" in found:
+            is_weighted = rows.weights is not None if rows else node_table(tree).target.weighted
+            basis = " The interval takes each unit of weight for a row." if is_weighted else ""
+            yield f"The rate of {shown(tree.event)} is {rate(found['rate'][0])} overall.{basis}"
+        if "relativity" in found:
+            yield f"The relativity is the mean divided by the overall {brief(found['mean'][0])}."
+            yield "Its 95% interval runs from low to high. The ratio is events divided by expected."
+        if renewed := [shown(name) for name, (_, new) in self.strange_shares.items() if new]:
+            names = ", ".join(renewed)
+            yield f"Rows with a new level of {names} are counted where predict sends them."
+
+
+def _of_each_ending(table: NodeTable, rows: Rows, index: Ints) -> dict[str, list[Cell]]:
+    """The figures that are no sums, such as quantiles, of the rows that end at these nodes."""
+    found = {
+        node: table.target.row_findings(y, weights, table.answers[node])
+        for node, y, weights in by_ending(table, rows)
+    }
+    listed = [found.get(node, {}) for node in index.tolist()]
+    return {
+        name: [own.get(name, math.nan) for own in listed] for name in next(iter(found.values()))
+    }

@@ -10,51 +10,19 @@ and its Shapley value is the integral of that from 0 to 1 (Owen, 1972). That is 
 few Gauss points give it exactly, and the leaves below a branch can share the work.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
 
 from purtree.data.features import Matrix
-from purtree.data.tables import Table
-from purtree.prediction.batch import features_for
 from purtree.prediction.routing import Visits, step
-from purtree.prediction.table import NodeTable, node_table
+from purtree.prediction.table import NodeTable
 from purtree.support.arrays import Floats, Ints, quotient
-from purtree.support.checks import suggestion
-from purtree.support.layout import ResultTable, brief
 from purtree.support.trampoline import Recursion, run
-from purtree.tree.schema import Label
-from purtree.tree.stats import Stats
-from purtree.tree.whole import Tree
-from purtree.wording.answers import class_weight_notes
-from purtree.wording.conditions import shown
 
 _CELLS_AT_ONCE = 1 << 22
-
-
-def contributions(tree: Tree[Stats], X: Table, *, of: Label | None = None) -> ResultTable[Floats]:
-    """For each feature, its Shapley value in each row.
-
-    A row's values add up to its answer, less the average answer. They are `of` a class's
-    probability, by default the event's; or of the number, or of one of several columns. Where a
-    value is missing, the way that the row takes is credited to that feature.
-
-    >>> import purtree as pt
-    >>> tree = pt.grow({"x": [0, 0, 1, 1], "z": [0, 1, 0, 1]}, [0, 2, 10, 12], pt.cart_regression())
-    >>> print(contributions(tree, {"x": [1], "z": [0]}))
-    x   z
-    5  -1
-    Each row adds up to its answer, less the average of 6.
-    """
-    table = node_table(tree)
-    output = _output(table, of)
-    values, average = shapley_values(table, features_for(table, X), output)
-    start = f"{brief(average)}{for_output(table, output)}"
-    columns = {column.name: values[f] for f, column in enumerate(tree.schema.features)}
-    note = f"Each row adds up to its answer, less the average of {start}."
-    return ResultTable(columns, [note, *class_weight_notes(tree)])
 
 
 def shapley_values(table: NodeTable, features: Matrix, output: int) -> tuple[Floats, float]:
@@ -126,26 +94,3 @@ class _Walk:
             yield child, own, float(routes.share_of_parent[child])
         if stops.any():
             yield index, stops.astype(np.float64), 0.0
-
-
-def for_output(table: NodeTable, output: int) -> str:
-    """The words that say which class or number is meant, if there is more than one."""
-    is_only = table.answers.shape[1] == 1 and not table.target.column.levels
-    return "" if is_only else f" for {shown(_output_names(table)[output])}"
-
-
-def _output_names(table: NodeTable) -> Sequence[Label]:
-    target, numbers = table.target, range(table.answers.shape[1])
-    is_plain = target.meaning.kind == "plain"
-    return target.column.levels or (target.meaning.columns if is_plain else numbers)
-
-
-def _output(table: NodeTable, of: Label | None) -> int:
-    target, n_outputs, names = table.target, table.answers.shape[1], _output_names(table)
-    is_evident = n_outputs == 1 or target.event is not None or len(target.column.levels) == 2
-    if of is None and is_evident:
-        return target.followed
-    if of not in names:
-        remedy = suggestion(of or "", names) if names else "Leave it out."
-        raise ValueError(f"Contributions are to one output, and of={of!r} names none. {remedy}")
-    return names.index(of)

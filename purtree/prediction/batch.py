@@ -1,10 +1,14 @@
 """Predictions for a whole table."""
 
+from __future__ import annotations
+
 from typing import overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from purtree.criteria.survival import survival_at
+from purtree.data.errors import DataError
 from purtree.data.features import Matrix, encode_features
 from purtree.data.rows import Targets
 from purtree.data.tables import Table, read_table
@@ -54,6 +58,31 @@ def predict_proba(
     if not tree.classes:
         raise TypeError("A regression tree has no class probabilities. Use predict.")
     return answers_for(table, features, Workers.of(threads))
+
+
+def predict_survival(tree: Tree[Stats], X: Table, times: ArrayLike) -> Floats:
+    """For a `survival` tree, the chance of having had no event by each time, `[row, time]`.
+
+    That is exp(−rate × the cumulative hazard of all the training rows). Beyond the longest training
+    time nothing is known, and the curve stays level.
+
+    >>> import purtree as pt
+    >>> table = {"ill": [0, 1] * 20, "time": [9, 2, 8, 1] * 10, "died": [0, 1, 1, 1] * 10}
+    >>> tree = pt.fit(table, ["time", "died"], pt.survival())
+    >>> predict_survival(tree, {"ill": [0, 1]}, [0, 2]).round(2).tolist()
+    [[1.0, 0.75], [1.0, 0.27]]
+    """
+    table, at = node_table(tree), np.atleast_1d(times)
+    if tree.meaning.kind != "survival":
+        raise TypeError("Only a tree of survival() has survival curves. Use predict.")
+    if tree.origin is None:
+        raise DataError(
+            "This tree was saved without its baseline hazard. To store that, pass the tree and its "
+            "training rows to edit.refit."
+        )
+    if at.ndim > 1 or at.dtype.kind not in "iuf" or not (at >= 0).all():
+        raise ValueError(f"times={times!r:.60} is not understood. List numbers, 0 or more.")
+    return survival_at(at, answers_for(table, features_for(table, X))[:, 0], tree.origin.baseline)
 
 
 def answers_for(table: NodeTable, features: Matrix, workers: Workers = ALONE) -> Floats:

@@ -1,6 +1,6 @@
 """How each node of a tree would do on labelled rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from purtree.criteria.scores import custom_target_of
 from purtree.data.errors import DataError, warn
 from purtree.data.rows import Rows, Targets, scoring_rows
-from purtree.data.tables import Table, Values
+from purtree.data.tables import Table, Values, read_table
 from purtree.data.warnings import LEAST_ROWS
 from purtree.prediction.forest import FlatForest
 from purtree.prediction.routing import Visits, gathered, travel
@@ -76,6 +76,26 @@ def labelled_rows(
     return rows
 
 
+def unlabelled_rows(table: NodeTable, X: Table, weights: str | Values | None) -> Rows:
+    """Zeros stand in for their target."""
+    schema, zeros = table.schema, np.zeros(read_table(X).n_rows)
+    return scoring_rows(
+        X, zeros, weights, schema, table.tested, lambda c: (schema.target, c.floats())
+    )
+
+
+def given_rows(
+    table: NodeTable, X: Table | None, y: str | Values | None, weights: str | Values | None
+) -> Rows | None:
+    """For a function whose rows are optional, and so are their labels."""
+    if X is None and y is None and weights is None:
+        return None
+    if X is None or y is not None:
+        return rows_for(table, *require_X_and_y(X, y), weights)
+    table.check_feed((rows := unlabelled_rows(table, X, weights)).features)
+    return rows
+
+
 def _check_new_labels(classes: tuple[Label, ...], rows: Rows) -> None:
     """Refuse rows of no known class, and warn where one of two classes looks renamed."""
     is_new = rows.classes >= len(classes)
@@ -108,6 +128,16 @@ def node_losses(
 
     journey = gathered(travel(forest.routes, rows.features, start))
     return reduce(Losses.__add__, (sums(*batch) for batch in journey))
+
+
+def by_ending(table: NodeTable, rows: Rows) -> Iterator[tuple[int, Floats, Floats]]:
+    """Each node at which some rows end, with their targets as given, and their weights there."""
+    parts = [(v.row[e], v.node[e], v.shares()[e]) for v, e in travel(table.routes, rows.features)]
+    row, node, share = map(np.concatenate, zip(*parts, strict=True))
+    y, order = rows.target if rows.given_target is None else rows.given_target, node.argsort()
+    weights = rows.weights_or_ones()[row] * share
+    for own in np.split(order, np.diff(node[order]).nonzero()[0] + 1):
+        yield int(node[own[0]]), y[row[own]].astype(np.float64), weights[own]
 
 
 def require_X_and_y(X: Table | None, y: str | Values | None) -> tuple[Table, str | Values]:

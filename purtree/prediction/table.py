@@ -12,7 +12,7 @@ from purtree.data.warnings import feed_check
 from purtree.prediction.forest import FlatForest
 from purtree.prediction.monotone import monotone_answers
 from purtree.prediction.split_table import MissingRoutes, SplitTable, fallback_of
-from purtree.support.arrays import Bools, Floats, Ints, starts_of
+from purtree.support.arrays import Bools, Floats, Ints, quotient, starts_of
 from purtree.targets import target_of
 from purtree.tree.node import Branch, Node, as_leaf, with_children
 from purtree.tree.schema import Label, Schema
@@ -70,6 +70,20 @@ class NodeTable(FlatForest):
     def is_pooled(self) -> Bools:
         """Whether a constraint moved each node's answer."""
         return np.asarray((self.answers != self.shrunk_answers(self.shrinkage)).any(axis=1))
+
+    @cached_property
+    def overall(self) -> Floats:
+        """What all the training rows show together, `[output]`. A teacher's estimate may differ."""
+        is_counted = self.target.meaning.kind in ("plain", "estimate")
+        return np.asarray(
+            (self.target.answers(self.figures[:1]) if is_counted else self.answers)[0]
+        )
+
+    @cached_property
+    def real_figures(self) -> Floats:
+        """The figures of the training rows as they were before any class weights."""
+        factors = self.target.class_weights
+        return quotient(self.figures, np.array(factors)) if factors else self.figures
 
     @cached_property
     def labels(self) -> list[Label]:

@@ -15,7 +15,7 @@ import numpy as np
 from purtree.support.arrays import Floats
 
 C = TypeVar("C", bound=Sequence[object] | Floats)
-_MOST_PRINTED, _WIDE = 500, 30
+MOST_PRINTED, _WIDE = 500, 30
 
 
 def exact(number: float) -> str:
@@ -106,18 +106,30 @@ class ResultTable(dict[str, C]):
     """A dict of columns that prints as a table. Pass it to `pandas.DataFrame` or to polars'.
 
     `notes` are printed below it, and the columns named in `percentages` are printed as such.
+    `printed` holds the columns to print, if those are not just the table's own.
     """
 
     def __init__(
-        self, columns: Mapping[str, C], notes: Sequence[str] = (), percentages: Sequence[str] = ()
+        self,
+        columns: Mapping[str, C],
+        notes: Sequence[str] = (),
+        percentages: Sequence[str] = (),
+        *,
+        printed: Mapping[str, Sequence[object]] | None = None,
     ) -> None:
         super().__init__(columns)
-        self.notes, self.percentages = tuple(notes), tuple(percentages)
+        self.notes, self.percentages, self._printed = tuple(notes), tuple(percentages), printed
+
+    def _lines(self) -> list[list[str]]:
+        shown = ResultTable(self._printed, (), self.percentages) if self._printed else None
+        return [list(shown or self), *(shown or self).printed_rows(MOST_PRINTED)]
 
     def __str__(self) -> str:
-        lines = [list(self), *self.printed_rows(_MOST_PRINTED)]
+        lines = self._lines()
         # A column of long text goes last, where it cannot push the figures apart.
-        order = sorted(range(len(self)), key=lambda k: any(len(line[k]) > _WIDE for line in lines))
+        order = sorted(
+            range(len(lines[0])), key=lambda k: any(len(line[k]) > _WIDE for line in lines)
+        )
         header, *rows = ([line[k] for k in order] for line in lines)
         return "\n".join([table(header, rows), *self._footer()])
 
@@ -132,11 +144,12 @@ class ResultTable(dict[str, C]):
         def line(tag: str, cells: Iterable[str]) -> str:
             return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
-        rows = "".join(line("td", row) for row in self.printed_rows(_MOST_PRINTED))
-        return f"<table>{line('th', self)}{rows}</table>{'<br>'.join(map(escape, self._footer()))}"
+        header, *body = self._lines()
+        rows = line("th", header) + "".join(line("td", row) for row in body)
+        return f"<table>{rows}</table>{'<br>'.join(map(escape, self._footer()))}"
 
     def _footer(self) -> list[str]:
-        n_left = len(next(iter(self.values()), ())) - _MOST_PRINTED
+        n_left = len(next(iter(self.values()), ())) - MOST_PRINTED
         return [*([f"... and {n_left} more."] if n_left > 0 else []), *self.notes]
 
 
@@ -147,6 +160,8 @@ def _printed(column: Sequence[object] | Floats, is_share: bool) -> list[str]:
     digits = [digits_for(max(own), max(own) - min(own), 4) for own in outputs]
 
     def printed(cell: object) -> str:
+        if isinstance(cell, Figure):
+            return cell
         if isinstance(cell, list):
             return f"({', '.join(map(brief, cell, digits))})"
         if cell is None or cell != cell:

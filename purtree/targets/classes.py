@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from statistics import NormalDist
 from typing import TypeVar, cast
 
 import numpy as np
@@ -23,6 +22,7 @@ from purtree.data.rows import Targets, check_complete
 from purtree.data.scalars import check_fits
 from purtree.support.arrays import TIE, Floats, Ints, first_best, run_of, sizes_of, sum_by
 from purtree.support.checks import require, require_figure
+from purtree.support.intervals import wilson
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.target import Loss, Target
 from purtree.traits import Trait, check_part, has
@@ -116,8 +116,7 @@ class ClassTarget(Target[ClassStats]):
             return {"confidence": figures[np.arange(len(figures)), self.decide(answers)] / weight}
         events = figures[:, self.followed]
         rate, (low, high) = events / weight, wilson(events / weight, weight)
-        found = {"events": events, "rate": rate, "low": low, "high": high, "lift": rate / rate[0]}
-        return found | {self.meaning.name or "probability": answers[:, self.followed]}
+        return {"events": events, "rate": rate, "low": low, "high": high, "lift": rate / rate[0]}
 
     def output_names(self, n_outputs: int) -> list[str]:
         return [f"p({label})" for label in self.column.levels]
@@ -189,14 +188,6 @@ def _unchanged_in_an_array(classes: tuple[Label, ...]) -> NDArray[np.generic]:
         if all(type(item) is type(classes[0]) for item in native.tolist()):
             return native
     return np.array(classes, dtype=object)
-
-
-def wilson(share: Floats, n: Floats) -> tuple[Floats, Floats]:
-    """Wilson's (1927) interval, at 95%."""
-    z = NormalDist().inv_cdf(0.975)
-    centre, spread = share * n + z * z / 2, z * np.sqrt(n * share * (1 - share) + z * z / 4)
-    low, high = (centre - spread) / (n + z * z), (centre + spread) / (n + z * z)
-    return np.where(share == 0, 0, low), np.where(share == 1, 1, high)
 
 
 @frozen(eq=False)

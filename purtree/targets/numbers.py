@@ -8,14 +8,16 @@ from attrs import evolve, frozen
 
 from purtree.criteria.calling import called, check_result, checked_impurity, checked_statistics
 from purtree.criteria.custom import CustomTarget
+from purtree.criteria.quantiles import quantile_of
 from purtree.criteria.regression import ABOVE_ZERO, RegressionCriterion, deviance
 from purtree.criteria.scores import SplitScore, node_criterion
 from purtree.data.cells import Cells
 from purtree.data.errors import DataError
 from purtree.data.rows import Targets, check_complete
 from purtree.data.scalars import family
-from purtree.support.arrays import Bools, Floats, Ints, sizes_of
+from purtree.support.arrays import TIE, Bools, Floats, Ints, sizes_of
 from purtree.support.checks import require, require_figure
+from purtree.support.intervals import byar
 from purtree.targets.measure import Measure, Totals
 from purtree.targets.target import Loss, Target
 from purtree.traits import Trait, has
@@ -80,7 +82,21 @@ class NumberTarget(Target[RegressionStats]):
         return np.array([weight, figures[:, 1] + shift, np.maximum(squares - excess * shift, 0)]).T
 
     def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
-        return {"mean": figures[:, 1], "sd": np.sqrt(figures[:, 2] / figures[:, 0])}
+        weight, mean, squares = figures.T
+        found = {"mean": mean, "sd": np.sqrt(squares / weight)}
+        if self.power != 1:
+            return found
+        # Under Poisson's deviance, the target is events over exposure, and the weight is exposure.
+        events = np.array(list(map(event_count, np.nan_to_num(mean) * weight, weight)))
+        expected, at_overall_rate = weight * answers[:, 0], weight * mean[0]
+        low, high = (np.where(weight > 0, end, np.nan) / at_overall_rate for end in byar(events))
+        found |= {"exposure": weight, "events": events, "relativity": events / at_overall_rate}
+        return found | {"low": low, "high": high, "expected": expected, "ratio": events / expected}
+
+    def row_findings(self, y: Floats, weights: Floats, answer: Floats) -> dict[str, float]:
+        if self.power == 1 or self.reads_table:
+            return {}
+        return {f"p{n}": quantile_of(y, weights, n / 100) for n in (10, 90)}
 
     def answers(self, figures: Floats) -> Floats:
         return figures[:, 1:2]
@@ -99,6 +115,11 @@ class NumberTarget(Target[RegressionStats]):
         if self.power:
             named["deviance"] = partial(by_power, self.power)
         return super().answer_losses() | named
+
+
+def event_count(events: float, weight: float) -> float:
+    """A mean times a weight, as the plain sum of events that it stands for."""
+    return float(f"{events:.10g}") if events > TIE * weight else 0.0
 
 
 def _finite_numbers(cells: Cells) -> Floats:

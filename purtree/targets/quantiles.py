@@ -51,6 +51,14 @@ class QuantileTarget(NumberTarget):
     def training_losses(self, figures: Floats, impurity: Floats) -> Floats:
         return self.weights(figures) * impurity
 
+    def row_findings(self, y: Floats, weights: Floats, answer: Floats) -> dict[str, float]:
+        return super().row_findings(y, weights, answer) | self.scores(y, weights, answer)
+
+    def scores(self, y: Floats, weights: Floats, answers: Floats) -> dict[str, float]:
+        pinball = quantile(self.own_criterion.q).losses(y, answers)
+        by_row = {"coverage": (y <= answers) * 1.0, "pinball_loss": pinball}
+        return {name: float(np.average(each, weights=weights)) for name, each in by_row.items()}
+
 
 @frozen(eq=False)
 class QuantileMeasure(Measure):

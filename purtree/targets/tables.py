@@ -13,10 +13,11 @@ from purtree.criteria.scores import custom_target_of
 from purtree.criteria.survival import baseline_of, relative_rate, with_exposures
 from purtree.data.errors import DataError, warn
 from purtree.data.rows import Rows, Targets
-from purtree.support.arrays import TIE, Floats
+from purtree.support.arrays import Floats
 from purtree.support.checks import raises, require, require_figure
+from purtree.support.intervals import KaplanMeier
 from purtree.targets.measure import Measure
-from purtree.targets.numbers import NumberMeasure, NumberTarget, check_least
+from purtree.targets.numbers import NumberMeasure, NumberTarget, check_least, event_count
 from purtree.targets.target import Loss, Target
 from purtree.tree.meaning import Meaning
 from purtree.tree.schema import Column
@@ -196,7 +197,7 @@ class SurvivalTarget(TableTarget):
         events = np.array(list(map(event_count, events, figures[:, 0])))
         return {"events": events, "expected": expected, "ratio": events / expected}
 
-
-def event_count(events: float, weight: float) -> float:
-    """A mean times a weight, as the plain sum of events that it stands for."""
-    return float(f"{events:.10g}") if events > TIE * weight else 0.0
+    def row_findings(self, y: Floats, weights: Floats, answer: Floats) -> dict[str, float]:
+        km = KaplanMeier.of(y[:, 0], y[:, 1], weights)
+        curves = {"median": km.survival, "median_low": km.low, "median_high": km.high}
+        return {name: km.median(curve) for name, curve in curves.items()}

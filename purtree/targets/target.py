@@ -133,6 +133,10 @@ class Target(ABC, Generic[S]):
     def findings(self, figures: Floats, answers: Floats) -> dict[str, Floats]:
         """What a table of segments says of each node, the root first. It may have no rows."""
 
+    def row_findings(self, y: Floats, weights: Floats, answer: Floats) -> dict[str, float]:
+        """What that table says besides of given rows that end at one node, by their targets."""
+        return {}
+
     # Answers
 
     def output_names(self, n_outputs: int) -> list[str]:

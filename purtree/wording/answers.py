@@ -6,13 +6,15 @@ from typing import cast
 
 import numpy as np
 
+from purtree.criteria.survival import median_times
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats
 from purtree.support.layout import brief, counted, digits_for, percent, rate
-from purtree.targets.tables import event_count
+from purtree.targets.numbers import event_count
 from purtree.tree.stats import ClassStats, RegressionStats, Stats, TableStats
 from purtree.tree.whole import Tree, derived
 from purtree.wording.conditions import Show, shown
+from purtree.wording.notes import cutoff_in_words, label_says_nothing
 
 _MOST_CLASSES_LISTED = 5
 
@@ -42,14 +44,21 @@ def headline(tree: Tree[Stats], index: int, show: Show = shown) -> list[str]:
     stats, answer = table.nodes[index].stats, table.answers[index]
     label, event = answer_text(tree, answer, show), table.target.followed
     if not isinstance(stats, ClassStats):
-        return [f"{name} {label}".lstrip()]
+        medians = derived(tree, _medians)
+        return [f"{name} {label}".lstrip(), *medians[index : index + 1]]
     if tree.event is None:
         return [label, f"{name} {percent(answer[table.predictions[index]])}"] if name else [label]
     seen, said = rate(stats.shares[event]), rate(answer[event])
     words = [f"{show(tree.event)} {seen}"]
     if name or said != seen:
         words.append(f"{name or ('pooled to' if table.is_pooled[index] else 'shrunk to')} {said}")
-    return [*words, f"so {label}"] if tree.costs else words
+    return words + decision(tree, index, show)
+
+
+def decision(tree: Tree[Stats], index: int, show: Show = shown) -> list[str]:
+    """The class that a node's rate comes to, if costs or a cut-off choose it."""
+    is_chosen = tree.cutoff is not None or (tree.costs and not derived(tree, label_says_nothing))
+    return [f"so {show(node_table(tree).labels[index])}"] if is_chosen else []
 
 
 def own_rate(tree: Tree[Stats], index: int, show: Show = shown) -> str:
@@ -118,7 +127,8 @@ def conclusion(tree: Tree[Stats], answer: Floats) -> str:
     target, root, name = node_table(tree).target, tree.root.stats, tree.meaning.name
     subject, label = f"So {shown(tree.schema.target.name)}", answer_text(tree, answer)
     if not isinstance(root, ClassStats):
-        return f"{subject} has the {name} {label}." if name else f"{subject} is {label}."
+        predicted = shown(tree.schema.target.name)
+        return f"So the prediction for {predicted} is {label}{f' ({name})' if name else ''}."
     chance = "an estimated probability of" if name else "probability"
     basis = " by weight" if target.weighted else ""
     share = percent(answer[int(target.decide(answer))])
@@ -126,8 +136,17 @@ def conclusion(tree: Tree[Stats], answer: Floats) -> str:
     if tree.event is not None:
         sentence = (
             f"{subject} is {shown(tree.event)} with {chance} {rate(answer[target.followed])}{basis}"
-            f", against {rate(root.shares[target.followed])} overall. The answer is {label}."
+            f", against {rate(root.shares[target.followed])} overall."
         )
+        if label_says_nothing(tree):
+            return sentence
+        sentence += f" The answer is {label}"
+        if tree.cutoff is not None:
+            chances = np.append(
+                node_table(tree).answers[:, target.followed], answer[target.followed]
+            )
+            return f"{sentence}, as the cut-off is {cutoff_in_words(tree, chances)}."
+        sentence += "."
     if tree.costs is None:
         return sentence
     expected = zip(tree.classes, (answer @ np.array(tree.costs)).tolist(), strict=True)
@@ -143,6 +162,14 @@ def _means(tree: Tree[Stats], stats: TableStats) -> str:
     return f"{seen} where {brief(expected, 3)} were expected"
 
 
+def _medians(tree: Tree[Stats]) -> list[str]:
+    """Each node's predicted median time, if it is a survival tree that has its baseline."""
+    if not (baseline := tree.origin and tree.origin.baseline):
+        return []
+    times, last = median_times(node_table(tree).answers[:, 0], baseline), brief(baseline[-1][0])
+    return [f"median time {brief(t) if t == t else f'over {last}'}" for t in times.tolist()]
+
+
 def _spreads(tree: Tree[Stats]) -> list[float]:
     """How much each output varies, which decides the digits that it needs."""
     if isinstance(tree.root.stats, TableStats):
@@ -152,49 +179,3 @@ def _spreads(tree: Tree[Stats]) -> list[float]:
 
 def _deviation(stats: RegressionStats) -> float:
     return math.sqrt(stats.squared_deviation / stats.weight)
-
-
-def class_weight_notes(tree: Tree[Stats]) -> list[str]:
-    """A sentence if class weights moved the tree's rates, and else none."""
-    weights = node_table(tree).target.class_weights
-    if len(set(weights)) < 2:
-        return []
-    words = [f"{shown(k)} ×{brief(w, 3)}" for k, w in zip(tree.classes, weights, strict=True)]
-    listed = ", ".join(words[:5]) + (", ..." if len(words) > 5 else "")
-    return [
-        f"Class weights ({listed}) moved the probabilities and the training counts, so those are "
-        "not the real rates."
-    ]
-
-
-def code_notes(tree: Tree[Stats]) -> list[str]:
-    """For comments in exported code, which hold none of the user's text."""
-    notes = {
-        "The answers are estimates by a stronger model.": tree.meaning.kind == "estimate",
-        "Class weights moved the probabilities from the real rates.": class_weight_notes(tree),
-    }
-    return [note for note, applies in notes.items() if applies]
-
-
-def footnotes(tree: Tree[Stats]) -> list[str]:
-    """How the answers differ from what the nodes' own rows show."""
-    table, notes = node_table(tree), class_weight_notes(tree)
-    if tree.meaning.kind == "estimate":
-        notes.append("Answers are estimates by a stronger model. Counts are of the real rows.")
-    if tree.shrinkage:
-        toward = "that of the larger group it came from"
-        notes.append(
-            f"Each prediction is shrunk toward {toward} (strength {brief(tree.shrinkage)})."
-        )
-    if tree.monotone:
-        ways = [
-            f"{'fall' if sign > 0 else 'rise'} as {shown(name)} rises"
-            for name, sign in tree.monotone
-        ]
-        subject = "answer"
-        if tree.classes:
-            subject = f"probability of {shown(tree.classes[table.target.followed])}"
-        pooled = int(table.is_pooled[table.is_leaf].sum())
-        how = f"; {counted(pooled, 'leaf is', 'leaves are')} pooled for that" if pooled else ""
-        notes.append(f"The {subject} does not {', or '.join(ways)}{how}.")
-    return notes

@@ -208,3 +208,16 @@ def test_long_lists_of_levels_are_shortened():
         assert expected in pt.export.to_dot(tree)
         assert expected in str(pt.explain(tree, {"county": levels[-1]}))
         assert expected not in str(tree)
+
+
+def test_a_picture_puts_the_prediction_in_bold_for_classes_as_for_numbers():
+    table, y = {"x": [0] * 10 + [1] * 10}, [0] * 10 + [1] * 8 + [0] * 2
+    for recipe, bold in (pt.cart(event=1), "1 60.0%"), (pt.cart_regression(), "0.6"):
+        svg = pt.export.to_svg(pt.prune.shrink(pt.grow(table, y, recipe), 20))
+        assert re.findall(r'font-weight="bold"[^>]*>([^<]*)', svg)[-1] == bold
+
+
+def test_the_footer_lists_only_constraints_on_tested_columns():
+    recipe = pt.cart_regression(monotone={"x": 1, "unused": -1})
+    text = str(pt.grow({"x": [0, 1], "unused": [5, 5]}, [0, 1], recipe))
+    assert text.endswith("The answer does not fall as x rises.")

@@ -13,9 +13,9 @@ def test_the_reasons_name_each_output():
     tree = pt.grow(TABLE, {"heat": [0, 0, 8, 8], "cold": [0, 6, 0, 6]}, pt.cart_regression())
     explanation = pt.explain(tree, {"a": 1, "b": 1}, ranked=True)
     assert str(explanation).splitlines()[-4:] == [
-        "From the average of 4 for heat:",
+        "From the overall 4 for heat:",
         "  a is 1: +4",
-        "From the average of 3 for cold:",
+        "From the overall 3 for cold:",
         "  b is 1: +3",
     ]
     assert explanation.reasons == (("a", pytest.approx(4)),)

@@ -27,6 +27,7 @@ from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.answers import evidence
 from purtree.wording.conditions import ROOM, PrintedNode, printed_nodes, verbatim
+from purtree.wording.notes import HOW_TO_FLAG, label_says_nothing
 
 _MOST_NODES = 20_000
 _SCRIPTS = ("routing.js", "picture.js", "controls.js")
@@ -64,7 +65,7 @@ def to_html(
         basis="the training rows" if X is None else "the rows given for checking",
         scores=scores or "<p>No rows were given for checking, so there are no held-out scores.</p>",
         segments=_table(segments),
-        notes="".join(f"<p>{_text(note)}</p>" for note in segments.notes),
+        notes="".join(f"<p>{_text(note.removesuffix(HOW_TO_FLAG))}</p>" for note in segments.notes),
         svg=to_svg(tree, numbers=True),
         # No text of the user's can then close the element that holds it.
         data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
@@ -80,7 +81,10 @@ def _scores(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values 
     figures = scores.figures().items()
     tiles = "".join(f"<div><dt>{_text(name)}</dt><dd>{n}</dd></div>" for name, n in figures)
     size = with_separators(size_of(scores))
-    return f'<p>On {size} given for checking.</p><dl class="tiles">{tiles}</dl>'
+    about = ""
+    if (event := getattr(scores, "event", None)) is not None:
+        about = f" Sensitivity, specificity, precision and NPV are for {_text(verbatim(event))}."
+    return f'<p>On {size} given for checking.{about}</p><dl class="tiles">{tiles}</dl>'
 
 
 def _table(segments: ResultTable[list[Cell]]) -> str:
@@ -124,6 +128,7 @@ def page_data(tree: Tree[Stats], every_node: ResultTable[list[Cell]]) -> Json:
         "classes": list(map(verbatim, tree.classes)),
         "event": None if tree.event is None else table.target.followed,
         "costs": tree.costs,
+        "saysLabel": not label_says_nothing(tree),
         "cutoff": None if tree.cutoff is None else least_flagged(float(tree.cutoff)),
         "tie": TIE,
         "answerName": tree.meaning.name,

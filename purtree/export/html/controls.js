@@ -57,7 +57,8 @@ function inWords(answer) {
   const followed = data.event ?? label;
   const chance = `${Number((100 * answer[followed]).toPrecision(3))}%`;
   const remark = data.answerName && ` (${data.answerName})`;
-  return `${data.classes[followed]} ${chance}${remark}. The answer is ${data.classes[label]}.`;
+  const verdict = data.saysLabel ? ` The answer is ${data.classes[label]}.` : "";
+  return `${data.classes[followed]} ${chance}${remark}.${verdict}`;
 }
 
 function showPath(visited, words) {

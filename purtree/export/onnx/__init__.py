@@ -4,7 +4,7 @@ from purtree.prediction.table import node_table
 from purtree.support.checks import needs_extra
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-from purtree.wording.answers import code_notes
+from purtree.wording.notes import code_notes
 
 
 def to_onnx(tree: Tree[Stats]) -> bytes:

@@ -16,7 +16,7 @@ from purtree.support.arrays import TIE
 from purtree.targets.classes import least_flagged
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-from purtree.wording.answers import code_notes
+from purtree.wording.notes import code_notes
 
 _MOST_ARGUMENTS, _INDENT = 100, "  "
 _Columns: TypeAlias = list[tuple[str, str]]  # names and expressions

@@ -34,8 +34,8 @@ from purtree.prediction.table import node_table
 from purtree.support.checks import check_count
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-from purtree.wording.answers import footnotes
 from purtree.wording.conditions import verbatim
+from purtree.wording.notes import footnotes
 
 _MARGIN, _LEAST_WIDTH, _HAIRLINE = 16, 440, 4
 
@@ -116,7 +116,9 @@ def _footer(
         "A missing value is shared among the branches, by their width.": any(
             r.to == "blend" and r.weight for r in routes
         ),
-        "Each answer is the class of least expected cost, not always the likeliest.": tree.costs,
+        "Each answer is the class of least expected cost, not always the likeliest.": (
+            tree.costs and tree.cutoff is None
+        ),
         **dict.fromkeys(footnotes(tree), True),
         (
             f"Folded: {sum(hidden):,} of {tree.n_leaves:,} leaves, down to depth {tree.depth:,}."

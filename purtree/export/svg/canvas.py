@@ -124,7 +124,7 @@ class Colouring(NamedTuple):
 
 def _by_rate(table: NodeTable, ends: list[int]) -> Colouring:
     rates, event = table.answers[:, table.target.followed], verbatim(table.target.event)
-    usual = float(rates[0])
+    usual = float(table.overall[table.target.followed])
     low, high = float(min(rates[ends].min(), usual)), float(max(rates[ends].max(), usual))
 
     def ribbon(index: int) -> Stripes:

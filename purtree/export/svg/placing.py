@@ -8,12 +8,12 @@ from attrs import frozen
 
 from purtree.export.svg.canvas import LINE, text_width, wrapped
 from purtree.prediction.table import node_table
-from purtree.support.layout import counted, with_separators
+from purtree.support.layout import counted, rate, with_separators
 from purtree.tree.schema import Column
 from purtree.tree.splits import Presence, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-from purtree.wording.answers import answer, certainty, evidence, gist, headline, size
+from purtree.wording.answers import answer, certainty, decision, evidence, gist, headline, size
 from purtree.wording.conditions import ROOM, PrintedNode, numbered, printed_nodes, verbatim
 
 _ROOM = 210
@@ -94,9 +94,14 @@ def captions(
 
 
 def leaf_lines(tree: Tree[Stats], index: int) -> list[str]:
-    """A node's answer, and then what bears it out."""
+    """What a node predicts, and then what bears it out."""
     lead, *remarks = headline(tree, index, verbatim)
     support = with_separators(certainty(tree, index, with_size=True))
+    if tree.event is not None:
+        table = node_table(tree)
+        said = f"{verbatim(tree.event)} {rate(table.answers[index, table.target.followed])}"
+        remarks = [f"observed: {lead}"] if said != lead else []
+        lead = ", ".join([said, *decision(tree, index, verbatim)])
     return [lead if tree.classes else with_separators(lead, 5), support, *remarks]
 
 
