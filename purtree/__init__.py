@@ -14,15 +14,18 @@ from purtree.distillation import distill, tradeoff
 from purtree.fitting import fit, grow
 from purtree.growth.recipe import Recipe
 from purtree.growth.training import Training, prepare
+from purtree.inspection.cross_validation import cross_validate
+from purtree.inspection.cutoffs import cutoffs
 from purtree.inspection.explanation import Explanation, Step, explain
 from purtree.inspection.importance import apply, importance
+from purtree.inspection.monitoring import Drift, drift
+from purtree.inspection.reasons import contributions, reasons
 from purtree.inspection.scores import ClassScores, RegressionScores, evaluate
 from purtree.inspection.segmenting import segments
-from purtree.inspection.reasons import contributions
 from purtree.inspection.stability import stability
 from purtree.inspection.tracing import Trace, gains, trace
 from purtree.inspection.worked_example import Candidate, Gain, Gains
-from purtree.prediction.batch import predict, predict_proba
+from purtree.prediction.batch import predict, predict_proba, predict_survival
 from purtree.prediction.single import predict_one
 from purtree.recipes import c45, cart, cart_regression, classifier, id3, regressor, survival
 from purtree.saving.loading import load, loads
@@ -48,6 +51,7 @@ __all__ = [
     "Column",
     "DataError",
     "DataWarning",
+    "Drift",
     "Explanation",
     "Gain",
     "Gains",
@@ -81,8 +85,11 @@ __all__ = [
     "compose_left",
     "contributions",
     "criteria",
+    "cross_validate",
+    "cutoffs",
     "datasets",
     "distill",
+    "drift",
     "dumps",
     "edit",
     "evaluate",
@@ -101,8 +108,10 @@ __all__ = [
     "predict",
     "predict_one",
     "predict_proba",
+    "predict_survival",
     "prepare",
     "prune",
+    "reasons",
     "regressor",
     "save",
     "segments",

@@ -1,0 +1,112 @@
+"""What each cut-off on the event's probability would flag and catch."""
+
+from __future__ import annotations
+
+import numpy as np
+from attrs import evolve
+
+from purtree.data.errors import warn
+from purtree.data.tables import Table, Values
+from purtree.inspection.ranking import FLAG_RATES, flag_rates, with_interval
+from purtree.prediction.batch import answers_for
+from purtree.prediction.losses import given_rows
+from purtree.prediction.table import node_table
+from purtree.support.arrays import Floats, sum_by
+from purtree.support.layout import MOST_PRINTED, Figure, ResultTable, exact, rate
+from purtree.targets.classes import least_flagged
+from purtree.tree.stats import S, Stats
+from purtree.tree.whole import Tree, check_tree
+from purtree.wording.conditions import shown
+from purtree.wording.notes import class_weight_notes, interval_notes, rounded_cutoff
+
+
+def cutoffs(
+    tree: Tree[Stats],
+    X: Table | None = None,
+    y: str | Values | None = None,
+    *,
+    weights: str | Values | None = None,
+) -> ResultTable[list[float]]:
+    """A row for each distinct probability of the event, the highest first, taken as a `cutoff`.
+
+    `flagged` is the share of the rows whose probability is at least that, and `weight` is their
+    number or weight. Labels add the `events` among them, the `sensitivity`, `specificity`,
+    `precision`, `npv` and `lift`, and Wilson's 95% intervals, as `sensitivity_low`,
+    `sensitivity_high` and so on. Without `X`, the training rows are counted.
+
+    >>> import purtree as pt
+    >>> tree = pt.grow({"age": [20] * 10 + [50] * 30}, [1] * 4 + [0] * 35 + [1], pt.cart(event=1))
+    >>> table = cutoffs(tree)
+    >>> table["flagged"], table["sensitivity"], table["precision"]
+    ([0.25, 1.0], [0.8, 1.0], [0.4, 0.125])
+    """
+    table = node_table(tree := with_event(tree))
+    event, notes = table.target.followed, class_weight_notes(tree)
+    if (rows := given_rows(table, X, y, weights)) is None:
+        chances, counts = table.answers[table.is_leaf, event], table.real_figures[table.is_leaf]
+        events, others = counts[:, event], np.delete(counts, event, axis=1).sum(axis=1)
+        notes = ["These are the training rows, which flatter the tree. Give it later ones."]
+    else:
+        chances, is_event = answers_for(table, rows.features)[:, event], rows.classes == event
+        events, others = rows.weights_or_ones() * np.array([is_event, ~is_event])
+    columns = _columns(chances, events, others)
+    printed = _printed(columns, np.append(table.answers[:, event], columns["cutoff"]))
+    opening = f"A row is flagged if its probability of {shown(tree.event)} is at least the cut-off."
+    if rows is not None and y is None:
+        columns = {name: columns[name] for name in ("cutoff", "flagged", "weight")}
+    else:
+        notes += interval_notes(table.target.weighted if rows is None else rows.weights is not None)
+    listed = {name: values.tolist() for name, values in columns.items()}
+    printed = {name: values for name, values in printed.items() if name in columns}
+    return ResultTable(listed, [opening, *notes], printed=printed)
+
+
+def with_event(tree: Tree[S]) -> Tree[S]:
+    """As in `evaluate`, a tree of two classes that names no event has the second."""
+    check_tree(tree)
+    if len(tree.classes) < 2 or (tree.event is None and len(tree.classes) > 2):
+        raise ValueError(
+            "A cut-off is on the probability of an event. Fit a tree of two or more classes, and "
+            "name the class of interest with event=."
+        )
+    if tree.event is not None:
+        return tree
+    (first, second), counts = tree.classes, node_table(tree).real_figures[0]
+    if counts[1] > counts[0]:
+        warn(
+            f"This tree names no event, so the cut-off is for the second class, {second!r}, "
+            f"although {first!r} is rarer. Fit the tree with event= to name the one that you mean."
+        )
+    return evolve(tree, event=second)
+
+
+def _columns(chances: Floats, events: Floats, others: Floats) -> dict[str, Floats]:
+    distinct = np.unique(chances)
+    # Of chances that differ only by rounding, no cut-off could flag one alone.
+    rising = distinct[np.append(True, distinct[:-1] < least_flagged(distinct[1:]))]
+    step = len(rising) - rising.searchsorted(chances, "right")
+    caught, wrong = (sum_by(step, each, len(rising)).cumsum() for each in (events, others))
+    rates, weight = (
+        flag_rates(caught, wrong, caught[-1] - caught, wrong[-1] - wrong),
+        caught + wrong,
+    )
+    with np.errstate(invalid="ignore"):
+        lift = rates["precision"] / rates["precision"][-1]
+    sizes = {"flagged": weight / weight[-1], "weight": weight, "events": caught}
+    plain = {name: rates[name] for name in FLAG_RATES}
+    return {"cutoff": rising[::-1]} | sizes | plain | {"lift": lift} | rates
+
+
+def _printed(columns: dict[str, Floats], chances: Floats) -> dict[str, list[object]]:
+    """Each interval stands beside its rate, and each cut-off can be typed as it is printed."""
+    shown_rows = range(min(len(columns["cutoff"]), MOST_PRINTED))
+
+    def cell(name: str, row: int) -> object:
+        value = float(columns[name][row])
+        if name in FLAG_RATES:
+            return with_interval(columns, name, row)
+        if name == "cutoff":
+            return Figure(exact(rounded_cutoff(value, chances)))
+        return Figure(rate(value)) if name == "flagged" else value
+
+    return {name: [cell(name, row) for row in shown_rows] for name in columns if "_" not in name}
