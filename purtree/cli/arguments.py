@@ -18,6 +18,9 @@ _EXAMPLES = {
     "predict": "purtree predict model.json applicants.csv --proba --keep id -o scores.csv",
     "evaluate": "purtree evaluate model.json later.csv",
     "segments": "purtree segments model.json later.csv -o segments.csv",
+    "cutoffs": "purtree cutoffs model.json later.csv",
+    "set-cutoff": "purtree set-cutoff model.json later.csv --sensitivity 0.8 -o policy.json",
+    "drift": "purtree drift model.json this_month.csv",
     "show": "purtree show model.json --data later.csv -o tree.html",
     "gains": "purtree gains weather.csv --target play --algorithm id3",
     "verify": "purtree verify my_module:my_criterion",
@@ -47,10 +50,10 @@ def parser() -> argparse.ArgumentParser:
 
     def command(run: Callable[[argparse.Namespace], object]) -> argparse.ArgumentParser:
         added = subparsers.add_parser(
-            run.__name__,
+            name := run.__name__.replace("_", "-"),
             help=run.__doc__,
             description=run.__doc__,
-            epilog=examples(_EXAMPLES[run.__name__]),
+            epilog=examples(_EXAMPLES[name]),
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
@@ -68,10 +71,12 @@ def parser() -> argparse.ArgumentParser:
     fit.add_argument("-o", "--output", metavar="MODEL.json", help="save the tree here")
     _add_predicting(command(commands.predict))
     _add_checking(command(commands.evaluate), "file")
-    segments = command(commands.segments)
-    _add_checking(segments, "file", nargs="?")
-    segments.add_argument("--csv", action="store_true", help="print CSV")
-    segments.add_argument("-o", "--output", metavar="FILE", help="write CSV here")
+    for table in command(commands.segments), command(commands.cutoffs):
+        _add_checking(table, "file", nargs="?")
+        table.add_argument("--csv", action="store_true", help="print CSV")
+        table.add_argument("-o", "--output", metavar="FILE", help="write CSV here")
+    _add_deciding(command(commands.set_cutoff))
+    _add_checking(command(commands.drift), "file")
     _add_showing(command(commands.show))
     _add_training(command(commands.gains))
     verify = command(commands.verify)
@@ -87,12 +92,21 @@ def _add_list(add: Callable[..., object], flag: str, metavar: str, words: str) -
 
 
 def _add_checking(command: argparse.ArgumentParser, file: str, **how: Any) -> None:
-    """A saved tree, and labelled rows."""
+    """A saved tree, and rows to check it on."""
     command.add_argument("model", metavar="MODEL.json")
-    command.add_argument(file, metavar="FILE", help=f"labelled rows: {_FILE}", **how)
+    command.add_argument(file, metavar="FILE", help=_FILE, **how)
     command.add_argument("--target", metavar="COLUMN", help="default: the tree's own")
     command.add_argument("--weights", metavar="COLUMN", help="how many rows each row stands for")
     _add_reading(command)
+
+
+def _add_deciding(command: argparse.ArgumentParser) -> None:
+    _add_checking(command, "file", nargs="?")
+    add = command.add_mutually_exclusive_group(required=True).add_argument
+    add("--probability", type=float, metavar="SHARE", help="the cut-off itself, such as 0.05")
+    add("--sensitivity", type=float, metavar="SHARE", help="catch at least this share of events")
+    add("--flagged", type=float, metavar="SHARE", help="flag at most this share of the rows")
+    command.add_argument("-o", "--output", required=True, metavar="MODEL.json", help="save it here")
 
 
 def _add_reading(command: argparse.ArgumentParser) -> None:
@@ -134,6 +148,12 @@ def _add_training(command: argparse.ArgumentParser) -> None:
         "--monotone",
         "COLUMN=+1",
         "or -1: the way that the answer must move as the column rises",
+    )
+    add(
+        "--first-split",
+        nargs="+",
+        metavar=("COLUMN", "VALUE"),
+        help="for the root: a threshold, or the levels of one side, or no value to split off gaps",
     )
     for name, choices in options.PARTS.items():
         add(f"--{name.replace('_', '-')}", choices=choices)
@@ -183,6 +203,7 @@ def _add_predicting(predict: argparse.ArgumentParser) -> None:
     predict.add_argument("model", metavar="MODEL.json")
     predict.add_argument("--proba", action="store_true", help="add each class's probability")
     predict.add_argument("--node", action="store_true", help="add the number of the row's leaf")
+    predict.add_argument("--reasons", type=int, metavar="N", help="add each row's top N reasons")
     _add_list(predict.add_argument, "--keep", "COLUMN", "copy to the output, such as an ID")
     predict.add_argument("-o", "--output", metavar="FILE.csv", help="default: standard output")
     predict.add_argument("file", metavar="FILE", help=_FILE)

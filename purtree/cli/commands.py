@@ -4,15 +4,16 @@ import pkgutil
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 import purtree as pt
+from purtree.cli.columns import remark
 from purtree.cli.formats import PACKED, PARQUET, WORKBOOKS
 from purtree.cli.options import recipe_of, unsaved_options
 from purtree.cli.tables import NewRows, training_table
@@ -21,11 +22,11 @@ from purtree.data.tables import Table, read_table
 from purtree.prediction.batch import answers_for, features_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Bools, Floats
-from purtree.support.checks import needs_extra
+from purtree.support.checks import check_count, needs_extra
 from purtree.support.files import write_atomically
 from purtree.support.layout import csv_lines
 from purtree.support.progress import ProgressRange
-from purtree.wording.notes import class_weight_notes
+from purtree.wording.notes import HOW_TO_FLAG, class_weight_notes
 
 _Method: TypeAlias = Callable[..., pt.Tree[pt.Stats]]
 _LEAST_ROWS_TO_SCORE = 8
@@ -80,7 +81,7 @@ def fit(given: Namespace) -> None:
         if unsaved := unsaved_options(given):
             message = f"The saved tree does not hold {unsaved}. Pass that to predict too."
             print(message, file=sys.stderr)
-    print(f"{tree}\n\n{score}")
+    _show(f"{tree}\n\n{score}")
 
 
 def predict(given: Namespace) -> None:
@@ -98,8 +99,11 @@ def predict(given: Namespace) -> None:
         columns += zip(table.target.output_names(len(answers)), answers, strict=True)
     if given.node:
         columns.append(("node", pt.apply(tree, features).tolist()))
+    if given.reasons is not None:
+        check_count("--reasons", given.reasons, 1)
+        columns += pt.reasons(tree, features, top=given.reasons).items()
     _write(_csv(columns + rows.as_written(given.keep)), given.output)
-    for note in class_weight_notes(tree) if given.proba else ():
+    for note in class_weight_notes(tree) if given.proba or given.reasons else ():
         print(note, file=sys.stderr)
 
 
@@ -107,16 +111,56 @@ def evaluate(given: Namespace) -> None:
     """Score a saved tree on the labelled rows of a file."""
     tree = pt.load(given.model)
     X, y, weights = NewRows.of(given, tree).labelled()
-    print(pt.evaluate(tree, X, y, weights=weights))
+    _show(pt.evaluate(tree, X, y, weights=weights))
 
 
 def segments(given: Namespace) -> None:
     """List a saved tree's leaves with their rules and rates, on a file's rows or in training."""
+    _tabulate(pt.segments, given)
+
+
+def cutoffs(given: Namespace) -> None:
+    """List what each cut-off on the event's probability would flag and catch."""
+    _tabulate(pt.cutoffs, given)
+
+
+def _tabulate(method: Callable[..., Mapping[str, Sequence[object]]], given: Namespace) -> None:
     _check_output(given.output, "csv", given.model, given.file)
     tree = pt.load(given.model)
-    X, y, weights = NewRows.of(given, tree).labelled() if given.file else (None, None, None)
-    table = pt.segments(tree, X, y, weights=weights)
-    _write(_csv(list(table.items())) if given.csv or given.output else f"{table}\n", given.output)
+    table = method(tree, **_optional_rows(given, tree))
+    if given.csv or given.output:
+        _write(_csv(list(table.items())), given.output)
+    else:
+        _show(table)
+
+
+def set_cutoff(given: Namespace) -> None:
+    """Save a tree that predicts its event from a cut-off up, and print it."""
+    _check_output(given.output, "json", given.model, given.file)
+    tree = pt.load(given.model)
+    aims = {name: getattr(given, name) for name in ("probability", "sensitivity", "flagged")}
+    pt.save(policy := pt.edit.set_cutoff(tree, **_optional_rows(given, tree), **aims), given.output)
+    print(policy)
+
+
+def drift(given: Namespace) -> None:
+    """Compare a file's rows with a saved tree's training rows. It needs no labels."""
+    rows = NewRows.of(given, tree := pt.load(given.model))
+    print(pt.drift(tree, rows.features(), weights=rows.weights()))
+
+
+def _optional_rows(given: Namespace, tree: pt.Tree[pt.Stats]) -> dict[str, Any]:
+    """`X`, `y` and `weights`, as far as there is a file, and it has the target."""
+    if not given.file:
+        return {}
+    if (rows := NewRows.of(given, tree)).has_target:
+        return dict(zip(("X", "y", "weights"), rows.labelled(), strict=True))
+    remark(f"The file has no column {tree.schema.target.name!r}, so its rows count as unlabelled.")
+    return {"X": rows.features(), "weights": rows.weights()}
+
+
+def _show(result: object) -> None:
+    print(str(result).replace(HOW_TO_FLAG, " To flag rows, see purtree cutoffs and set-cutoff."))
 
 
 def show(given: Namespace) -> None:
@@ -138,7 +182,7 @@ def show(given: Namespace) -> None:
             raise ValueError(
                 "--data gives the rows that a page is counted on. Pass --format html too."
             )
-        options = dict(zip(("X", "y", "weights"), NewRows.of(given, tree).labelled(), strict=True))
+        options = _optional_rows(given, tree)
     result = getattr(pt.export, f"to_{form}")(tree, **options)
     if isinstance(result, bytes) and not given.output:
         raise ValueError("ONNX is not text. Pass -o tree.onnx.")
@@ -153,7 +197,7 @@ def gains(given: Namespace) -> None:
 
 def _training(given: Namespace) -> tuple[Table, str, Floats, pt.Recipe[pt.Stats]]:
     table, target, weights = training_table(given)
-    return table, target, weights, recipe_of(given, getattr(table[target], "levels", ()))
+    return table, target, weights, recipe_of(given, table, target)
 
 
 def _csv(columns: Sequence[tuple[str, Sequence[object]]]) -> str:

@@ -3,11 +3,14 @@
 import shlex
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 import purtree as pt
 from purtree.criteria.names import FOR_CLASSES, FOR_NUMBERS
+from purtree.data.features import describe, encode_value
+from purtree.data.tables import Values, read_table
 from purtree.recipes import CLASS_RECIPES, NUMBER_RECIPES
 from purtree.support.checks import suggestion
 
@@ -39,8 +42,8 @@ LIMITS: dict[str, tuple[Callable[[str], float], str]] = {
 }
 
 
-def recipe_of(given: Namespace, classes: Sequence[pt.Label]) -> pt.Recipe[pt.Stats]:
-    """Without classes, the recipe is for regression."""
+def recipe_of(given: Namespace, table: Mapping[str, Values], target: str) -> pt.Recipe[pt.Stats]:
+    """Unless the target declares classes, the recipe is for regression."""
     chosen: dict[str, Any] = {name: getattr(given, name) for name in (*PARTS, *LIMITS, "missing")}
     present = {name: value for name, value in chosen.items() if value is not None}
     options = {name: PARTS[name][v] if name in PARTS else v for name, v in present.items()}
@@ -48,7 +51,9 @@ def recipe_of(given: Namespace, classes: Sequence[pt.Label]) -> pt.Recipe[pt.Sta
         given = Namespace(**vars(given) | {"algorithm": "auto"})
     options |= _pruning(given) if "no_prune" in given else {}
     options["monotone"] = dict(map(_constraint, given.monotone)) or None
-    if classes:
+    if given.first_split:
+        options["first_split"] = _first_split(table, *given.first_split)
+    if classes := getattr(table[target], "levels", ()):
         return CLASS_RECIPES[given.algorithm](**options, **_class_options(given, classes))
     for_classes = given.event, given.cost, given.class_weight, vars(given).get("confidence")
     if given.algorithm not in NUMBER_RECIPES or any(for_classes):
@@ -58,6 +63,25 @@ def recipe_of(given: Namespace, classes: Sequence[pt.Label]) -> pt.Recipe[pt.Sta
             "--task classification."
         )
     return NUMBER_RECIPES[given.algorithm](**options)
+
+
+def _first_split(table: Mapping[str, Values], name: str, *words: str) -> pt.Split:
+    column = describe(read_table(table).read(name))[0]
+    if not words:
+        return pt.Presence(name)
+    if column.is_categorical:
+        by_text = {str(level): level for level in column.levels}
+        own = tuple(by_text.get(word, word) for word in words)
+        return pt.Groups(name, (own, tuple(level for level in column.levels if level not in own)))
+    try:
+        (word,) = words
+        value = datetime.fromisoformat(word) if column.is_temporal else float(word)
+    except ValueError:
+        example = "2024-12-31" if column.is_temporal else "24.5"
+        raise ValueError(
+            f"--first-split {name!r} takes one threshold, such as {example}."
+        ) from None
+    return pt.Threshold(name, encode_value(value, column))
 
 
 def _constraint(text: str) -> tuple[str, int]:

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from purtree.cli.columns import DeclaredLevels, FileColumn, Sheet, remark
+from purtree.cli.columns import DeclaredLevels, FileColumn, Sheet, loosely, remark
 from purtree.cli.formats import read_sheet
 from purtree.cli.parsing import Parsed, Reader
 from purtree.cli.report import amount_warning, report
@@ -153,8 +153,19 @@ class NewRows:
         if len(kept) < len(y):
             left_out = counted(len(y) - len(kept), "row")
             remark(f"Left out {left_out} without a value for {target.name!r}.")
-        weights = given.weights and sheet.find(given.weights, " for --weights")
-        return self.features(kept), y[kept], _weights(sheet, weights, kept, self.reader)
+        return self.features(kept), y[kept], self.weights(kept)
+
+    def weights(self, rows: Ints | None = None) -> Floats:
+        rows = np.arange(len(self.sheet.weights)) if rows is None else rows
+        name = self.given.weights and self.sheet.find(self.given.weights, " for --weights")
+        return _weights(self.sheet, name, rows, self.reader)
+
+    @property
+    def has_target(self) -> bool:
+        """A name that is nearly the target's counts, so that the mistake is reported."""
+        names = self.tree.meaning.columns or [self.tree.schema.target.name]
+        present = set(map(loosely, self.sheet.columns))
+        return bool(self.given.target) or not present.isdisjoint(map(loosely, names))
 
     def as_written(self, names: list[str]) -> list[tuple[str, Sequence[object]]]:
         columns = map(self.sheet.read, self.sheet.listed(names, "--keep"))
