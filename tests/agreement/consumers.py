@@ -66,8 +66,35 @@ def one_row_at_a_time(tree, X):
 def contributions(tree, X):
     answers = answers_of(tree, X)
     outputs = tree.classes or (tree.meaning.columns if answers.shape[1] > 1 else [None])
-    average = answers[:, -1] - sum(pt.contributions(tree, X, of=outputs[-1]).values())
-    assert average == close(np.full(len(average), average[0]))
+    for along_path in False, True:
+        parts = pt.contributions(tree, X, of=outputs[-1], along_path=along_path)
+        start = answers[:, -1] - sum(parts.values())
+        assert start == close(np.full(len(start), start[0]))
+    effects = pt.reasons(tree, X, top=1, of=outputs[-1])["effect_1"]
+    assert [effect or 0 for effect in effects] == close(
+        np.max([0 * start, *parts.values()], axis=0)
+    )
+
+
+def cutoffs(tree, X):
+    if tree.cutoff is not None:
+        table = pt.cutoffs(tree, X)
+        share = table["flagged"][np.abs(np.subtract(table["cutoff"], tree.cutoff)).argmin()]
+        assert share == close(np.mean(pt.predict(tree, X) == tree.event))
+
+
+def drift(tree, X):
+    leaves = pt.drift(tree, X).leaves
+    said = pt.segments(tree, X)["prediction"]
+    assert (sum(leaves["expected"]), sum(leaves["actual"])) == close([1, 1])
+    if not tree.classes:
+        assert np.dot(leaves["actual"], said) == close(pt.predict(tree, X).mean(axis=0))
+
+
+def survival_curves(tree, X):
+    if tree.meaning.kind == "survival":
+        time, hazard = tree.origin.baseline[-1]
+        assert pt.predict_survival(tree, X, [time]) == close(np.exp(-hazard * answers_of(tree, X)))
 
 
 def python(tree, X):
@@ -159,7 +186,8 @@ def text_and_pictures(tree, X):
     for export, mark in (pt.export.to_text, "→"), (pt.export.to_rules, "(?:THEN|ALWAYS)"):
         lines = dict(re.findall(rf"#(\d+) .*?{mark} (.*)  \[", export(tree, numbers=True)))
         for node, row in at_leaves(tree, X).items():
-            line = lines[str(node)]
+            line = lines[str(node)].partition(", median time")[0]
+            assert tree.cutoff is None or line.endswith(f"so {predicted[row]}")
             numbers = list(map(float, re.findall(r"-?\d[\d.]*(?:e[-+]\d+)?", line)))
             if tree.event is not None:
                 chance = 100 * answers[row, tree.classes.index(tree.event)]
@@ -176,5 +204,6 @@ def text_and_pictures(tree, X):
 
 CONSUMERS = [
     *(one_row_at_a_time, contributions, segments, text_and_pictures, page),
+    *(cutoffs, drift, survival_curves),
     *(python, sql, onnx, dask, command_line, command_line_on_parquet),
 ]

@@ -52,6 +52,9 @@ def test_all_consumers_agree(seed):
         pt.validate(tree)
         assert_same_tree(refitted(tree, case, case.other_rows), tree, probe)
 
+    if len(tree.classes) > 1 and draws.random() < 0.5:
+        tree = saved(with_cutoff(tree, probe, draws), case, training, draws)
+
     for consumer in CONSUMERS:
         consumer(tree, probe)
     assert_scores_follow_predict(tree, case.rows, **own_criterion(case))
@@ -123,6 +126,15 @@ def asked_anew(tree, case, training, draws):
     fits = len(children) in (0, len(getattr(split, "groups", "ab")))
     return (edit.resplit if fits and draws.random() < 0.7 else edit.impose)(
         tree, node, split, training
+    )
+
+
+def with_cutoff(tree, probe, draws):
+    """At just the probability of some row, which may be a blended one."""
+    if tree.event is None:
+        tree = attrs.evolve(tree, event=tree.classes[-1])
+    return edit.set_cutoff(
+        tree, probability=min(draws.choice(pt.cutoffs(tree, probe)["cutoff"]), 1)
     )
 
 

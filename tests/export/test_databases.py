@@ -52,6 +52,9 @@ def test_any_tree(dialect, missing, data, task):
             tree, costs=tuple(tuple(float(i != j) * (1 + i) for j in range(n)) for i in range(n))
         )
     table = with_thresholds(tree, strange_rows(sample))
+    if n > 1 and data.draw(st.booleans()):
+        cutoff = data.draw(st.sampled_from(pt.predict_proba(tree, table)[:, 0].clip(0, 1).tolist()))
+        tree = evolve(tree, event=tree.classes[0], cutoff=cutoff)
     if dialect == "mysql":  # which has no infinity
         table = {
             name: [1e308 * np.sign(v).item() if v in (np.inf, -np.inf) else v for v in values]

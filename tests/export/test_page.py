@@ -4,6 +4,7 @@ import csv
 import shutil
 from datetime import date, datetime, timedelta
 
+import attrs
 import numpy as np
 import pytest
 
@@ -104,6 +105,10 @@ def test_its_answers_equal_predict(opened, missing, splitter):
     chances, words = zip(*(answer_to(page, row) for row in rows_of(later)), strict=True)
     assert np.array(chances) == pytest.approx(pt.predict_proba(classes, later))
     assert [int(text[-2]) for text in words] == pt.predict(classes, later).tolist()
+    policy = pt.edit.set_cutoff(attrs.evolve(classes, event=1), later, flagged=0.6)
+    page = opened(policy)
+    labels = [int(answer_to(page, row)[1][-2]) for row in rows_of(later)]
+    assert labels == pt.predict(policy, later).tolist()
     numbers = pt.prune.shrink(pt.grow(X, y, pt.cart_regression(**options)), 5)
     page = opened(numbers)
     assert [answer_to(page, row)[0][0] for row in rows_of(later)] == pytest.approx(

@@ -1,6 +1,7 @@
 """Contributions, ranked reasons, importance and stability."""
 
 import math
+import re
 from itertools import combinations
 
 import numpy as np
@@ -94,3 +95,50 @@ def test_stability_tells_signal_from_noise():
     assert (table["root"], table["used"][1] > 0.8 > 0.2 > table["used"][2]) == ([1, 0, 0], True)
     assert 0.65 < table["low"][0] <= table["threshold"][0] <= table["high"][0] < 0.75
     assert table == pt.stability(X, EARLY.bad, pt.classifier(max_leaves=3), samples=30, threads=1)
+
+
+def test_along_the_path_each_step_is_credited_to_the_feature_asked():
+    table = {"x": [0, 0, 1, 1], "z": [0, 1, 0, 0], "u": [0, 0, 0, 1]}
+    tree, row = pt.grow(table, [0, 4, 10, 12], pt.cart_regression()), {"x": 1, "z": 1, "u": 0}
+    batch = {name: [value] for name, value in row.items()}
+    assert pt.contributions(tree, batch)["z"][0] > 0  # though this row is never asked for z
+    parts = pt.contributions(tree, batch, along_path=True)
+    assert {name: values[0] for name, values in parts.items()} == {"x": 4.5, "z": 0, "u": -1}
+    assert pt.explain(tree, row, along_path=True).reasons == (("x", 4.5), ("u", -1))
+    assert dict(pt.reasons(tree, batch, top=2)) == {
+        "reason_1": ["x"],
+        "effect_1": [4.5],
+        "reason_2": [None],
+        "effect_2": [None],
+    }
+
+
+def test_the_batchs_reasons_are_the_adverse_ones_of_each_explanation():
+    table = pt.reasons(TREE, LATER[:50])
+    for number, row in enumerate(LATER[:50].to_dict("records")):
+        adverse = [pair for pair in pt.explain(TREE, row, along_path=True).reasons if pair[1] > 0]
+        listed = [(table[f"reason_{k}"][number], table[f"effect_{k}"][number]) for k in (1, 2, 3)]
+        assert [pair for pair in listed if pair[0]] == adverse
+
+
+@pytest.mark.parametrize("along_path", [False, True])
+def test_a_distilled_or_a_survival_tree_has_one_overall_figure(along_path):
+    def teacher(rows):
+        high = 1.2 * pt.predict_proba(TREE, rows)[:, 1]
+        return np.column_stack([1 - high, high])
+
+    pupil = pt.distill(X, EARLY.bad, pt.classifier(max_leaves=3), teacher=teacher)
+    lives = pt.fit(X, {"time": 30 - EARLY.cost, "died": EARLY.bad}, pt.survival(max_leaves=3))
+    overall, row = f"{EARLY.bad.mean():.1%}", {"debt": 0.9, "home": "rent", "noise": 0.5}
+    assert f"{overall} overall" in pt.export.to_svg(pupil)
+    said = str(pt.explain(pupil, row, ranked=True, along_path=along_path))
+    assert set(re.findall(r"([\d.]+%) overall", said) + re.findall(r"overall ([\d.]+%)", said)) == {
+        overall
+    }
+    points = sum(map(float, re.findall(r": (\S+) points", said)))
+    chance = pt.explain(pupil, row).probabilities[1]
+    assert 100 * EARLY.bad.mean() + points == pytest.approx(100 * chance, abs=0.1)
+    said = str(pt.explain(lives, row, ranked=True, along_path=along_path))
+    parts = map(float, re.findall(r": ([-+][\d.]+)$", said, re.MULTILINE))
+    assert "From the overall 1:" in said
+    assert 1 + sum(parts) == pytest.approx(pt.predict_one(lives, row), abs=0.02)
