@@ -63,6 +63,7 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.slow
 def test_the_picture_of_a_tree_is_current(tmp_path):
+    shutil.copy(ROOT / "docs/colon.csv", tmp_path)
     runpy.run_path(shutil.copy(ROOT / "docs/figures.py", tmp_path), run_name="__main__")
     assert (tmp_path / "loans.svg").read_bytes() == (ROOT / "docs/loans.svg").read_bytes()
 

@@ -142,6 +142,8 @@ class Counts:
         if "relativity" in found:
             yield f"The relativity is the mean divided by the overall {brief(found['mean'][0])}."
             yield "Its 95% interval runs from low to high. The ratio is events divided by expected."
+        if rows and "expected" in found and tree.meaning.kind == "survival":
+            yield "Each median is that of a Kaplan–Meier curve, and is empty if it is not reached."
         if renewed := [shown(name) for name, (_, new) in self.strange_shares.items() if new]:
             names = ", ".join(renewed)
             yield f"Rows with a new level of {names} are counted where predict sends them."

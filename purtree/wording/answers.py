@@ -167,7 +167,7 @@ def _medians(tree: Tree[Stats]) -> list[str]:
     if not (baseline := tree.origin and tree.origin.baseline):
         return []
     times, last = median_times(node_table(tree).answers[:, 0], baseline), brief(baseline[-1][0])
-    return [f"median time {brief(t) if t == t else f'over {last}'}" for t in times.tolist()]
+    return [f"predicted median time {brief(t) if t == t else f'over {last}'}" for t in times]
 
 
 def _spreads(tree: Tree[Stats]) -> list[float]:

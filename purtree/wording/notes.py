@@ -86,7 +86,6 @@ def footnotes(tree: Tree[Stats]) -> list[str]:
         notes.append("Answers are estimates by a stronger model. Counts are of the real rows.")
     if tree.meaning.kind == "survival":
         notes.append("A relative rate of 2 means that events come twice as fast as among all rows.")
-        notes += ["Each median time is predicted from the rate."] if tree.origin else []
     if tree.shrinkage:
         toward = "that of the larger group it came from"
         notes.append(

@@ -186,7 +186,7 @@ def text_and_pictures(tree, X):
     for export, mark in (pt.export.to_text, "→"), (pt.export.to_rules, "(?:THEN|ALWAYS)"):
         lines = dict(re.findall(rf"#(\d+) .*?{mark} (.*)  \[", export(tree, numbers=True)))
         for node, row in at_leaves(tree, X).items():
-            line = lines[str(node)].partition(", median time")[0]
+            line = lines[str(node)].partition(", predicted median time")[0]
             assert tree.cutoff is None or line.endswith(f"so {predicted[row]}")
             numbers = list(map(float, re.findall(r"-?\d[\d.]*(?:e[-+]\d+)?", line)))
             if tree.event is not None:
