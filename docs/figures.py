@@ -1,8 +1,9 @@
-"""Draw the manual's pictures, beside this file. Needs the extras `plot` and `sklearn`."""
+"""Draw the manual's pictures, beside this file. Needs pandas and the extras `plot` and `sklearn`."""
 
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.ensemble import RandomForestClassifier
 
@@ -13,9 +14,9 @@ PENGUINS, LOANS = pt.datasets.penguins(), pt.datasets.simulated_loans()
 
 
 def loans_tree():
-    return pt.fit(
-        LOANS, "status", pt.classifier(event="bad", max_leaves=8, monotone={"income": -1})
-    )
+    first = pt.Threshold("utilisation", 0.8)
+    recipe = pt.classifier(event="bad", max_leaves=8, first_split=first, monotone={"income": -1})
+    return pt.fit(LOANS, "status", recipe)
 
 
 def comparison():
@@ -59,9 +60,16 @@ def tradeoff():
     return figure
 
 
+def survival():
+    figure = Figure(figsize=(8, 3.8), layout="constrained")
+    colon, y = pd.read_csv(HERE / "colon.csv"), ["days", "died"]
+    pt.plot.survival(pt.fit(colon, y, pt.survival(max_leaves=3)), colon, y, ax=figure.add_subplot())
+    return figure
+
+
 if __name__ == "__main__":
     (HERE / "loans.svg").write_text(
         pt.export.to_svg(loans_tree(), numbers=True) + "\n", encoding="utf-8"
     )
-    for draw in comparison, plots, tradeoff:
+    for draw in comparison, plots, tradeoff, survival:
         draw().savefig(HERE / f"{draw.__name__}.png", dpi=90)
