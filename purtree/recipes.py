@@ -10,6 +10,7 @@ from toolz import curry
 
 from purtree import criteria, prune, split
 from purtree.criteria.survival import relative_rate
+from purtree.data.errors import warn
 from purtree.data.folds import Folds, GroupLabels, are_labels
 from purtree.growth.options import MEANINGS, ClassOptions, RegressionOptions, list_options
 from purtree.growth.recipe import Recipe
@@ -205,16 +206,21 @@ def _recipe(options: Mapping[str, object], **defaults: object) -> Recipe[Any]:
     for name in options:
         if name not in MEANINGS:
             raise TypeError(f"A recipe has no option {name!r}. {suggestion(name, MEANINGS)}")
-    own = defaults.get("prune")
-    if own and "prune" in options and isinstance(name := options_of(own).get("folds", 0), str):
-        raise ValueError(
-            f"Under another prune=, folds={name!r} would be unused, and that column a feature. "
-            "Leave out one of the two."
-        )
+    if "prune" in options and "prune" in defaults:
+        _check_folds_are_used(options_of(defaults["prune"]).get("folds"), options["prune"])
     settings: dict[str, Any] = {**defaults, **options}
     recipe: Recipe[Stats] = Recipe(**settings)
     _check_pairings(recipe)
     return recipe
+
+
+def _check_folds_are_used(folds: object, pruner: object) -> None:
+    """A recipe's `folds` go to its own pruner, and so are lost under another."""
+    remedy = "Give the folds to that pruner instead, or leave them out."
+    if isinstance(folds, str):
+        raise ValueError(f"With prune=, the column {folds!r} would be a feature. {remedy}")
+    if isinstance(folds, GroupLabels) and pruner:
+        warn(f"With prune=, the labels in folds= are not used. {remedy}")
 
 
 def _check_pairings(recipe: Recipe[Stats]) -> None:

@@ -8,10 +8,10 @@ from attrs import field, frozen
 from numpy.typing import ArrayLike
 
 from purtree.data.cells import Cells
-from purtree.data.errors import DataError
+from purtree.data.errors import DataError, warn
 from purtree.data.rows import Rows
 from purtree.data.tables import Values, read_cells
-from purtree.support.arrays import Ints
+from purtree.support.arrays import Floats, Ints, sum_by
 from purtree.support.by_value import value_key
 from purtree.support.checks import check_count
 
@@ -63,9 +63,9 @@ def folds_of(rows: Rows, folds: Folds, seed: int) -> list[Fold]:
         check_count("folds", folds, 2)
         found = _from_labels(_dealt(rows, groups, folds, seed))
     if groups is not None and any(np.isin(groups[f.test], groups[f.train]).any() for f in found):
-        raise DataError(
-            "folds= divides a group between training and test rows. Give a number of folds, here "
-            "and in the recipe."
+        warn(
+            "These folds= divide a group between training and test rows, so the held-out scores "
+            "will be too good. Give a number of folds."
         )
     return found
 
@@ -102,10 +102,12 @@ def _dealt(rows: Rows, groups: Ints | None, n_folds: int, seed: int) -> Ints:
     _, group, size = np.unique(groups, return_inverse=True, return_counts=True)
     if len(size) < 2:
         raise DataError("The rows to be divided into folds are all of one group. Give more groups.")
+    n_rare: Floats = np.zeros(len(size))
     if classes is not None:
-        counts = np.bincount(classes)[classes]
-        size += len(rows) * np.bincount(group[counts == counts.min()], minlength=len(size))
-    return dealt_folds(len(size), -size, n_folds, seed)[group]
+        class_size = np.bincount(classes)[classes]
+        n_rare = sum_by(group, (class_size == class_size.min()) * 1.0, len(size))
+    strata = np.unique(np.column_stack([-n_rare, -size]), axis=0, return_inverse=True)[1].ravel()
+    return dealt_folds(len(size), strata, n_folds, seed)[group]
 
 
 def dealt_folds(n_rows: int, classes: Ints | None, n_folds: int, seed: int) -> Ints:

@@ -19,8 +19,8 @@ from purtree.data.folds import Folds, folds_of
 from purtree.data.rows import Declared, Rows
 from purtree.data.tables import Table, Values
 from purtree.data.warnings import warn_of_columns, warn_of_copies
-from purtree.growth.given_split import child_sizes
-from purtree.growth.preparation import Problem, first_outcomes, read_problem
+from purtree.growth.given_split import checked_sizes
+from purtree.growth.preparation import Problem, read_problem
 from purtree.growth.recipe import Recipe, check_recipe_type
 from purtree.growth.size_limit import check_classes
 from purtree.inspection.scores import class_scores, number_scores
@@ -187,8 +187,8 @@ def _prepared(
         raise ValueError(
             "distill takes a target of one column. Distil a tree for each, or use fit."
         )
-    split, least = problem.recipe.first_split, problem.recipe.min_leaf
-    if split and child_sizes(split, first_outcomes(problem, split)).min() < least:
+    split, least, rows = problem.recipe.first_split, problem.recipe.min_leaf, problem.rows
+    if split and checked_sizes(split, rows, problem.searched, np.arange(len(rows))).min() < least:
         raise DataError("distill needs min_leaf= rows in each branch of first_split=. Lower that.")
     tutor.check(problem)
     check_classes(problem.rows, recipe)

@@ -9,9 +9,9 @@ from purtree.data.errors import warn
 from purtree.edit.places import NodePlace, lineage, path_of
 from purtree.engine.context import Entries
 from purtree.growth.division import Descent, divide
-from purtree.growth.forcing import forced_choices, outcomes_at
+from purtree.growth.forcing import forced_choices
 from purtree.growth.frontier import Children, Frontier
-from purtree.growth.given_split import as_stored, check_outcomes
+from purtree.growth.given_split import as_stored, checked_sizes
 from purtree.growth.grower import Grower
 from purtree.growth.grown import leaves_of
 from purtree.growth.in_memory import MemoryFrontier
@@ -57,7 +57,7 @@ class Site:
         """The node with this split and no subtrees yet, and the frontiers from which those grow."""
         context, entries, frontier = self.grower.context, self.entries, self.frontier()
         split = as_stored(split, context.rows.schema, constraints_of(self.grower.recipe))
-        check_outcomes(split, outcomes_at(context, entries, split))
+        checked_sizes(split, context.rows, context.searched, entries.row)
         summary, node = frontier.summary(), np.array([0])
         choices = forced_choices(batch := frontier.batch(summary, node), split)
         children, parts, frontiers = batch.divide(choices)
@@ -73,15 +73,16 @@ def warn_of_small_leaves(before: Tree[S], after: Tree[S], grower: Grower[Stats])
     """If an edit made a leaf with fewer rows than the recipe's `min_leaf`."""
     least = grower.recipe.min_leaf
 
-    def small_leaves(tree: Tree[S]) -> dict[int, int]:
+    def small_leaves(tree: Tree[S]) -> dict[tuple[int, NodePath], int]:
+        """Their numbers, by their rows and their paths."""
         table, rows = node_table(tree), np.zeros(len(node_table(tree)), dtype=np.intp)
         for visits, _ in travel(table.routes, grower.context.rows.features):
             rows += np.bincount(visits.node, minlength=len(table))
-        is_small = table.is_leaf & (rows < least)
-        return dict(zip(rows[is_small].tolist(), table.number[is_small].tolist(), strict=True))
+        small = (table.is_leaf & (rows < least)).nonzero()[0].tolist()
+        return {(rows[index], table.path(index)): table.number[index] for index in small}
 
     if least > 1 and (made := (small := small_leaves(after)).keys() - small_leaves(before).keys()):
         warn(
-            f"This edit leaves {counted(min(made), 'row')} in node {small[min(made)]}, fewer than "
-            f"the {least} of min_leaf=. Choose another split, or use edit.collapse on its parent."
+            f"This edit leaves {counted(min(made)[0], 'row')} in node {small[min(made)]}, fewer "
+            f"than the {least} of min_leaf=. Choose another split, or collapse the node's parent."
         )

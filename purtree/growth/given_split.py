@@ -3,14 +3,18 @@
 import numpy as np
 from attrs import evolve
 
-from purtree.data.errors import DataError
+from purtree.data.errors import DataError, warn
 from purtree.data.features import Matrix, encode_value
+from purtree.data.rows import Rows
+from purtree.growth.recipe import Recipe
 from purtree.prediction.monotone import check_in_order
-from purtree.prediction.split_table import STOP, SplitTable
+from purtree.prediction.split_table import MISSING, STOP, SplitTable
 from purtree.support.arrays import Ints
 from purtree.support.checks import suggestion
+from purtree.support.layout import counted
 from purtree.tree.schema import Schema, codes_of, positions_of
 from purtree.tree.splits import Groups, Presence, Split, Threshold, is_well_formed, n_outcomes
+from purtree.tree.stats import Stats
 
 
 def check_feature(name: str, schema: Schema) -> None:
@@ -51,22 +55,37 @@ def as_stored(split: Split, schema: Schema, monotone: tuple[tuple[str, int], ...
     return split
 
 
-def outcomes_of(split: Split, schema: Schema, features: Matrix, rows: Ints) -> Ints:
-    """Each row's child, or MISSING or STOP."""
-    outcome = SplitTable.of([split], schema).ask(rows * 0, rows, features)
-    return np.where(outcome < 0, 1, outcome) if isinstance(split, Presence) else outcome
+def outcomes_of(split: Split, rows: Rows, searched: Matrix, which: Ints) -> Ints:
+    """Some rows' children, or MISSING or STOP. Only a `Presence` sees past imputed values."""
+    table = SplitTable.of([split], rows.schema)
+    if isinstance(split, Presence):
+        return np.where(table.ask(which * 0, which, rows.features) == MISSING, 1, 0)
+    return table.ask(which * 0, which, searched)
 
 
-def child_sizes(split: Split, outcome: Ints) -> Ints:
-    return np.bincount(outcome[outcome >= 0], minlength=n_outcomes(split))
+def checked_sizes(split: Split, rows: Rows, searched: Matrix, which: Ints) -> Ints:
+    """How many of some rows each child gets. All must get some, and no row may be left over."""
+    outcome, column = outcomes_of(split, rows, searched, which), rows.schema[split.feature]
+    if not (sizes := np.bincount(outcome[outcome >= 0], minlength=n_outcomes(split))).all():
+        fault = f"{split!r:.100} sends no training row here to child {sizes.argmin()}"
+        if isinstance(split, Presence) and sizes[0]:
+            fault = f"No training row here lacks a value for {column.name!r}"
+        raise DataError(f"{fault}. Choose another split.")
+    for row in which[outcome == STOP]:
+        level = column.decode(searched.column(positions_of(rows.schema)[column.name])[row])
+        raise DataError(f"The split on {column.name!r} leaves out {level!r}. Add it to a group.")
+    return sizes
 
 
-def check_outcomes(split: Split, outcome: Ints) -> None:
-    """Every child must get a row, and no row may be left without a child."""
-    if not (sizes := child_sizes(split, outcome)).all():
-        raise DataError(
-            f"{split!r:.100} sends no training row here to "
-            f"child {sizes.argmin()}. Choose another split."
+def check_first_split(recipe: Recipe[Stats], rows: Rows, searched: Matrix) -> None:
+    if not (split := recipe.first_split):
+        return
+    if isinstance(split, Groups) and split.unseen == "missing":
+        split = evolve(split, unseen="stop")  # or a level left out would pass for a missing value
+    if (
+        least := checked_sizes(split, rows, searched, np.arange(len(rows))).min()
+    ) < recipe.min_leaf:
+        warn(
+            f"first_split= sends only {counted(least, 'row')} down one branch, fewer than the "
+            f"{recipe.min_leaf} of min_leaf=. Choose another split, or lower that limit."
         )
-    if (outcome == STOP).any():
-        raise DataError(f"{split!r:.100} leaves out a level that occurs here. Add it to a group.")

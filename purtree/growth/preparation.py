@@ -13,28 +13,26 @@ from purtree.criteria.regression import RegressionCriterion
 from purtree.criteria.scores import SplitScore, node_criterion
 from purtree.data.errors import DataError, warn
 from purtree.data.features import Matrix, encode_value
-from purtree.data.folds import GroupLabels, label_codes
-from purtree.data.rows import Declared, Rows, is_several, training_rows
-from purtree.data.tables import Table, Values, read_table
-from purtree.growth.given_split import as_stored, check_outcomes, child_sizes, outcomes_of
-from purtree.growth.recipe import Costs, Recipe, check_recipe_type
+from purtree.data.rows import Declared, Rows
+from purtree.data.tables import Table, Values
+from purtree.growth.given_split import as_stored, check_first_split
+from purtree.growth.reading import read_rows
+from purtree.growth.recipe import Costs, Recipe
 from purtree.prediction.monotone import check_constraints
 from purtree.prediction.split_table import SplitTable
 from purtree.split.objective import Objective
 from purtree.support.arrays import TIE, Floats, Ints, first_best, quotient, sum_by
 from purtree.support.checks import suggestion
-from purtree.support.layout import counted
 from purtree.targets import kind_for
 from purtree.targets.classes import ClassMeasure
 from purtree.targets.measure import Measure
 from purtree.targets.numbers import NumberMeasure
 from purtree.targets.scored import ScoreMeasure
 from purtree.targets.target import Target
-from purtree.traits import Trait, has, options_of, steps_of
+from purtree.traits import Trait, has
 from purtree.tree.meaning import FeatureValues, Origin
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label, Schema, codes_of, positions_of, step_of
-from purtree.tree.splits import Groups, Presence, Split
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import CostMatrix, Tree
 
@@ -74,67 +72,8 @@ def read_problem(
     aside: Sequence[str] = (),
 ) -> Problem:
     problem = problem_of(read_rows(X, y, recipe, weights, categorical, groups, aside), recipe)
-    _check_first_split(problem)
+    check_first_split(problem.recipe, problem.rows, problem.searched)
     return problem
-
-
-def read_rows(
-    X: Table,
-    y: str | Values,
-    recipe: Recipe[Stats],
-    weights: str | Values | None,
-    categorical: Declared,
-    groups: str | Values | None,
-    aside: Sequence[str],
-) -> Rows:
-    """A column of `groups`, of the recipe's folds or that is set `aside` is no feature."""
-    check_recipe_type(recipe)
-    several = recipe.task != "classification" and is_several(X, y)
-    kind = kind_for(recipe.task, recipe.criterion, is_several=several)
-    names = [name for name in (groups, fold_labels_of(recipe), *aside) if isinstance(name, str)]
-    rows = training_rows(
-        X, y, weights, categorical, kind.read, as_table=kind.reads_table, aside=names
-    )
-
-    def codes(labels: str | Values) -> Ints:
-        return label_codes(read_table(X).beside(labels, "groups"), rows.n_given)
-
-    by_name = {name: codes(name) for name in names}
-    return evolve(rows, groups=None if groups is None else codes(groups), fold_labels=by_name)
-
-
-def fold_labels_of(recipe: Recipe[Stats]) -> str | Values | None:
-    """The column that a recipe's folds= names, or a recommended recipe's labels there."""
-    has_folds = has(steps_of(recipe.prune)[0], Trait.CROSS_VALIDATES)
-    folds = options_of(recipe.prune)["folds"] if has_folds else None
-    return (
-        folds.labels
-        if isinstance(folds, GroupLabels)
-        else folds
-        if isinstance(folds, str)
-        else None
-    )
-
-
-def first_outcomes(problem: Problem, split: Split) -> Ints:
-    """The child of the root that each row's own value leads to, or MISSING or STOP."""
-    rows = problem.rows
-    features = rows.features if isinstance(split, Presence) else problem.searched
-    return outcomes_of(split, rows.schema, features, np.arange(len(rows)))
-
-
-def _check_first_split(problem: Problem) -> None:
-    if not (split := problem.recipe.first_split):
-        return
-    # A level that is not listed would silently go the way of the missing values.
-    may_omit = isinstance(split, Groups) and split.unseen == "missing"
-    strict = evolve(cast("Groups", split), unseen="stop") if may_omit else split
-    check_outcomes(split, outcome := first_outcomes(problem, strict))
-    if (least := child_sizes(split, outcome).min()) < problem.recipe.min_leaf:
-        warn(
-            f"first_split= sends only {counted(least, 'row')} down one branch, fewer than the "
-            f"{problem.recipe.min_leaf} of min_leaf=. Choose another split, or lower that limit."
-        )
 
 
 def problem_of(rows: Rows, recipe: Recipe[Stats]) -> Problem:

@@ -56,6 +56,10 @@ def _stored_split(split: Split | None) -> Split | None:
             f"first_split={split!r:.60} is no split. Give a Threshold, Groups or Presence."
         )
     if isinstance(split, Groups):
+        if not all(isinstance(group, tuple | list) for group in split.groups):
+            raise TypeError(
+                "Each group of a split is a tuple of levels, as in (('a',), ('b', 'c'))."
+            )
         return evolve(split, groups=tuple(map(tuple, split.groups)))
     return split
 

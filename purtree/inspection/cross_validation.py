@@ -12,8 +12,9 @@ from purtree.data.folds import Folds, folds_of
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.fitting import fitted
-from purtree.growth.preparation import fold_labels_of, problem_of, read_problem, read_rows
-from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.growth.preparation import problem_of, read_problem
+from purtree.growth.reading import read_rows
+from purtree.growth.recipe import Recipe
 from purtree.inspection.ranking import FLAG_RATES
 from purtree.inspection.scores import (
     ClassScores,
@@ -47,16 +48,14 @@ def cross_validate(
 
     `folds` is as in `prune.cross_validation`. `groups` is a column's name, or a label for each row,
     such as its customer. A group's rows stay together, in the recipe's own folds too. By default
-    the groups are any labels in the `folds=` of `classifier` or `regressor`.
+    the groups are the column that `folds` names, or else those in the recipe's own `folds=`.
 
     >>> import purtree as pt
     >>> table = cross_validate(pt.datasets.penguins(), "species", pt.classifier(max_leaves=3))
     >>> table["leaves"], round(sum(table["accuracy"]) / 5, 2)
     ([3, 3, 3, 3, 3], 0.93)
     """
-    check_recipe_type(recipe)
-    if groups is None and isinstance(folds, int | np.integer):
-        groups = fold_labels_of(recipe)
+    groups = folds if groups is None and isinstance(folds, str) else groups
     aside = [name for name in (weights, folds) if isinstance(name, str)]
     rows = read_rows(X, y, recipe, weights, categorical, groups, aside)
     # Of two classes of about one size, the folds might not agree on the rarer.
@@ -73,28 +72,30 @@ def cross_validate(
         scores.append(evaluate(tree, X, y, weights=only(test), criterion=own))
     if not scores:
         raise ValueError("One row cannot be both fitted and held out. Give more rows.")
-    return _table(leaves, scores)
+    return _table(leaves, scores, has_groups=rows.groups is not None)
 
 
 def _table(
-    leaves: list[int], scores: list[ClassScores | RegressionScores]
+    leaves: list[int], scores: list[ClassScores | RegressionScores], *, has_groups: bool
 ) -> ResultTable[list[float]]:
     """In print, a last row holds the means, and scores that say nothing here are left out."""
     names = [name for name, value in asdict(scores[0]).items() if isinstance(value, float)]
     columns: dict[str, list[float]] = {"leaves": [*leaves]}
-    columns |= {name: [getattr(s, name) for s in scores] for name in names if name != "quantile"}
+    scored = (name for name in names if name not in ("quantile", "event"))
+    columns |= {name: [getattr(s, name) for s in scores] for name in scored}
     hidden, notes = ["rmse", "r2"] if "quantile" in names else [], []
     with_event = [s for s in scores if isinstance(s, ClassScores) and s.event is not None]
     if with_event and all(s.only_rates for s in with_event):
         hidden += _OF_LABELS
         notes = [f"The rates are of {shown(with_event[0].event)}, which no leaf predicts."]
-    elif with_event:
+    elif len(with_event) == len(scores):
         counts = np.sum(list(map(flag_counts, with_event)), axis=0)
         notes = [
             "On the held-out rows of all the folds together:",
             *flag_lines(with_event[0].event, counts),
         ]
         notes += interval_notes(scores[0].weighted)
+        notes += ["They are too narrow if the rows of a group are alike."] if has_groups else []
     printed: dict[str, list[object]] = {"fold": [*range(1, len(scores) + 1), "mean"]}
     for name, values in columns.items():
         if (known := [v for v in values if not math.isnan(v)]) and name not in hidden:

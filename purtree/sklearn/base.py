@@ -17,7 +17,7 @@ import purtree as pt
 from purtree.data.errors import reworded
 from purtree.data.tables import Table, read_table, stored_index
 from purtree.growth.position import n_drawn
-from purtree.growth.preparation import fold_labels_of
+from purtree.growth.reading import fold_labels_of
 from purtree.prediction.batch import features_for
 from purtree.prediction.routing import travel
 from purtree.prediction.table import node_table

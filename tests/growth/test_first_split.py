@@ -148,7 +148,9 @@ def test_regrowing_the_root_on_other_features_overrules_it():
         ({"first_split": pt.Threshold("agee", 24)}, "Did you mean 'age'"),
         ({"first_split": pt.Threshold("age", 240)}, "no training row here to child 1"),
         ({"first_split": pt.Threshold("home", 1)}, "Split it with Groups"),
-        ({"first_split": pt.Groups("home", [[HOMES[0]], [HOMES[1]]])}, "leaves out a level"),
+        ({"first_split": pt.Groups("home", [[HOMES[0]], [HOMES[1]]])}, f"leaves out {HOMES[2]!r}"),
+        ({"first_split": pt.Groups("home", ("own", "rent"))}, "a tuple of levels"),
+        ({"first_split": pt.Presence("age")}, "No training row here lacks a value for 'age'"),
     ],
 )
 def test_an_impossible_one_is_refused(options, words):
@@ -171,3 +173,11 @@ def test_a_branch_below_min_leaf_draws_a_warning():
         with pytest.warns(pt.DataWarning, match=f"leaves {n_young} rows in node 1"):
             edited = change(training.regrow(), 0, AGE, training)
     edit.resplit(edited, 2, pt.Threshold("age", 40), training)  # which breaks nothing more
+
+
+def test_a_second_small_leaf_of_the_same_size_draws_its_own_warning():
+    training = pt.prepare({"x": range(40)}, [0] * 20 + [1] * 20, pt.cart(min_leaf=5))
+    tree = training.regrow()
+    for path, threshold in ((0,), 1.5), ((1,), 37.5):
+        with pytest.warns(pt.DataWarning, match="leaves 2 rows"):
+            tree = edit.impose(tree, path, pt.Threshold("x", threshold), training)

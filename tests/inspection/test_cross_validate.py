@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+from sklearn.neighbors import KNeighborsClassifier
 
 import purtree as pt
 from purtree.data import folds as folding
@@ -54,7 +55,7 @@ def are_whole(folds):
 def test_it_is_fit_and_evaluate_on_each_fold(recipe, y, score):
     X = PENGUINS.assign(fold=np.arange(344) % 3, w=1 + np.arange(344) % 2)
     X = X.assign(heavy=X.body_mass_g > 4000)
-    table = pt.cross_validate(X, y, recipe, folds="fold", weights="w")
+    table = pt.cross_validate(X.drop(columns="fold"), y, recipe, folds=X.fold, weights="w")
     for fold in range(3):
         train, test = (X[side].drop(columns="fold") for side in (X.fold != fold, X.fold == fold))
         tree = pt.fit(train, y, recipe, weights="w")
@@ -145,16 +146,10 @@ def test_a_custom_target_brings_its_loss():
     ("call", "words"),
     [
         (lambda X: pt.fit(X, "y", pt.classifier(folds="client")), "no column 'client'"),
-        (lambda X: pt.classifier(folds="customer", prune=None), "that column a feature"),
+        (lambda X: pt.classifier(folds="customer", prune=None), "would be a feature"),
         (lambda X: pt.cross_validate(X, "y", pt.id3(), groups=[1] * 600), "all of one group"),
         (lambda X: pt.cross_validate(X, "y", pt.id3(), groups=[None] * 600), "0 labels"),
         (lambda X: pt.cross_validate(X[:1], "y", pt.id3()), "One row"),
-        (
-            lambda X: pt.cross_validate(
-                X, "y", pt.classifier(folds=X.index % 3), groups="customer"
-            ),
-            "divides a group",
-        ),
         (
             lambda X: pt.prune.cross_validated(
                 (t := pt.prepare(X, "y", pt.cart())).regrow(), t, folds="customer"
@@ -174,3 +169,31 @@ def test_a_custom_target_brings_its_loss():
 def test_what_cannot_be_honoured_is_refused(call, words):
     with pytest.raises(ValueError, match=words):
         call(visits())
+
+
+@pytest.mark.filterwarnings("ignore:Pruning left a bare root")
+def test_groups_stay_whole_however_they_are_named(inner_folds):
+    X, recipe = visits(), pt.classifier(folds="customer")
+    for options in (
+        {"recipe": pt.classifier(), "folds": "customer"},
+        {"recipe": recipe, "folds": GroupKFold(3)},
+    ):
+        assert np.mean(pt.cross_validate(X, "y", **options)["auc"]) < 0.7
+    assert all(map(are_whole, inner_folds))
+    with pytest.warns(pt.DataWarning, match="The teacher predicts 'y' worse"):
+        table = pt.tradeoff(X, "y", recipe, teacher=KNeighborsClassifier(1))
+    assert table["teacher_auc"][0] < 0.7
+
+
+def test_groups_that_are_divided_or_unused_draw_a_warning():
+    X = visits()
+    with pytest.warns(pt.DataWarning, match="divide a group"):
+        pt.cross_validate(X, "y", pt.id3(), folds=X.index % 3, groups="customer")
+    with pytest.warns(pt.DataWarning, match="labels in folds= are not used"):
+        pt.classifier(folds=X.customer, prune=pt.classifier().prune)
+
+
+def test_the_table_holds_only_scores_and_qualifies_its_intervals():
+    table = pt.cross_validate(visits().astype({"y": float}), "y", pt.id3(), groups="customer")
+    assert "event" not in table
+    assert "too narrow" in str(table)

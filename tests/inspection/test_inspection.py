@@ -189,12 +189,12 @@ def test_forcing_a_first_split(penguins):
     [
         ((0, 0), pt.Presence("sex"), "leads nowhere"),
         ((), pt.Presence("Sex"), "Did you mean 'sex'"),
-        ((), pt.Presence("year"), "no training row here to child 1"),
+        ((), pt.Presence("year"), "lacks a value for 'year'"),
         ((), pt.Threshold("year", 1990), "no training row here to child 0"),
         ((), pt.Threshold("sex", 1), "Split it with Groups"),
         ((), pt.Groups("sex", (("male",), ("mal",))), "no level 'mal'"),
         ((), pt.Groups("sex", (("male",), ("male",))), "share no level"),
-        ((), pt.Groups("island", (("Dream",), ("Biscoe",)), "stop"), "leaves out a level"),
+        ((), pt.Groups("island", (("Dream",), ("Biscoe",)), "stop"), "leaves out 'Torgersen'"),
     ],
 )
 def test_bad_edits(penguins, path, split, message):

@@ -10,7 +10,7 @@ import purtree as pt
 from purtree import laws
 from purtree.criteria import RegressionCriterion, entropy, gini, squared_error
 from purtree.engine import number_search
-from purtree.growth import choosing, in_memory, preparation
+from purtree.growth import choosing, in_memory, reading
 from purtree.laws import (
     of_criteria,
     of_growth,
@@ -128,7 +128,7 @@ def with_threads_in_the_impurity(summary, context, _):
 
 def on_rows(tamper):
     """A fault in how training rows are read."""
-    return patched(preparation, "training_rows", lambda rows, *_, **__: tamper(rows))
+    return patched(reading, "training_rows", lambda rows, *_, **__: tamper(rows))
 
 
 def in_float32(rows):
