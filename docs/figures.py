@@ -1,4 +1,4 @@
-"""Draw the manual's pictures, beside this file. Needs pandas and the extras `plot` and `sklearn`."""
+"""Draw the manual's pictures here. Needs pandas, and the extras `plot` and `sklearn`."""
 
 from pathlib import Path
 

@@ -115,6 +115,11 @@ def finished(
         tree = evolve(tree, root=cut(grown, node_table(grown).depth > 0).root)
     if len(getattr(grown.root, "children", ())) <= (recipe.max_leaves or np.inf):
         _warn_of_bare_root(grown, tree, recipe.prune)
+    if tree.cutoff is not None and tree.n_leaves > (recipe.max_leaves or np.inf):
+        warn(
+            "max_leaves= merges leaves after prune= has chosen the cut-off. Put prune.to_leaves "
+            "before that step instead."
+        )
     if progress:
         progress(1.0)
     return tree if recipe.max_leaves is None else to_leaves(tree, recipe.max_leaves)

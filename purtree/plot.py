@@ -233,7 +233,8 @@ def _curves(
     table = node_table(tree)
     rows = labelled_rows(table, X, y, weights)
     if not tree.classes:
-        raise ValueError("This plot needs a tree of classes. For a number, use plot.calibration.")
+        other = "survival" if tree.meaning.kind == "survival" else "calibration"
+        raise ValueError(f"This plot needs a tree of classes. For a number, use plot.{other}.")
     chances = answers_for(table, rows.features)
     is_single = tree.event is not None or len(tree.classes) == 2
     curves = [

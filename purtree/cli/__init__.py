@@ -23,6 +23,7 @@ _FLAGS = {
     r"Give (--criterion .*) or another RegressionCriterion": r"Give \1",
     r"(in categorical=)": "in --categorical",
     r"\bcosts=": "--cost",
+    r"with of= or event=": "by fitting the tree with --event",
     r"\bmissing='(\w+)'": r"--missing \1",
     r"([Uu]se) to_python": r"\1 --format python",
     r"as with prune\.to_leaves": "as with --max-leaves",

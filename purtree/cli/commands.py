@@ -101,9 +101,10 @@ def predict(given: Namespace) -> None:
         columns.append(("node", pt.apply(tree, features).tolist()))
     if given.reasons is not None:
         check_count("--reasons", given.reasons, 1)
-        columns += pt.reasons(tree, features, top=given.reasons).items()
+        columns += (reasons := pt.reasons(tree, features, top=given.reasons)).items()
+        remark("\n".join(reasons.notes))
     _write(_csv(columns + rows.as_written(given.keep)), given.output)
-    for note in class_weight_notes(tree) if given.proba or given.reasons else ():
+    for note in class_weight_notes(tree) if given.proba else ():
         print(note, file=sys.stderr)
 
 
@@ -135,12 +136,13 @@ def _tabulate(method: Callable[..., Mapping[str, Sequence[object]]], given: Name
 
 
 def set_cutoff(given: Namespace) -> None:
-    """Save a tree that predicts its event from a cut-off up, and print it."""
+    """Save a tree that predicts its event from a cut-off up, and print it with its scores."""
     _check_output(given.output, "json", given.model, given.file)
     tree = pt.load(given.model)
     aims = {name: getattr(given, name) for name in ("probability", "sensitivity", "flagged")}
-    pt.save(policy := pt.edit.set_cutoff(tree, **_optional_rows(given, tree), **aims), given.output)
-    print(policy)
+    rows = _optional_rows(given, tree)
+    pt.save(policy := pt.edit.set_cutoff(tree, **rows, **aims), given.output)
+    print(f"{policy}\n\n{pt.evaluate(policy, **rows)}" if "y" in rows else policy)
 
 
 def drift(given: Namespace) -> None:

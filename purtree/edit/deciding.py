@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from attrs import evolve
 
-from purtree.data.errors import DataError
+from purtree.data.errors import DataError, warn
 from purtree.data.tables import Table, Values
-from purtree.inspection.cutoffs import cutoffs, with_event
+from purtree.inspection.cutoffs import cutoffs, leaves_miscount, with_event
 from purtree.support.arrays import TIE
 from purtree.support.checks import check_amount
 from purtree.support.layout import rate
@@ -42,10 +42,15 @@ def set_cutoff(
     tree, (name, aim) = with_event(tree), given[0]
     if name == "probability":
         return evolve(tree, cutoff=float(aim))
+    if X is None and leaves_miscount(tree):
+        warn(
+            f"Some training rows had missing values, so the leaves' counts may miss this {name}=. "
+            "Give the rows to choose the cut-off on."
+        )
     table = cutoffs(tree, X, y, weights=weights)
     if name not in table or not table[name][-1] > 0:
         raise DataError(
-            f"sensitivity= needs labelled rows, and some of {tree.event!r}. Give those."
+            f"sensitivity= needs labelled rows. Give rows that include the class {tree.event!r}."
         )
     pairs = list(zip(table["cutoff"], table[name], strict=True))
     if name == "sensitivity":

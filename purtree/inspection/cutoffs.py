@@ -46,6 +46,8 @@ def cutoffs(
         chances, counts = table.answers[table.is_leaf, event], table.real_figures[table.is_leaf]
         events, others = counts[:, event], np.delete(counts, event, axis=1).sum(axis=1)
         notes = ["These are the training rows, which flatter the tree. Give it later ones."]
+        if leaves_miscount(tree):
+            notes.append("Rows with missing values are not counted here as predict treats them.")
     else:
         chances, is_event = answers_for(table, rows.features)[:, event], rows.classes == event
         events, others = rows.weights_or_ones() * np.array([is_event, ~is_event])
@@ -61,6 +63,13 @@ def cutoffs(
     return ResultTable(listed, [opening, *notes], printed=printed)
 
 
+def leaves_miscount(tree: Tree[Stats]) -> bool:
+    """Whether some training rows are in no leaf's counts, or are shared among several leaves."""
+    if (origin := tree.origin) and origin.missing == "drop":
+        return sum(value is None for _, value in origin.absent) < len(tree.schema.features)
+    return any(b.missing.to == "blend" and b.missing.weight for b in node_table(tree).branches)
+
+
 def with_event(tree: Tree[S]) -> Tree[S]:
     """As in `evaluate`, a tree of two classes that names no event has the second."""
     check_tree(tree)
@@ -74,7 +83,7 @@ def with_event(tree: Tree[S]) -> Tree[S]:
     (first, second), counts = tree.classes, node_table(tree).real_figures[0]
     if counts[1] > counts[0]:
         warn(
-            f"This tree names no event, so the cut-off is for the second class, {second!r}, "
+            f"This tree names no event, so the second class, {second!r}, is taken for it, "
             f"although {first!r} is rarer. Fit the tree with event= to name the one that you mean."
         )
     return evolve(tree, event=second)
@@ -109,4 +118,5 @@ def _printed(columns: dict[str, Floats], chances: Floats) -> dict[str, list[obje
             return Figure(exact(rounded_cutoff(value, chances)))
         return Figure(rate(value)) if name == "flagged" else value
 
-    return {name: [cell(name, row) for row in shown_rows] for name in columns if "_" not in name}
+    names = (name for name in columns if not name.endswith(("_low", "_high")))
+    return {name: [cell(name, row) for row in shown_rows] for name in names}

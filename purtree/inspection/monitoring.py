@@ -12,7 +12,7 @@ from purtree.inspection.segmenting import Cell, Counts
 from purtree.prediction.losses import unlabelled_rows
 from purtree.prediction.table import node_table
 from purtree.support.arrays import shares_of
-from purtree.support.layout import ResultTable, brief
+from purtree.support.layout import ResultTable, brief, counted
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
@@ -51,7 +51,7 @@ def drift(tree: Tree[Stats], X: Table, *, weights: str | Values | None = None) -
     (0.275, [0.5, 0.5], [0.25, 0.75])
     """
     table = node_table(tree)
-    counts = Counts.unlabelled(tree, unlabelled_rows(table, X, weights))
+    counts = Counts.unlabelled(tree, rows := unlabelled_rows(table, X, weights))
     segments = counts.segments()
     trained = (table.target.weights(table.real_figures) * table.is_leaf)[table.number.argsort()]
     shares = np.array([shares_of(trained)[cast("list[int]", segments["node"])], segments["share"]])
@@ -68,8 +68,10 @@ def drift(tree: Tree[Stats], X: Table, *, weights: str | Values | None = None) -
     notes = [
         f"No training row lacked {n!r}." for n, share in pairs if share and (n, None) in absent
     ]
+    by_chance = brief((tree.n_leaves - 1) / len(rows), 2)
+    chance = f"On {counted(len(rows), 'row')}, chance alone gives an index of about {by_chance}."
     return Drift(
         float(terms.sum()),
-        ResultTable(leaves, (), ["expected", "actual"]),
+        ResultTable(leaves, [chance, *counts.weight_notes()], ["expected", "actual"]),
         ResultTable(columns, notes, ["missing", "new_level"]),
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from purtree.data.features import Matrix
 from purtree.data.tables import Table
+from purtree.inspection.cutoffs import with_event
 from purtree.inspection.shapley import shapley_values
 from purtree.prediction.batch import features_for
 from purtree.prediction.routing import travel
@@ -64,7 +65,8 @@ def reasons(
     {'reason_1': ['x', None], 'effect_1': [5.0, None]}
     """
     check_count("top", top, 1)
-    output = _output(table := node_table(tree), of)
+    table = node_table(tree)
+    output = _output(table, with_event(tree).event if of is None and len(tree.classes) == 2 else of)
     values = path_values(table, features_for(table, X), output)[0]
     names, columns = np.array(list(positions_of(tree.schema)), dtype=object), {}
     for rank, feature in enumerate((-values).argsort(axis=0, kind="stable")[:top], 1):
@@ -73,8 +75,7 @@ def reasons(
         for name, cells in ("reason", names[feature]), ("effect", effect):
             columns[f"{name}_{rank}"] = np.where(is_reason, cells, np.array(None)).tolist()
     note = f"An effect is how much the feature raises the answer{for_output(table, output)}."
-    percentages = list(columns) if tree.classes else []
-    return ResultTable(columns, [note, *class_weight_notes(tree)], percentages)
+    return ResultTable(columns, [note, *class_weight_notes(tree)])
 
 
 def path_values(table: NodeTable, features: Matrix, output: int) -> tuple[Floats, float]:
@@ -108,5 +109,7 @@ def _output(table: NodeTable, of: Label | None) -> int:
         return target.followed
     if of not in names:
         remedy = suggestion(of or "", names) if names else "Leave it out."
+        if of is None:
+            raise ValueError(f"Say which class or output to explain, with of= or event=. {remedy}")
         raise ValueError(f"Contributions are to one output, and of={of!r} names none. {remedy}")
     return names.index(of)

@@ -20,6 +20,7 @@ from purtree.prediction.losses import labelled_rows, scored_by
 from purtree.prediction.table import NodeTable
 from purtree.support import layout
 from purtree.support.arrays import Floats, quotient, shares_of, sum_by
+from purtree.support.by_value import Restorable
 from purtree.targets.quantiles import QuantileTarget
 from purtree.targets.target import Target
 from purtree.tree.schema import Label
@@ -43,8 +44,8 @@ def _added() -> Any:
 
 
 @final
-@frozen
-class ClassScores:
+@frozen(getstate_setstate=False)
+class ClassScores(Restorable):
     """`confusion[i][j]` is the weight of true class i predicted as j, among `classes`.
 
     Those are the tree's, then any new ones. `cost` is a row's mean cost, if the tree has costs, and
@@ -116,8 +117,8 @@ class ClassScores:
 
 
 @final
-@frozen
-class RegressionScores:
+@frozen(getstate_setstate=False)
+class RegressionScores(Restorable):
     """If the targets are all equal, `r2` is 1 for a perfect fit and 0 otherwise.
 
     `mae` is the mean absolute error. `deviance` is the mean loss that the tree was grown by, such
@@ -158,10 +159,12 @@ class RegressionScores:
 
 def flag_counts(scores: ClassScores) -> Floats:
     """The four arguments of `flag_rates`."""
-    is_event = np.array([label == scores.event for label in scores.classes])
-    sides = np.array([is_event, ~is_event])
-    counts: Floats = sides @ np.array(scores.confusion).T @ sides.T
-    return counts.reshape(4, 1)
+    is_event, confusion = (
+        np.array([k == scores.event for k in scores.classes]),
+        np.array(scores.confusion),
+    )
+    sides = is_event, ~is_event
+    return np.array([[confusion[true][:, said].sum()] for said in sides for true in sides])
 
 
 def flag_lines(event: Label | None, counts: Floats) -> list[str]:

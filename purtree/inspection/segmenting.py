@@ -133,6 +133,13 @@ class Counts:
         percentages = ["share", *(name for name in shares if name not in ("events", "lift"))]
         return ResultTable(columns, notes + cutoff_hints(tree), percentages, printed=printed)
 
+    def weight_notes(self) -> list[str]:
+        target = node_table(self.tree).target
+        lacks = (
+            self.rows and self.rows.weights is None and target.weighted and not target.class_weights
+        )
+        return ["The tree was fitted with weights, but these rows have none."] if lacks else []
+
     def _notes(self, found: dict[str, Floats]) -> Iterator[str]:
         tree, rows = self.tree, self.rows
         if "rate" in found:
@@ -140,10 +147,15 @@ class Counts:
             basis = " The interval takes each unit of weight for a row." if is_weighted else ""
             yield f"The rate of {shown(tree.event)} is {rate(found['rate'][0])} overall.{basis}"
         if "relativity" in found:
-            yield f"The relativity is the mean divided by the overall {brief(found['mean'][0])}."
+            overall = brief(found["events"][0] / found["exposure"][0])
+            yield f"The relativity is the mean divided by the overall {overall}."
             yield "Its 95% interval runs from low to high. The ratio is events divided by expected."
-        if rows and "expected" in found and tree.meaning.kind == "survival":
-            yield "Each median is that of a Kaplan–Meier curve, and is empty if it is not reached."
+        if found and tree.meaning.kind == "survival":
+            yield "The ratio is events divided by those expected at the overall rate in training."
+            if rows:
+                yield "Each median is that of a Kaplan–Meier curve. It is empty if not reached."
+        if "exposure" in found:
+            yield from self.weight_notes()
         if renewed := [shown(name) for name, (_, new) in self.strange_shares.items() if new]:
             names = ", ".join(renewed)
             yield f"Rows with a new level of {names} are counted where predict sends them."

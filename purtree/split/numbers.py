@@ -13,6 +13,7 @@ from attrs import evolve, field, frozen
 from numpy.typing import ArrayLike
 
 from purtree.support.arrays import LARGEST, TIE, Floats, halfway, sum_by
+from purtree.support.by_value import Restorable
 from purtree.support.checks import check_count
 from purtree.traits import Trait, declares
 
@@ -55,8 +56,8 @@ def _tidied(thresholds: ArrayLike | None) -> Floats | None:
 
 
 @final
-@frozen(eq=False)
-class Cuts:
+@frozen(eq=False, getstate_setstate=False)
+class Cuts(Restorable):
     """Where a column may be cut: at one of the `thresholds`, or with None, anywhere.
 
     Two neighbours in a node are each rounded up to a threshold, and the tree keeps the largest

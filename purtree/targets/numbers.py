@@ -88,7 +88,7 @@ class NumberTarget(Target[RegressionStats]):
             return found
         # Under Poisson's deviance, the target is events over exposure, and the weight is exposure.
         events = np.array(list(map(event_count, np.nan_to_num(mean) * weight, weight)))
-        expected, at_overall_rate = weight * answers[:, 0], weight * mean[0]
+        expected, at_overall_rate = weight * answers[:, 0], weight * events[0] / weight[0]
         low, high = (np.where(weight > 0, end, np.nan) / at_overall_rate for end in byar(events))
         found |= {"exposure": weight, "events": events, "relativity": events / at_overall_rate}
         return found | {"low": low, "high": high, "expected": expected, "ratio": events / expected}

@@ -27,7 +27,8 @@ def test_the_job_gives_what_python_gives(run):
     assert "see purtree cutoffs and set-cutoff" in run(f"{FIT} --first-split age 24")[1]
     assert run("cutoffs model.json later.csv")[1] == f"{pt.cutoffs(tree, LATER, 'status')}\n"
     assert (
-        run("set-cutoff model.json later.csv --sensitivity 0.6 -o policy.json")[1] == f"{policy}\n"
+        run("set-cutoff model.json later.csv --sensitivity 0.6 -o policy.json")[1]
+        == f"{policy}\n\n{pt.evaluate(policy, LATER, 'status')}\n"
     )
     assert pt.load("policy.json") == policy
     scored = pd.read_csv(io.StringIO(run("predict policy.json new.csv --reasons 2")[1]))

@@ -111,7 +111,7 @@ def test_below_the_cutoff_the_best_of_the_other_classes_is_predicted():
 
 def test_a_tree_without_an_event_takes_the_second_of_two_classes():
     assert set_cutoff(pt.grow({"x": [0, 0, 1]}, [0, 0, 1], pt.cart()), probability=0.1).event == 1
-    with pytest.warns(pt.DataWarning, match="'good', although 'bad' is rarer"):
+    with pytest.warns(pt.DataWarning, match="'good', is taken for it, although 'bad' is rarer"):
         pt.cutoffs(pt.grow(LOANS, "status", pt.cart(max_depth=1)))
 
 
@@ -122,7 +122,7 @@ def test_a_tree_without_an_event_takes_the_second_of_two_classes():
         (lambda: set_cutoff(TREE, probability=0.1, flagged=0.1), "just one of"),
         (lambda: set_cutoff(TREE, sensitivity=90), "from 0 to 1"),
         (lambda: set_cutoff(TREE, LATER, sensitivity=0.9), "needs labelled rows"),
-        (lambda: set_cutoff(TREE, LATER, ["good"] * 3000, sensitivity=0.9), "some of 'bad'"),
+        (lambda: set_cutoff(TREE, LATER, ["good"] * 3000, sensitivity=0.9), "the class 'bad'"),
         (lambda: set_cutoff(TREE, flagged=1e-6), "Even the highest cut-off flags"),
         (lambda: pt.cutoffs(pt.grow({"x": [1, 2, 3]}, list("abc"), pt.cart())), "event="),
         (lambda: pt.cutoffs(pt.grow({"x": [1, 2]}, [1, 2], pt.cart_regression())), "event="),
@@ -180,3 +180,18 @@ def test_with_a_cutoff_every_form_gives_the_decision():
     assert "For bad: precision" in str(pt.evaluate(policy, LATER, "status"))
     assert "NPV are for bad" in pt.export.to_html(policy, LATER, "status")
     assert "prediction" in str(pt.segments(policy))
+
+
+@pytest.mark.parametrize("missing", ["fractional", "drop"])
+def test_leaves_that_miscount_incomplete_rows_draw_a_warning(missing):
+    X, y = {"x": [1] * 4 + [2] * 4 + [None] * 8}, [0] * 4 + [1] * 4 + [0, 1] * 4
+    tree = pt.grow(X, y, pt.c45(event=1, missing=missing))
+    with pytest.warns(pt.DataWarning, match="Give the rows"):
+        set_cutoff(tree, sensitivity=0.75)
+    assert pt.evaluate(set_cutoff(tree, X, y, sensitivity=0.75), X, y).sensitivity >= 0.75
+
+
+def test_a_cutoff_that_is_chosen_before_max_leaves_draws_a_warning():
+    prune = pt.prune.lift(lambda tree: set_cutoff(tree, probability=0.5))
+    with pytest.warns(pt.DataWarning, match="after prune= has chosen the cut-off"):
+        pt.fit(LOANS, "status", pt.cart(event="bad", max_leaves=3, prune=prune))

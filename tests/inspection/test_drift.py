@@ -28,6 +28,7 @@ def test_the_index_compares_the_leaves_shares_of_the_real_rows(class_weight):
 def test_the_training_rows_have_not_drifted(missing):
     tree = pt.grow(LOANS, "age", pt.regressor(missing=missing, max_depth=3), weights="utilisation")
     assert pt.drift(tree, LOANS, weights="utilisation").psi == pytest.approx(0, abs=1e-12)
+    assert "these rows have none" in str(pt.drift(tree, LOANS))
 
 
 def test_gaps_new_levels_empty_leaves_and_stopped_rows_are_all_counted():

@@ -77,7 +77,7 @@ def test_reasons_are_ranked_toward_the_event(chain):
     assert values["debt"][0] > 0 > values["home"][0]
     assert "debt is 0.9: +" in str(said)
     assert pt.contributions(chain[1], {"x": [4001]})["x"] == pytest.approx([1 - 2500 / 5001])
-    with pytest.raises(ValueError, match="of=None"):
+    with pytest.raises(ValueError, match="Say which class"):
         pt.contributions(pt.grow(X, EARLY.grade, pt.cart(max_depth=1)), X)
 
 
@@ -142,3 +142,10 @@ def test_a_distilled_or_a_survival_tree_has_one_overall_figure(along_path):
     parts = map(float, re.findall(r": ([-+][\d.]+)$", said, re.MULTILINE))
     assert "From the overall 1:" in said
     assert 1 + sum(parts) == pytest.approx(pt.predict_one(lives, row), abs=0.02)
+
+
+def test_reasons_for_the_commoner_class_are_not_given_silently():
+    tree = pt.grow(X, np.where(EARLY.bad, "bad", "good"), pt.cart(max_depth=2))
+    with pytest.warns(pt.DataWarning, match="'good', is taken for it"):
+        pt.reasons(tree, LATER)
+    assert "for bad" in str(pt.reasons(tree, LATER[:1], of="bad"))

@@ -137,6 +137,9 @@ def test_a_segment_without_events_or_rows_has_a_sensible_interval():
     tree = pt.grow({"x": [0, 1, 2]}, [1, 2, 4], pt.cart_regression(criterion=pt.criteria.poisson))
     table = pt.segments(tree, {"x": [0, 1]}, [0, 2])
     assert (table["low"][0], table["high"][0]) == (0, pytest.approx(3.689, rel=0.01))
+    assert np.isnan(
+        pt.segments(tree, {"x": [0, 1, 1]}, [0] * 3, weights=[0.1, 0.2, 0.7])["relativity"]
+    ).all()
     assert np.isnan([table[name][2] for name in ("relativity", "low", "high", "ratio")]).all()
 
 
