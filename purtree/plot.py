@@ -18,7 +18,8 @@ from purtree.inspection.importance import importance as importance_of
 from purtree.inspection.ranking import Curve
 from purtree.inspection.scores import number_scores
 from purtree.prediction.batch import answers_for, predictions
-from purtree.prediction.losses import by_ending, labelled_rows, rows_for
+from purtree.prediction.losses import by_ending
+from purtree.prediction.new_rows import labelled_rows, rows_for
 from purtree.prediction.table import node_table
 from purtree.prune.sizing import CrossValidation
 from purtree.support.arrays import Floats, sum_by

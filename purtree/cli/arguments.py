@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn, get_args
 
 import purtree
-from purtree.cli import commands, options
+from purtree.cli import commands, options, output
 from purtree.recipes import CLASS_RECIPES
 from purtree.tree.splits import MissingPolicy
 
@@ -185,7 +185,7 @@ def _add_showing(command: argparse.ArgumentParser) -> None:
     _add_checking(command, "--data", dest="file")
     add(
         "--format",
-        choices=list(dict.fromkeys(commands.FORMATS.values())),
+        choices=list(dict.fromkeys(output.FORMATS.values())),
         default=commands.Unasked("text"),
         help="default: as the name of -o says, or else text",
     )

@@ -14,8 +14,8 @@ import numpy as np
 
 import purtree as pt
 from purtree.cli.columns import remark
-from purtree.cli.formats import PACKED, PARQUET, WORKBOOKS
 from purtree.cli.options import recipe_of, unsaved_options
+from purtree.cli.output import FORMATS, as_csv, check_output, print_result, write
 from purtree.cli.tables import NewRows, training_table
 from purtree.data.folds import dealt_folds
 from purtree.data.tables import Table, read_table
@@ -23,28 +23,11 @@ from purtree.prediction.batch import answers_for, features_for
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Bools, Floats
 from purtree.support.checks import check_count, needs_extra
-from purtree.support.files import write_atomically
-from purtree.support.layout import csv_lines
 from purtree.support.progress import ProgressRange
-from purtree.wording.notes import HOW_TO_FLAG, class_weight_notes
+from purtree.wording.notes import class_weight_notes
 
 _Method: TypeAlias = Callable[..., pt.Tree[pt.Stats]]
 _LEAST_ROWS_TO_SCORE = 8
-FORMATS = {
-    ".txt": "text",
-    ".rules": "rules",
-    ".svg": "svg",
-    ".html": "html",
-    ".htm": "html",
-    ".dot": "dot",
-    ".gv": "dot",
-    ".sql": "sql",
-    ".py": "python",
-    ".onnx": "onnx",
-}
-_NOT_WRITTEN = ".tsv .arff .feather .pkl .pickle .joblib .png .jpg .jpeg .pdf .docx .pptx"
-_SUFFIXES = FORMATS | {".csv": "csv", ".json": "json"}
-_SUFFIXES |= dict.fromkeys([*PARQUET, *WORKBOOKS, *PACKED, *_NOT_WRITTEN.split()], "")
 
 
 class Unasked(str):
@@ -62,7 +45,7 @@ def demo(given: Namespace) -> None:
 
 def fit(given: Namespace) -> None:
     """Fit a tree to a file, and print it with its score on held-out rows."""
-    _check_output(given.output, "json", given.file)
+    check_output(given.output, "json", given.file)
     if given.price is not None and not given.distill:
         raise ValueError("--price is for --distill. Pass that too, or use --max-leaves or --alpha.")
     if given.distill and given.no_prune:
@@ -81,12 +64,12 @@ def fit(given: Namespace) -> None:
         if unsaved := unsaved_options(given):
             message = f"The saved tree does not hold {unsaved}. Pass that to predict too."
             print(message, file=sys.stderr)
-    _show(f"{tree}\n\n{score}")
+    print_result(f"{tree}\n\n{score}")
 
 
 def predict(given: Namespace) -> None:
     """Write a saved tree's prediction for each row of a file, as CSV."""
-    _check_output(given.output, "csv", given.model, given.file)
+    check_output(given.output, "csv", given.model, given.file)
     tree = pt.load(given.model)
     if given.proba and not tree.classes:
         raise ValueError("--proba needs a tree of classes, but this one predicts a number.")
@@ -103,7 +86,7 @@ def predict(given: Namespace) -> None:
         check_count("--reasons", given.reasons, 1)
         columns += (reasons := pt.reasons(tree, features, top=given.reasons)).items()
         remark("\n".join(reasons.notes))
-    _write(_csv(columns + rows.as_written(given.keep)), given.output)
+    write(as_csv(columns + rows.as_written(given.keep)), given.output)
     for note in class_weight_notes(tree) if given.proba else ():
         print(note, file=sys.stderr)
 
@@ -112,7 +95,7 @@ def evaluate(given: Namespace) -> None:
     """Score a saved tree on the labelled rows of a file."""
     tree = pt.load(given.model)
     X, y, weights = NewRows.of(given, tree).labelled()
-    _show(pt.evaluate(tree, X, y, weights=weights))
+    print_result(pt.evaluate(tree, X, y, weights=weights))
 
 
 def segments(given: Namespace) -> None:
@@ -126,18 +109,18 @@ def cutoffs(given: Namespace) -> None:
 
 
 def _tabulate(method: Callable[..., Mapping[str, Sequence[object]]], given: Namespace) -> None:
-    _check_output(given.output, "csv", given.model, given.file)
+    check_output(given.output, "csv", given.model, given.file)
     tree = pt.load(given.model)
     table = method(tree, **_optional_rows(given, tree))
     if given.csv or given.output:
-        _write(_csv(list(table.items())), given.output)
+        write(as_csv(list(table.items())), given.output)
     else:
-        _show(table)
+        print_result(table)
 
 
 def set_cutoff(given: Namespace) -> None:
     """Save a tree that predicts its event from a cut-off up, and print it with its scores."""
-    _check_output(given.output, "json", given.model, given.file)
+    check_output(given.output, "json", given.model, given.file)
     tree = pt.load(given.model)
     aims = {name: getattr(given, name) for name in ("probability", "sensitivity", "flagged")}
     rows = _optional_rows(given, tree)
@@ -161,16 +144,12 @@ def _optional_rows(given: Namespace, tree: pt.Tree[pt.Stats]) -> dict[str, Any]:
     return {"X": rows.features(), "weights": rows.weights()}
 
 
-def _show(result: object) -> None:
-    print(str(result).replace(HOW_TO_FLAG, " To flag rows, see purtree cutoffs and set-cutoff."))
-
-
 def show(given: Namespace) -> None:
     """Show a saved tree as text, rules, a picture, a page or code."""
     form = given.format
     if isinstance(form, Unasked):
         form = FORMATS.get(Path(given.output or "").suffix.lower(), form)
-    _check_output(given.output, form, given.model, given.file)
+    check_output(given.output, form, given.model, given.file)
     tree = pt.load(given.model)
     takes_numbers = form in ("text", "rules", "dot", "svg")
     options: dict[str, object] = {"numbers": given.numbers} if takes_numbers else {}
@@ -188,7 +167,7 @@ def show(given: Namespace) -> None:
     result = getattr(pt.export, f"to_{form}")(tree, **options)
     if isinstance(result, bytes) and not given.output:
         raise ValueError("ONNX is not text. Pass -o tree.onnx.")
-    _write(result if isinstance(result, bytes) else result.rstrip("\n") + "\n", given.output)
+    write(result if isinstance(result, bytes) else result.rstrip("\n") + "\n", given.output)
 
 
 def gains(given: Namespace) -> None:
@@ -200,18 +179,6 @@ def gains(given: Namespace) -> None:
 def _training(given: Namespace) -> tuple[Table, str, Floats, pt.Recipe[pt.Stats]]:
     table, target, weights = training_table(given)
     return table, target, weights, recipe_of(given, table, target)
-
-
-def _csv(columns: Sequence[tuple[str, Sequence[object]]]) -> str:
-    names, values = zip(*columns, strict=True)
-    return "".join(f"{line}\n" for line in csv_lines(names, zip(*values, strict=True)))
-
-
-def _write(content: str | bytes, output: str | None) -> None:
-    if output:
-        write_atomically(output, content)
-    else:
-        print(content, end="")
 
 
 def _held_out(table: Table, target: str, *, classes: bool) -> Bools:
@@ -239,23 +206,6 @@ def _honest_score(
         return f"There is no score, since a quarter of the rows cannot be held out. {error}"
     basis = "On a held-out quarter of the rows, with a tree fitted in the same way to the rest"
     return f"{basis}:\n{scores}"
-
-
-def _check_output(output: str | None, form: str, *sources: str | None) -> None:
-    if not output:
-        return
-    path = Path(output)
-    if path.resolve() in (Path(source).resolve() for source in sources if source):
-        raise ValueError(f"-o {output} would overwrite the input. Choose another name.")
-    if not path.parent.is_dir():
-        raise ValueError(f"-o {output}: there is no folder {path.parent}. Make it first.")
-    named = _SUFFIXES.get(path.suffix.lower(), form)
-    if named != form and (named != "text" or form == "onnx"):
-        suffix = next(suffix for suffix in _SUFFIXES if _SUFFIXES[suffix] == form)
-        raise ValueError(
-            f"-o {output} is named as a {path.suffix} file, but would hold {form}. "
-            f"End its name in {suffix}."
-        )
 
 
 @contextmanager

@@ -26,7 +26,7 @@ from purtree.growth.preparation import problem_of
 from purtree.growth.recipe import Recipe
 from purtree.growth.refit import Recount, sent_through
 from purtree.growth.training import Training
-from purtree.prediction.losses import labelled_rows
+from purtree.prediction.new_rows import labelled_rows
 from purtree.prediction.table import NodeTable, node_table
 from purtree.recipes import cart, cart_regression
 from purtree.support.arrays import Floats, shares_of

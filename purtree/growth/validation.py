@@ -6,7 +6,8 @@ from purtree.criteria.names import Criterion
 from purtree.criteria.scores import custom_target_of
 from purtree.data.tables import Table, Values
 from purtree.growth.preparation import reweighted
-from purtree.prediction.losses import Losses, node_losses, rows_for, scored_by
+from purtree.prediction.losses import Losses, node_losses, scored_by
+from purtree.prediction.new_rows import rows_for
 from purtree.prediction.table import cut, node_table
 from purtree.support.arrays import TIE
 from purtree.tree.stats import S, Stats

@@ -9,7 +9,7 @@ from purtree.data.errors import warn
 from purtree.data.tables import Table, Values
 from purtree.inspection.ranking import FLAG_RATES, flag_rates, with_interval
 from purtree.prediction.batch import answers_for
-from purtree.prediction.losses import given_rows
+from purtree.prediction.new_rows import given_rows
 from purtree.prediction.table import node_table
 from purtree.support.arrays import Floats, sum_by
 from purtree.support.layout import MOST_PRINTED, Figure, ResultTable, exact, rate

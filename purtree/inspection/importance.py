@@ -8,7 +8,8 @@ from purtree.criteria.names import Criterion
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
 from purtree.prediction.batch import answers_for, features_for, undivided_endings
-from purtree.prediction.losses import require_X_and_y, rows_for, scored_by
+from purtree.prediction.losses import scored_by
+from purtree.prediction.new_rows import require_X_and_y, rows_for
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Ints, shares_of
 from purtree.support.checks import check_count

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from purtree.data.tables import Table, Values
 from purtree.inspection.segmenting import Cell, Counts
-from purtree.prediction.losses import unlabelled_rows
+from purtree.prediction.new_rows import unlabelled_rows
 from purtree.prediction.table import node_table
 from purtree.support.arrays import shares_of
 from purtree.support.layout import ResultTable, brief, counted

@@ -16,7 +16,8 @@ from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
 from purtree.inspection.ranking import FLAG_RATES, Curve, concordance, flag_rates, with_interval
 from purtree.prediction.batch import answers_for, undivided_endings
-from purtree.prediction.losses import labelled_rows, scored_by
+from purtree.prediction.losses import scored_by
+from purtree.prediction.new_rows import labelled_rows
 from purtree.prediction.table import NodeTable
 from purtree.support import layout
 from purtree.support.arrays import Floats, quotient, shares_of, sum_by

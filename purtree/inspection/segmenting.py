@@ -12,7 +12,8 @@ from attrs import frozen
 
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
-from purtree.prediction.losses import by_ending, given_rows, node_losses
+from purtree.prediction.losses import by_ending, node_losses
+from purtree.prediction.new_rows import given_rows
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Floats, Ints, shares_of
 from purtree.support.layout import ResultTable, brief, rate

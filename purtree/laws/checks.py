@@ -33,7 +33,7 @@ from purtree.laws.of_splitters import Splitter
 from purtree.laws.pruner_trials import AnyPruner
 from purtree.laws.samples import Examples, own_table
 from purtree.laws.strategies import Sample, Task
-from purtree.prediction.losses import require_X_and_y
+from purtree.prediction.new_rows import require_X_and_y
 from purtree.prune.risks import Risk
 from purtree.support.arrays import Floats
 from purtree.support.checks import check_choice, check_count, raises

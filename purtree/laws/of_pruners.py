@@ -31,7 +31,8 @@ from purtree.laws.pruner_trials import (
 from purtree.laws.samples import at_most, close
 from purtree.laws.strategies import Sample, Task
 from purtree.prediction.batch import answers_for
-from purtree.prediction.losses import node_losses, rows_for
+from purtree.prediction.losses import node_losses
+from purtree.prediction.new_rows import rows_for
 from purtree.prediction.table import node_table
 from purtree.prune.risks import Risk, node_risks
 from purtree.prune.sizing import plan_of

@@ -5,5 +5,5 @@
 2. `split_table.py` holds all the splits as arrays, and tells which child takes each row.
 3. `routing.py` moves many rows down by one depth at a time, and deals with missing values.
 4. `batch.py` turns the nodes at which rows end into predictions, and `losses.py` adds up how the
-   rows fare at each node. `single.py` is a plain walk for one row.
+   rows fare at each node, once `new_rows.py` has read them. `single.py` walks with one row.
 """

@@ -6,7 +6,8 @@ from typing import Literal
 
 from purtree.criteria.names import Criterion
 from purtree.data.tables import Table, Values
-from purtree.prediction.losses import node_losses, rows_for, scored_by
+from purtree.prediction.losses import node_losses, scored_by
+from purtree.prediction.new_rows import rows_for
 from purtree.prune.merging import prune_bottom_up
 from purtree.support.arrays import TIE, Bools, Floats
 from purtree.support.checks import check_choice
