@@ -30,20 +30,19 @@ def read_rows(
     check_recipe_type(recipe)
     several = recipe.task != "classification" and is_several(X, y)
     kind = kind_for(recipe.task, recipe.criterion, is_several=several)
-    names = [name for name in (groups, fold_labels_of(recipe), *aside) if isinstance(name, str)]
+    own = fold_labels_of(recipe)
+    names = [name for name in (groups, own, *aside) if isinstance(name, str)]
     rows = training_rows(
         X, y, weights, categorical, kind.read, as_table=kind.reads_table, aside=names
     )
 
-    def codes(labels: str | Values) -> Ints:
-        return label_codes(
-            read_table(X).beside(labels, "folds" if labels is fold_labels_of(recipe) else "groups"),
-            rows.n_given,
-        )
+    def codes(labels: str | Values, option: str = "groups") -> Ints:
+        return label_codes(read_table(X).beside(labels, option), rows.n_given)
 
-    groups = fold_labels_of(recipe) if groups is None else groups
-    by_name = {name: codes(name) for name in names}
-    return evolve(rows, groups=None if groups is None else codes(groups), fold_labels=by_name)
+    rows = evolve(rows, fold_labels={name: codes(name) for name in names})
+    if groups is not None:
+        return evolve(rows, groups=codes(groups))
+    return rows if own is None else evolve(rows, groups=codes(own, "folds"))
 
 
 def fold_labels_of(recipe: Recipe[Stats]) -> str | Values | None:

@@ -66,7 +66,10 @@ def cross_validate(
         return sum_by(rows.table_row[part], rows.weights_or_ones()[part], rows.n_given)
 
     leaves, scores, own = [], [], custom_target_of(recipe.criterion)
-    for train, test in folds_of(rows, folds, seed):
+    every = folds_of(rows, folds, seed)
+    if groups is folds and len(every) == 2:  # each half is one group, which inner folds must divide
+        groups = None
+    for train, test in every:
         problem = read_problem(X, y, recipe, only(train), categorical, groups, aside)
         leaves.append((tree := fitted(problem, None, threads, None)).n_leaves)
         scores.append(evaluate(tree, X, y, weights=only(test), criterion=own))

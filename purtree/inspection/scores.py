@@ -160,11 +160,8 @@ class RegressionScores(Restorable):
 
 def flag_counts(scores: ClassScores) -> Floats:
     """The four arguments of `flag_rates`."""
-    is_event, confusion = (
-        np.array([k == scores.event for k in scores.classes]),
-        np.array(scores.confusion),
-    )
-    sides = is_event, ~is_event
+    is_event = np.array([label == scores.event for label in scores.classes])
+    confusion, sides = np.array(scores.confusion), (is_event, ~is_event)
     return np.array([[confusion[true][:, said].sum()] for said in sides for true in sides])
 
 

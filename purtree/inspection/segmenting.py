@@ -129,7 +129,7 @@ class Counts:
         notes = [*self._notes(found), *missing_notes(tree, incomplete), *footnotes(tree)]
         hidden = ["weight", "sd"] if "exposure" in columns else []
         hidden += ["prediction"] if label_says_nothing(tree) else []
-        printed = {name: cells for name, cells in columns.items() if name not in hidden}
+        printed = {name: columns[name] for name in columns if name not in hidden} if hidden else {}
         shares = [*found] if tree.classes else ["coverage"]
         percentages = ["share", *(name for name in shares if name not in ("events", "lift"))]
         return ResultTable(columns, notes + cutoff_hints(tree), percentages, printed=printed)

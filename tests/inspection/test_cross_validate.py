@@ -197,3 +197,8 @@ def test_the_table_holds_only_scores_and_qualifies_its_intervals():
     table = pt.cross_validate(visits().astype({"y": float}), "y", pt.id3(), groups="customer")
     assert "event" not in table
     assert "too narrow" in str(table)
+
+
+def test_a_column_of_two_folds_leaves_each_half_to_the_inner_folds():
+    X = PENGUINS.assign(half=np.arange(344) % 2)
+    assert pt.cross_validate(X, "species", pt.classifier(), folds="half")["weight"] == [172, 172]
