@@ -149,12 +149,12 @@ def scoring_rows(
     """Read labelled rows by a tree's schema."""
     table = read_table(X)
     y = _unlisted(table, y)
+    cells = _target_table(table, y) if as_table else _target_cells(table, y)
     row_weights, kept = _read_weights(table, weights)
-    cells = (_target_table(table, y) if as_table else _target_cells(table, y)).take(kept)
     not_features = _names_among(y, weights, *(_listed_names(y) if as_table else ()))
     features = encode_features(table, schema, needed, not_features)
     features = features if len(kept) == table.n_rows else features.take(kept)
-    target, targets = read_target(cells)
+    target, targets = read_target(cells.take(kept))
     return Rows(evolve(schema, target=target), features, targets, row_weights, kept, table.n_rows)
 
 

@@ -93,3 +93,9 @@ def test_mistakes_are_named(run, command, words):
     status, _, err = run(command)
     assert status == 2
     assert re.search(re.escape(words), err)
+
+
+@pytest.mark.parametrize("command", ["cutoffs", "drift", "evaluate"])
+def test_a_file_of_only_a_header_is_said_to_have_no_rows(run, command):
+    run(FIT)
+    assert "has no rows" in run(f"{command} model.json t.csv", ",".join(LOANS) + "\n")[2]
