@@ -104,6 +104,7 @@ METHODS = {
     "ctree": partial(other_programs.held_out_in_r, "ctree"),
     "cart": partial(ours, (pt.cart, pt.cart_regression)),
     "recommended": partial(ours, RECOMMENDED),
+    "recommended, midpoints": partial(ours, RECOMMENDED, split_numeric=pt.split.midpoint),
     "recommended, 8 leaves": partial(ours, RECOMMENDED, max_leaves=8),
     "distilled": partial(distilled, None),
     "distilled, min_leaf=1": partial(ours, RECOMMENDED, fit=pt.distill, min_leaf=1),
