@@ -43,7 +43,7 @@ def sent_through(
     """Each subtree with the same questions, given its run of entries.
 
     A level that a multiway split has no branch for gains a leaf. By default the entries include
-    those that the subtrees had, as in raising, so one whose weight is unchanged is kept as it is.
+    those that the subtrees had, as in raising, so one whose counts are unchanged is kept as it is.
     In a `recount` they are any rows, and the routes for missing values are kept.
     """
     return run(_refitted(context, forest, entries, recount))
@@ -56,6 +56,9 @@ def _refitted(
     is_same = np.array([node.stats.weight for node in forest]) == totals.weight
     # Under other policies the heavier child may change, so a subtree may trade rows for others.
     is_same &= recount is None and context.missing in ("learned", "fractional")
+    if is_same.any():  # it may still have traded fractions of rows, which shows in the counts
+        stored = context.target.figures([node.stats for node in forest])
+        is_same &= np.isclose(stored, totals.figures, rtol=TIE, atol=0).all(axis=1)
     leaves = list(leaves_of(totals, np.arange(len(forest)), context.target))
     nodes = [old if same else leaf for old, same, leaf in zip(forest, is_same, leaves, strict=True)]
     changed = [as_leaf(node) if same else node for node, same in zip(forest, is_same, strict=True)]

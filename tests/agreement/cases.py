@@ -145,7 +145,7 @@ def draw_case(draws: random.Random):
         options["criterion"] = draws.choice(criteria_)
     if options.get("criterion") is criteria.twoing or "size" in options.get("monotone", ()):
         options["split_categorical"] = split.subsets
-    if draws.random() < 0.2:
+    if draws.random() < 0.2 and (n_rows, policy) != (30, "drop"):  # or a branch may lack rows
         options["first_split"] = draws.choice(FIRST_SPLITS)
     counts_weight = (
         make is pt.c45 or "min_leaf_weight" in options or options.get("prune") in COUNTING_PRUNERS

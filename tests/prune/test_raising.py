@@ -36,3 +36,15 @@ def test_edits_count_training_rows_as_growth_and_rpart_do(seed):
     for number, node in enumerate(pt.nodes(tree)):
         if isinstance(node, pt.Branch):
             assert pt.edit.resplit(tree, number, node.split, training) == tree
+
+
+def test_a_leaf_that_trades_fractions_of_rows_is_counted_again():
+    """Its weight stays as it was, but its mix of classes does not."""
+    X = {
+        "a": [2, 0, None, 2, 1, 0, 2, None, 2, None],
+        "b": [1, None, None, 2, 0, 1, 2, 0, 2, 0],
+        "c": [0, 1, 2, 1, 1, 0, None, None, 2, 1],
+    }
+    y = [0, 1, 0, 1, 0, 0, 0, 1, 1, 0]
+    tree = pt.fit(X, y, pt.c45(min_cases=1, prune=pt.prune.pessimistic))
+    assert pt.segments(tree)["confidence"] == pytest.approx(pt.segments(tree, X, y)["confidence"])
