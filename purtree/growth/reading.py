@@ -36,13 +36,13 @@ def read_rows(
         X, y, weights, categorical, kind.read, as_table=kind.reads_table, aside=names
     )
 
-    def codes(labels: str | Values, option: str = "groups") -> Ints:
+    def codes(labels: str | Values, option: str) -> Ints:
         return label_codes(read_table(X).beside(labels, option), rows.n_given)
 
-    rows = evolve(rows, fold_labels={name: codes(name) for name in names})
-    if groups is not None:
-        return evolve(rows, groups=codes(groups))
-    return rows if own is None else evolve(rows, groups=codes(own, "folds"))
+    own_codes = None if own is None else codes(own, "folds")
+    by_name = {own: own_codes} if isinstance(own, str) and own_codes is not None else {}
+    group_codes = own_codes if groups is None else codes(groups, "groups")
+    return evolve(rows, groups=group_codes, fold_labels=by_name)
 
 
 def fold_labels_of(recipe: Recipe[Stats]) -> str | Values | None:

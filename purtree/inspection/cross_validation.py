@@ -8,9 +8,9 @@ import numpy as np
 from attrs import asdict, evolve
 
 from purtree.criteria.scores import custom_target_of
-from purtree.data.folds import Folds, folds_of
+from purtree.data.folds import Folds, folds_of, label_codes
 from purtree.data.rows import Declared
-from purtree.data.tables import Table, Values
+from purtree.data.tables import Table, Values, read_table
 from purtree.fitting import fitted
 from purtree.growth.preparation import problem_of, read_problem
 from purtree.growth.reading import read_rows
@@ -58,6 +58,9 @@ def cross_validate(
     groups = folds if groups is None and isinstance(folds, str) else groups
     aside = [name for name in (weights, folds) if isinstance(name, str)]
     rows = read_rows(X, y, recipe, weights, categorical, groups, aside)
+    if isinstance(folds, str):
+        labels = label_codes(read_table(X).read(folds), rows.n_given)
+        rows = evolve(rows, fold_labels={folds: labels})
     # Of two classes of about one size, the folds might not agree on the rarer.
     recipe = evolve(recipe, event=problem_of(rows, recipe).target.event)
 
