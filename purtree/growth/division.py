@@ -121,8 +121,7 @@ def divide(
         routes, branch = MissingRoutes.of(fallback, surrogates, context.rows.schema), outcome.copy()
         branch[lost] = routes.follow(node[lost], entries.row[lost], context.rows.features)
         blended = lost[branch[lost] == BLEND]
-        asks_presence = np.isposinf(splits.threshold) & (sizes_of(splits.starts) == 0)
-        outcome[lost[asks_presence[node[lost]]]] = 1  # there, a missing value is an answer
+        outcome[lost[splits.is_presence[node[lost]]]] = 1  # there, a missing value is an answer
 
     # List the children by branch, and sort the entries that go to one child in that order.
     branch_of_child = ranges(np.zeros_like(splits.n_outcomes), splits.n_outcomes)

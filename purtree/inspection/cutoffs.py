@@ -7,11 +7,11 @@ from attrs import evolve
 
 from purtree.data.errors import warn
 from purtree.data.tables import Table, Values
-from purtree.inspection.ranking import FLAG_RATES, flag_rates, with_interval
+from purtree.inspection.ranking import FLAG_RATES, Curve, flag_rates, with_interval
 from purtree.prediction.batch import answers_for
 from purtree.prediction.new_rows import given_rows
 from purtree.prediction.table import node_table
-from purtree.support.arrays import Floats, sum_by
+from purtree.support.arrays import Floats
 from purtree.support.layout import MOST_PRINTED, Figure, ResultTable, exact, rate
 from purtree.targets.classes import least_flagged
 from purtree.tree.stats import S, Stats
@@ -93,12 +93,10 @@ def _columns(chances: Floats, events: Floats, others: Floats) -> dict[str, Float
     distinct = np.unique(chances)
     # Of chances that differ only by rounding, no cut-off could flag one alone.
     rising = distinct[np.append(True, distinct[:-1] < least_flagged(distinct[1:]))]
-    step = len(rising) - rising.searchsorted(chances, "right")
-    caught, wrong = (sum_by(step, each, len(rising)).cumsum() for each in (events, others))
-    rates, weight = (
-        flag_rates(caught, wrong, caught[-1] - caught, wrong[-1] - wrong),
-        caught + wrong,
-    )
+    curve = Curve.of_weights(rising.searchsorted(chances, "right"), events, others)
+    caught, wrong = curve.events[1:], curve.others[1:]  # without the point that flags no row
+    weight = caught + wrong
+    rates = flag_rates(caught, wrong, caught[-1] - caught, wrong[-1] - wrong)
     with np.errstate(invalid="ignore"):
         lift = rates["precision"] / rates["precision"][-1]
     sizes = {"flagged": weight / weight[-1], "weight": weight, "events": caught}

@@ -46,10 +46,15 @@ class Curve(NamedTuple):
 
     @staticmethod
     def of(score: Floats, is_event: Bools | Floats | Ints, weights: Floats) -> Curve:
+        return Curve.of_weights(score, weights * is_event, weights * (1.0 - is_event))
+
+    @staticmethod
+    def of_weights(score: Floats | Ints, events: Floats, others: Floats) -> Curve:
+        """From the weight of the events, and of the others, that has each score."""
         distinct, rank = np.unique(-score, return_inverse=True)
-        events = sum_by(rank + 1, weights * is_event, len(distinct) + 1)
-        others = sum_by(rank + 1, weights * (1.0 - is_event), len(distinct) + 1)
-        return Curve(events.cumsum(), others.cumsum())
+        return Curve(
+            *(sum_by(rank + 1, each, len(distinct) + 1).cumsum() for each in (events, others))
+        )
 
     @property
     def has_both(self) -> bool:

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from purtree.criteria.scores import custom_target_of
 from purtree.data.rows import Rows, Targets
 from purtree.prediction.forest import FlatForest
-from purtree.prediction.routing import Visits, gathered, travel
+from purtree.prediction.routing import Visits, arrivals, gathered, travel
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Bools, Floats, Ints, sum_by
 from purtree.tree.stats import Stats
@@ -73,7 +73,9 @@ def node_losses(
 
 def by_ending(table: NodeTable, rows: Rows) -> Iterator[tuple[int, Floats, Floats]]:
     """Each node at which some rows end, with their targets as given, and their weights there."""
-    parts = [(v.row[e], v.node[e], v.shares()[e]) for v, e in travel(table.routes, rows.features)]
+    parts = [
+        (v.row, v.node, v.shares()) for v in arrivals(table.routes, rows.features, divide=True)
+    ]
     row, node, share = map(np.concatenate, zip(*parts, strict=True))
     y, order = rows.target if rows.given_target is None else rows.given_target, node.argsort()
     weights = rows.weights_or_ones()[row] * share

@@ -142,7 +142,7 @@ def _sets_of_children(forest: FlatForest, question: Ints, outcome: Ints) -> Ints
     unlisted = _KNOWN & ~(listed * (n_levels[splits.feature] <= _LEVEL_BITS))[question]
     unseen = splits.unseen[question]
     own |= unlisted * ((unseen == outcome) | ((unseen == MISSING) & gets_missing))
-    is_presence = np.isposinf(splits.threshold[question]) & (outcome == 1)
+    is_presence = splits.is_presence[question] & (outcome == 1)
     known = np.where(n_listed[question] > 0, own, _KNOWN * ~is_presence)
     sets: Ints = known | gets_missing * _MISSING
     return sets

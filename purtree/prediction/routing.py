@@ -103,7 +103,9 @@ def gathered(batches: Iterable[tuple[Visits, Bools]]) -> Iterator[tuple[Visits, 
     yield joined()
 
 
-def arrivals(routes: Routes, features: Matrix, start: Visits, *, divide: bool) -> Iterator[Visits]:
+def arrivals(
+    routes: Routes, features: Matrix, start: Visits | None = None, *, divide: bool
+) -> Iterator[Visits]:
     """Where each row, or each fraction of one, ends."""
     for visits, ends in travel(routes, features, start, divide=divide):
         if ends.any():

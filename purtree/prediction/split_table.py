@@ -133,6 +133,10 @@ class SplitTable:
         return np.where(is_listed, self.level_outcome.take(place), self.unseen.take(question))
 
     @cached_property
+    def is_presence(self) -> Bools:
+        return np.isposinf(self.threshold) & ~self._is_grouped
+
+    @cached_property
     def _is_grouped(self) -> Bools:
         return sizes_of(self.starts) > 0
 

@@ -136,7 +136,7 @@ def conclusion(tree: Tree[Stats], answer: Floats) -> str:
     if tree.event is not None:
         sentence = (
             f"{subject} is {shown(tree.event)} with {chance} {rate(answer[target.followed])}{basis}"
-            f", against {rate(root.shares[target.followed])} overall."
+            f", against {rate(node_table(tree).overall[target.followed])} overall."
         )
         if label_says_nothing(tree):
             return sentence
