@@ -147,6 +147,9 @@ def draw_case(draws: random.Random):
         options["split_categorical"] = split.subsets
     if draws.random() < 0.2 and (n_rows, policy) != (30, "drop"):  # or a branch may lack rows
         options["first_split"] = draws.choice(FIRST_SPLITS)
+    if make in (pt.classifier, pt.regressor) and "prune" not in options:
+        # Pairs of rows: a fold each in the smallest tables, and groups to be dealt in the others.
+        options |= some_of(draws, 0.3, folds=[np.arange(n_rows) // 2])
     counts_weight = (
         make is pt.c45 or "min_leaf_weight" in options or options.get("prune") in COUNTING_PRUNERS
     )
