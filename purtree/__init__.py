@@ -33,6 +33,7 @@ from purtree.saving.validity import validate
 from purtree.saving.writing import dumps, save
 from purtree.support.composition import compose_left, pipe
 from purtree.support.layout import ResultTable
+from purtree.tree.formula import Formula, Term
 from purtree.tree.meaning import Meaning
 from purtree.tree.node import Branch, Leaf, Node, as_leaf
 from purtree.tree.schema import Column, Label, Schema
@@ -53,6 +54,7 @@ __all__ = [
     "DataWarning",
     "Drift",
     "Explanation",
+    "Formula",
     "Gain",
     "Gains",
     "Groups",
@@ -72,6 +74,7 @@ __all__ = [
     "Step",
     "Surrogate",
     "TableStats",
+    "Term",
     "Threshold",
     "Trace",
     "Training",

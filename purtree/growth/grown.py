@@ -75,9 +75,9 @@ def _subtrees(layer: Layer, nodes: Ints, problem: Problem) -> Recursion[list[Nod
     below = map(next, map(made.__getitem__, part_of.tolist()))
     families = list(map(tuple, map(islice, repeat(below), sizes.tolist())))
 
-    stats, impurity, held = _node_fields(totals, nodes[is_branch], target)
+    stats, impurity, *held = _node_fields(totals, nodes[is_branch], target)
     splits, routes = branches.splits.take(own).to_splits(problem.rows.schema), children.routes(own)
-    inner = iter(many(Branch, stats, impurity, splits, families, routes, gain[own].tolist(), held))
+    inner = iter(many(Branch, stats, impurity, splits, families, routes, gain[own].tolist(), *held))
     leaves = leaves_of(totals, nodes[~is_branch], target)
     return [next(inner) if asks else next(leaves) for asks in is_branch.tolist()]
 
@@ -88,12 +88,13 @@ def leaves_of(totals: Totals, nodes: Ints, target: Target[Any]) -> Iterator[Leaf
 
 def _node_fields(
     totals: Totals, nodes: Ints, target: Target[Any]
-) -> tuple[list[Stats], list[float], Sequence[Answer]]:
-    """The stats, impurities and own answers of some nodes: the fields of a `Leaf`."""
-    held: Sequence[Answer] = [None] * len(nodes)
+) -> tuple[list[Stats], list[float], Sequence[Answer], list[None]]:
+    """The stats, impurities, own answers and formulas of some nodes: the fields of a `Leaf`."""
+    absent = [None] * len(nodes)
+    held: Sequence[Answer] = absent
     if totals.answers is not None:
         held = list(map(tuple, totals.answers[nodes].tolist()))
-    return target.stats(totals.figures[nodes]), totals.impurity[nodes].tolist(), held
+    return target.stats(totals.figures[nodes]), totals.impurity[nodes].tolist(), held, absent
 
 
 def falls_in_impurity(

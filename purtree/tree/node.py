@@ -6,6 +6,7 @@ from typing import Generic, TypeAlias, final
 from attrs import frozen
 
 from purtree.support.by_value import Restorable
+from purtree.tree.formula import Formula
 from purtree.tree.splits import MissingRoute, Split
 from purtree.tree.stats import S, S_co
 
@@ -15,14 +16,15 @@ Answer: TypeAlias = tuple[float, ...] | None
 @final
 @frozen(repr=False, weakref_slot=False, getstate_setstate=False)
 class Leaf(Restorable, Generic[S_co]):
-    """A node that answers: by its stats, unless it holds an `answer` such as a median."""
+    """A node that answers by its stats, or by a `formula` or an `answer` (such as a median)."""
 
     stats: S_co
     impurity: float
     answer: Answer = None
+    formula: Formula | None = None
 
     def __repr__(self) -> str:
-        return f"Leaf(stats={self.stats!r}, impurity={self.impurity!r}{_if_held(self.answer)})"
+        return f"Leaf(stats={self.stats!r}, impurity={self.impurity!r}{_if_held(self)})"
 
 
 @final
@@ -41,6 +43,7 @@ class Branch(Generic[S_co]):
     missing: MissingRoute
     gain: float
     answer: Answer = None
+    formula: Formula | None = None
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Branch):
@@ -63,7 +66,7 @@ class Branch(Generic[S_co]):
                     f"Branch(stats={item.stats!r}, impurity={item.impurity!r}, "
                     f"split={item.split!r}, children=("
                 )
-                held = _if_held(item.answer)
+                held = _if_held(item)
                 waiting.append(f"), missing={item.missing!r}, gain={item.gain!r}{held})")
                 waiting += [part for child in item.children[::-1] for part in (child, ", ")][:-1]
             else:
@@ -74,7 +77,9 @@ class Branch(Generic[S_co]):
 Node: TypeAlias = Leaf[S_co] | Branch[S_co]
 
 # A leaf, or a branch's fields with the number of its children in place of them.
-ListedNode: TypeAlias = Leaf[S] | tuple[S, float, Split, int, MissingRoute, float, Answer]
+ListedNode: TypeAlias = (
+    Leaf[S] | tuple[S, float, Split, int, MissingRoute, float, Answer, Formula | None]
+)
 
 
 def preorder(root: Node[S]) -> Iterator[Node[S]]:
@@ -87,8 +92,10 @@ def preorder(root: Node[S]) -> Iterator[Node[S]]:
 
 
 def as_leaf(node: Node[S]) -> Leaf[S]:
-    """The node as a leaf. It keeps all that it needs to answer, such as a median."""
-    return node if isinstance(node, Leaf) else Leaf(node.stats, node.impurity, node.answer)
+    """The node as a leaf. It keeps all that it needs to answer, such as its formula."""
+    if isinstance(node, Leaf):
+        return node
+    return Leaf(node.stats, node.impurity, node.answer, node.formula)
 
 
 def with_children(branch: Branch[S], children: tuple[Node[S], ...]) -> Branch[S]:
@@ -96,7 +103,8 @@ def with_children(branch: Branch[S], children: tuple[Node[S], ...]) -> Branch[S]
     if all(new is old for new, old in zip(children, branch.children, strict=True)):
         return branch
     stats, impurity, split = branch.stats, branch.impurity, branch.split
-    return Branch(stats, impurity, split, children, branch.missing, branch.gain, branch.answer)
+    held = branch.answer, branch.formula
+    return Branch(stats, impurity, split, children, branch.missing, branch.gain, *held)
 
 
 def from_listing(listing: Iterable[ListedNode[S]]) -> Node[S]:
@@ -105,25 +113,26 @@ def from_listing(listing: Iterable[ListedNode[S]]) -> Node[S]:
         if isinstance(item, Leaf):
             built.append(item)
         else:
-            stats, impurity, split, n_children, missing, gain, *answer = (
-                item  # absent in old pickles
-            )
+            stats, impurity, split, n_children, missing, gain = item[:6]
+            held = item[6:]  # an older pickle has fewer of these
             children = tuple(built.pop() for _ in range(n_children))
-            built.append(Branch(stats, impurity, split, children, missing, gain, *answer))
+            built.append(Branch(stats, impurity, split, children, missing, gain, *held))
     return built[0]
 
 
 def _compared(root: Node[S]) -> tuple[object, ...]:
-    return tuple(item if isinstance(item, Leaf) else (item[:5], item[6]) for item in _listing(root))
+    return tuple(item if isinstance(item, Leaf) else item[:5] + item[6:] for item in _listing(root))
 
 
 def _listing(root: Node[S]) -> tuple[ListedNode[S], ...]:
     def listed(node: Branch[S]) -> ListedNode[S]:
         stats, impurity, n_children = node.stats, node.impurity, len(node.children)
-        return stats, impurity, node.split, n_children, node.missing, node.gain, node.answer
+        held = node.answer, node.formula
+        return stats, impurity, node.split, n_children, node.missing, node.gain, *held
 
     return tuple(node if isinstance(node, Leaf) else listed(node) for node in preorder(root))
 
 
-def _if_held(answer: Answer) -> str:
-    return "" if answer is None else f", answer={answer!r}"
+def _if_held(node: Node[S]) -> str:
+    held = {"answer": node.answer, "formula": node.formula}
+    return "".join(f", {name}={value!r}" for name, value in held.items() if value is not None)
