@@ -88,7 +88,7 @@ def predict_survival(tree: Tree[Stats], X: Table, times: ArrayLike) -> Floats:
 def answers_for(table: NodeTable, features: Matrix, workers: Workers = ALONE) -> Floats:
     """`[row, output]`"""
     ending, divided, blended = _endings(table, features, workers)
-    answers = table.answers.take(ending, axis=0)
+    answers = table.answers_at(ending, np.arange(len(ending)), features)
     answers[divided] = blended
     return answers
 
@@ -100,6 +100,8 @@ def features_for(table: NodeTable, X: Table) -> Matrix:
 
 
 def predictions(table: NodeTable, features: Matrix, workers: Workers = ALONE) -> Targets:
+    if table.formulas:
+        return table.target.decide(answers_for(table, features, workers))
     ending, divided, blended = _endings(table, features, workers)
     predicted = table.predictions.take(ending, axis=0)
     predicted[divided] = table.target.decide(blended)
@@ -123,8 +125,8 @@ def _endings(table: NodeTable, features: Matrix, workers: Workers) -> tuple[Ints
     for visits in arrivals(table.routes, features, Visits(divided, ending[divided]), divide=True):
         place = divided.searchsorted(visits.row)
         first, stop = place.min(), place.max() + 1
-        for column, answer in enumerate(table.answers.T):
-            parts = answer.take(visits.node) * visits.shares()
+        for column, answer in enumerate(table.answers_at(visits.node, visits.row, features).T):
+            parts = answer * visits.shares()
             blended[first:stop, column] += sum_by(place - first, parts, stop - first)
     return ending, divided, blended
 

@@ -109,12 +109,6 @@ class FlatForest(TreeShape):
         return Routes(question, *self.asked(), self.first_child, self.n_children, share_of_parent)
 
     @cached_property
-    def tested(self) -> tuple[str, ...]:
-        """The features that any split or surrogate asks about."""
-        asked = np.append(self.routes.splits.feature, self.routes.if_missing.splits.feature)
-        return tuple(self.schema.features[f].name for f in np.unique(asked).tolist())
-
-    @cached_property
     def is_forced(self) -> Bools:
         """Whether a node is a root that asks a `first_split`, which no pruner may remove."""
         keeps = bool(self.target.origin and self.target.origin.keeps_first_split)

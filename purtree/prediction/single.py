@@ -8,7 +8,7 @@ from typing import TypeAlias, overload
 import numpy as np
 
 from purtree.data.errors import DataError
-from purtree.data.features import absent_column, encode_value
+from purtree.data.features import Matrix, absent_column, encode_value
 from purtree.prediction.split_table import MISSING, STOP, unseen_outcome
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import Floats
@@ -55,14 +55,24 @@ def predict_one(tree: Tree[Stats], row: Row) -> Label:
 def answer_for(table: NodeTable, row: Row) -> Floats:
     """The answers of the nodes at which the row ends, blended by its share at each."""
     ends = {node: share for node, share, way, _ in walk(table, row) if way in (None, "stop")}
-    blended: Floats = np.array(list(ends.values())) @ table.answers[list(ends)]
-    return blended
+    node, shares = np.array(list(ends)), np.array(list(ends.values()))
+    answers = table.answers[node]
+    if table.formulas:  # only they need the whole row encoded
+        answers = table.answers_at(node, node * 0, row_features(table, row))
+    return np.asarray(shares @ answers)
+
+
+def row_features(table: NodeTable, row: Row) -> Matrix:
+    """The row as a table of one row. A feature that the tree does not need counts as missing."""
+    needed, columns = set(table.tested), table.schema.features
+    cells = [encode_value(row[c.name], c) if c.name in needed else np.nan for c in columns]
+    return Matrix.over(np.array([cells], dtype=np.float64), np.arange(len(cells)))
 
 
 def _plain_steps(
     tree: Tree[Stats],
 ) -> tuple[frozenset[str], list[tuple[str, float, int, int] | None], dict[int, Label]]:
-    """The columns tested, each node's plain threshold and children, and each leaf's label."""
+    """The columns tested, each node's plain threshold and children, and each constant's label."""
 
     def step(node: Node[Stats], first_child: int) -> tuple[str, float, int, int] | None:
         if not isinstance(node, Branch) or not isinstance(split := node.split, Threshold):
@@ -72,7 +82,8 @@ def _plain_steps(
 
     table = node_table(tree)
     steps = list(map(step, table.nodes, table.first_child.tolist()))
-    labels = {leaf: table.labels[leaf] for leaf in table.is_leaf.nonzero()[0].tolist()}
+    leaves = table.is_leaf.nonzero()[0].tolist()
+    labels = {leaf: table.labels[leaf] for leaf in leaves if leaf not in table.formulas}
     return frozenset(table.tested), steps, labels
 
 

@@ -1,21 +1,25 @@
 """A tree as one flat table of children, routes and answers, for every predictor and export."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
 from attrs import evolve, frozen
 
+from purtree.data.errors import DataError
 from purtree.data.features import Matrix
 from purtree.data.warnings import feed_check
 from purtree.prediction.forest import FlatForest
+from purtree.prediction.formulas import for_event, formula_values, logistic
 from purtree.prediction.monotone import monotone_answers
 from purtree.prediction.split_table import MissingRoutes, SplitTable, fallback_of
 from purtree.support.arrays import Bools, Floats, Ints, quotient, starts_of
 from purtree.targets import target_of
+from purtree.tree.formula import Formula
+from purtree.tree.meaning import PLAIN
 from purtree.tree.node import Branch, Node, as_leaf, with_children
-from purtree.tree.schema import Label, Schema
+from purtree.tree.schema import Label, Schema, positions_of
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import NodePath, Tree, check_tree, derived
 
@@ -27,11 +31,16 @@ def node_table(tree: Tree[Stats]) -> "NodeTable":
 
 @frozen(eq=False, slots=False)
 class NodeTable(FlatForest):
-    """One tree. Users see a node's *number*, its place in preorder, and never its index."""
+    """One tree. Users see a node's *number*, its place in preorder, and never its index.
+
+    At a node with a formula, `answers` and `labels` only sum up the training rows, and `impurity`
+    is what the formula leaves unexplained. A row's own answer comes from `answers_at`.
+    """
 
     nodes: list[Node[Stats]]
     shrinkage: float
     monotone: tuple[tuple[str, int], ...]
+    formulas: dict[int, Formula]  # by index. Any log odds are those of the class `target.followed`
 
     @staticmethod
     def of(tree: Tree[Stats]) -> "NodeTable":
@@ -43,19 +52,59 @@ class NodeTable(FlatForest):
         target = target_of(tree)
         figures = target.figures([node.stats for node in listed])
         answers = _own_answers(listed, target.answers(figures))
+        impurity = np.array([node.impurity for node in listed], dtype=np.float64)
+        formulas = {index: node.formula for index, node in enumerate(listed) if node.formula}
+        if formulas:
+            check_formulas_alone(tree, listed)
+        for index, formula in formulas.items():
+            impurity[index] -= sum(term.gain for term in formula.terms)
+            if tree.classes:
+                formulas[index] = for_event(formula, tree.classes[target.followed])
         return NodeTable(
             np.array([len(node.children) if type(node) is Branch else 0 for node in listed]),
             starts_of(np.array(widths)),
             tree.schema,
             target,
             figures,
-            np.array([node.impurity for node in listed], dtype=np.float64),
+            impurity,
             answers,
             partial(_asked, listed, tree.schema),
             listed,
             tree.shrinkage,
             tree.monotone,
+            formulas,
         )
+
+    def answers_at(self, node: Ints, row: Ints, features: Matrix) -> Floats:
+        """The answer for each of these rows at the node where it ends, `[row, output]`."""
+        answers = self.answers.take(node, axis=0)
+        for index, formula in self.final_formulas.items():
+            if len(own := (node == index).nonzero()[0]):
+                values = formula_values(formula, self.schema, features, row[own])
+                answers[own] = self.formula_answers(values)
+        return answers
+
+    def formula_answers(self, values: Floats) -> Floats:
+        """`[row, output]`, from the values of a formula."""
+        if not self.schema.target.levels:
+            return values[:, None]
+        chance = logistic(values)
+        return np.column_stack(
+            [1 - chance, chance] if self.target.followed else [chance, 1 - chance]
+        )
+
+    @cached_property
+    def final_formulas(self) -> dict[int, Formula]:
+        """The formulas of the nodes at which a row can end."""
+        return {i: formula for i, formula in self.formulas.items() if _can_end(self.nodes[i])}
+
+    @cached_property
+    def tested(self) -> tuple[str, ...]:
+        """The features that a prediction needs: those of the splits, surrogates and formulas."""
+        routes, position = self.routes, positions_of(self.schema)
+        asked = set(np.union1d(routes.splits.feature, routes.if_missing.splits.feature).tolist())
+        asked |= {position[t.feature] for f in self.final_formulas.values() for t in f.terms}
+        return tuple(self.schema.features[feature].name for feature in sorted(asked))
 
     @cached_property
     def branches(self) -> list[Branch[Stats]]:
@@ -126,6 +175,36 @@ def cut(tree: Tree[S], to_leaf: Bools) -> Tree[S]:
         else:
             built[index] = with_children(node, tuple(map(built.__getitem__, table.children(index))))
     return tree if built[0] is tree.root else evolve(tree, root=built[0])
+
+
+def refuse_formulas(tree: Tree[Stats], operation: str, remedy: str = "") -> None:
+    """For an operation that takes each node's answer for a constant. The default remedy prunes."""
+    if node_table(tree).formulas:
+        raise ValueError(
+            f"{operation} needs constant answers, but this tree's nodes hold formulas. "
+            + (remedy or "To make it smaller, use prune.to_leaves or edit.collapse.")
+        )
+
+
+def check_formulas_alone(tree: Tree[Stats], nodes: Iterable[Node[Stats]]) -> None:
+    """What only a tree that was changed by hand could combine with its formulas."""
+    others = {
+        "costs": tree.costs,
+        "shrinkage": tree.shrinkage,
+        "monotone constraints": tree.monotone,
+        "this kind of target": tree.meaning != PLAIN
+        or tree.power
+        or len(tree.classes) not in (0, 2),
+        "fractional rows": any(isinstance(n, Branch) and n.missing.to == "blend" for n in nodes),
+    }
+    for other in filter(others.get, others):
+        raise DataError(f"A tree cannot have both formulas and {other}. Remove one of the two.")
+
+
+def _can_end(node: Node[Stats]) -> bool:
+    if not isinstance(node, Branch):
+        return True
+    return "stop" in (node.missing.to, getattr(node.split, "unseen", ""))
 
 
 def _own_answers(nodes: list[Node[Stats]], by_stats: Floats) -> Floats:
