@@ -16,6 +16,7 @@ from purtree.saving.validity import check_consistent
 from purtree.saving.writing import VERSION
 from purtree.support.checks import require
 from purtree.targets import kind_with_fields
+from purtree.tree.formula import Formula, Term
 from purtree.tree.meaning import Meaning, Origin
 from purtree.tree.node import Branch, Leaf, Node
 from purtree.tree.schema import Column, Label, Schema, positions_of
@@ -183,8 +184,9 @@ def _node(saved: object, schema: Schema, unclaimed: dict[int, Node[Stats]]) -> N
     stats = kind.stats_type(*(_plain(_any(saved, each.name)) for each in fields(kind.stats_type)))
     impurity = _plain(_any(saved, "impurity"))
     answer = _plain(_any(saved, "answer")) if "answer" in names else None
+    formula = _formula(_any(saved, "formula")) if "formula" in names else None
     if not names & {"split", "children"}:
-        return Leaf(stats, impurity, answer)
+        return Leaf(stats, impurity, answer, formula)
     split, children = _split(_any(saved, "split"), schema), []
     for child in _field(saved, "children", list):
         is_free = _typed(child, int, "a child") in unclaimed
@@ -192,7 +194,16 @@ def _node(saved: object, schema: Schema, unclaimed: dict[int, Node[Stats]]) -> N
         children.append(unclaimed.pop(child))
     route = _route(_any(saved, "missing"), schema)
     gain = _plain(_any(saved, "gain"))
-    return Branch(stats, impurity, split, tuple(children), route, gain, answer)
+    return Branch(stats, impurity, split, tuple(children), route, gain, answer, formula)
+
+
+def _formula(saved: object) -> Formula:
+    def read(saved: object, kind: type, label: str) -> dict[str, Any]:
+        plain = {each.name: _plain(_any(saved, each.name)) for each in fields(kind)}
+        return plain | {label: _label(_any(saved, label))}
+
+    terms = tuple(Term(**read(term, Term, "level")) for term in _field(saved, "terms", list))
+    return evolve(Formula(**read(saved, Formula, "event")), terms=terms)
 
 
 def _split(saved: object, schema: Schema) -> Split:

@@ -12,10 +12,13 @@ from purtree.criteria.names import built_ins
 from purtree.data.cells import as_levels
 from purtree.data.errors import DataError
 from purtree.data.features import encode_value
+from purtree.prediction.formulas import numbers_of
 from purtree.prediction.monotone import check_constraints, check_in_order
+from purtree.prediction.table import check_formulas_alone
 from purtree.support.checks import require, require_figure
 from purtree.targets import target_of
 from purtree.targets.target import Target
+from purtree.tree.formula import Formula, Term
 from purtree.tree.meaning import Meaning, MeaningKind, Origin
 from purtree.tree.node import Branch, Leaf, Node, preorder
 from purtree.tree.schema import Kind, Schema, codes_of, positions_of
@@ -88,12 +91,14 @@ def check_consistent(tree: Tree[Stats]) -> None:
         n_outputs, needs_answers = len(held[0]) if held else n_outputs, bool(held)
     # A branch's weight is only compared with its children's once their own stats have passed.
     check_answer = partial(_check_answer, tree, n_outputs, needs_answers)
-    for check in partial(_check_node, target), _check_weights, check_answer:
+    for check in partial(_check_node, target), _check_weights, check_answer, _check_formula:
         for number, node in enumerate(preorder(tree.root)):
             try:
                 check(tree.schema, node)
             except (ValueError, OverflowError, TypeError) as error:
                 raise ValueError(f"in node {number}, {error}") from None
+    if any(node.formula for node in preorder(tree.root)):
+        check_formulas_alone(tree, preorder(tree.root))
 
 
 def _check_schema(schema: Schema) -> None:
@@ -183,6 +188,34 @@ def _check_answer(
         require_figure("an answer", number, signed=not tree.classes)
     if tree.classes:
         require(math.isclose(sum(node.answer), 1), "the answer's shares do not add up to 1")
+
+
+def _check_formula(schema: Schema, node: Node[Stats]) -> None:
+    if (formula := node.formula) is None:
+        return
+    is_formula = isinstance(formula, Formula) and isinstance(formula.terms, tuple)
+    require(is_formula and node.answer is None, "the formula is no Formula, or has an answer too")
+    require(formula.event in (schema.target.levels or [None]), "the formula's event is no class")
+    ends = [end for end in (formula.low, formula.high) if end is not None]
+    for figure in formula.intercept, *ends:
+        require_figure("a figure of the formula", figure, signed=True)
+    require(ends == sorted(ends), "the formula's low is above its high")
+    for term in formula.terms:
+        _check_term(term, schema)
+
+
+def _check_term(term: Term, schema: Schema) -> None:
+    require(isinstance(term, Term), "a term is no Term")
+    require(term.feature in positions_of(schema), f"there is no column {term.feature!r}")
+    column, numbers = schema[term.feature], [term.low, term.fill, term.high]
+    for figure in term.slope, term.mean, term.gain, *(numbers if term.level is None else ()):
+        require_figure(f"a figure of the term of {column.name}", figure, signed=True)
+    if term.level is not None:
+        require(term.level in codes_of(column), f"{column.name!r} has no level {term.level!r:.40}")
+        return
+    fill, low, high = numbers_of(term)
+    require(column.kind in ("real", "integer"), f"{column.name!r} is no number, so it has no slope")
+    require(low <= fill <= high, f"the fill of {column.name!r} is not from its low to its high")
 
 
 def _check_weights(schema: Schema, node: Node[Stats]) -> None:

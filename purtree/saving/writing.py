@@ -11,6 +11,7 @@ from attrs import asdict
 from purtree.prediction.table import node_table
 from purtree.saving.validity import validate
 from purtree.support.files import write_atomically
+from purtree.tree.formula import Formula
 from purtree.tree.meaning import PLAIN
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label, Schema, codes_of
@@ -18,7 +19,7 @@ from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 
-VERSION = 4
+VERSION = 5
 
 
 def dumps(tree: Tree[Stats]) -> str:
@@ -54,6 +55,8 @@ def save(tree: Tree[Stats], path: str | os.PathLike[str]) -> None:
 
 def _least_version(tree: Tree[Stats]) -> int:
     """So a tree from an older file is written as it was."""
+    if node_table(tree).formulas:
+        return 5
     if tree.cutoff is not None or (tree.origin and tree.origin.keeps_first_split):
         return 4
     if tree.origin:
@@ -113,9 +116,15 @@ def _split(split: Split, schema: Schema) -> dict[str, object]:
     return {"kind": "presence", "feature": split.feature}
 
 
+def _formula(formula: Formula) -> dict[str, object]:
+    terms = [asdict(term) | {"level": _label(term.level)} for term in formula.terms]
+    return asdict(formula, recurse=False) | {"terms": terms, "event": _label(formula.event)}
+
+
 def _node(node: Node[Stats], children: range, schema: Schema) -> dict[str, object]:
     fields: dict[str, object] = asdict(node.stats) | {"impurity": node.impurity}
     fields |= {"answer": node.answer} if node.answer else {}
+    fields |= {"formula": _formula(node.formula)} if node.formula else {}
     if not isinstance(node, Branch):
         return fields
     surrogates = [
