@@ -6,6 +6,7 @@ from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
 from purtree.wording.answers import answer, evidence, own_rate
 from purtree.wording.conditions import ROOM, numbered, printed_nodes, surrogate_note, verbatim
+from purtree.wording.formulas import formula_parts
 from purtree.wording.notes import footnotes
 
 # Graphviz reads backslashes and HTML entities in labels.
@@ -26,6 +27,8 @@ def to_dot(tree: Tree[Stats], *, numbers: bool = False) -> str:
         if isinstance(node, Branch):
             parts = verbatim(node.split.feature), own_rate(tree, printed.index, verbatim)
             title = "\n".join(filter(None, parts))
+        elif formula := node_table(tree).formulas.get(printed.index):
+            title = "\n".join(formula_parts(formula, verbatim))
         else:
             title = answer(tree, printed.index, verbatim)
         title = numbered(tree, printed.index, numbers) + title

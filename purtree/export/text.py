@@ -7,6 +7,7 @@ from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree, check_tree
 from purtree.wording.answers import answer, certainty, evidence, own_rate, size
 from purtree.wording.conditions import PrintedNode, numbered, printed_nodes, shown, surrogate_note
+from purtree.wording.formulas import formula_limits
 from purtree.wording.notes import footnotes
 from purtree.wording.rules import conditions, missing_notes
 
@@ -57,7 +58,7 @@ def to_rules(tree: Tree[Stats], *, numbers: bool = False) -> str:
     """One rule for each leaf, with the conditions on each feature merged into one.
 
     Support is the leaf's training weight, and confidence the share of it that the rule gets right.
-    With `numbers`, each rule begins with its node's number.
+    With `numbers`, each rule begins with its node's number. A formula is followed by its ranges.
 
     >>> import purtree as pt
     >>> print(to_rules(pt.grow({"x": [1, 2, 3, 3]}, ["a", "b", "a", "a"], pt.cart())))
@@ -71,6 +72,8 @@ def to_rules(tree: Tree[Stats], *, numbers: bool = False) -> str:
         outcome = f"{subject} {answer(tree, index)}  [{_evidence(tree, index)}]"
         rule = f"IF {tests} THEN {outcome}" if tests else f"ALWAYS {outcome}"
         lines.append(numbered(tree, index, numbers) + rule)
+        if formula := table.formulas.get(index):
+            lines += [f"  {sentence}" for sentence in formula_limits(formula)]
     return "\n".join([*lines, *missing_notes(tree), *footnotes(tree)])
 
 

@@ -14,6 +14,7 @@ from purtree.targets.numbers import event_count
 from purtree.tree.stats import ClassStats, RegressionStats, Stats, TableStats
 from purtree.tree.whole import Tree, derived
 from purtree.wording.conditions import Show, shown
+from purtree.wording.formulas import formula_text
 from purtree.wording.notes import cutoff_in_words, label_says_nothing
 
 _MOST_CLASSES_LISTED = 5
@@ -43,6 +44,9 @@ def headline(tree: Tree[Stats], index: int, show: Show = shown) -> list[str]:
     table, name = node_table(tree), tree.meaning.name
     stats, answer = table.nodes[index].stats, table.answers[index]
     label, event = answer_text(tree, answer, show), table.target.followed
+    if formula := table.formulas.get(index):
+        overall = [f"{show(formula.event)} {rate(answer[event])}"] if tree.classes else []
+        return [*overall, formula_text(formula, show)]
     if not isinstance(stats, ClassStats):
         medians = derived(tree, _medians)
         return [f"{name} {label}".lstrip(), *medians[index : index + 1]]
@@ -86,7 +90,7 @@ def gist(tree: Tree[Stats], index: int, show: Show = shown) -> str:
 
 def evidence(tree: Tree[Stats], stats: Stats, show: Show = shown) -> str:
     """A node's size and its details, with the mean wherever the answer may differ from it."""
-    with_mean = bool(tree.shrinkage or tree.monotone or tree.meaning.name)
+    with_mean = bool(tree.shrinkage or tree.monotone or tree.meaning.name or tree.root.formula)
     return size(tree, stats) + details(tree, stats, show, with_mean=with_mean)
 
 

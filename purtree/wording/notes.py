@@ -11,6 +11,7 @@ from purtree.targets.classes import least_flagged
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.conditions import shown
+from purtree.wording.formulas import formula_notes
 
 HOW_TO_FLAG = " To flag rows, choose a cut-off with cutoffs and edit.set_cutoff."
 
@@ -18,7 +19,7 @@ HOW_TO_FLAG = " To flag rows, choose a cut-off with cutoffs and edit.set_cutoff.
 def never_predicts_event(tree: Tree[Stats]) -> bool:
     """Whether the tree only gives rates: it has an event, but no cut-off and no leaf for it."""
     table = node_table(tree)
-    is_undecided = tree.event is not None and tree.cutoff is None
+    is_undecided = tree.event is not None and tree.cutoff is None and not table.formulas
     return is_undecided and table.target.followed not in table.predictions[table.is_leaf]
 
 
@@ -41,7 +42,12 @@ def rounded_cutoff(cutoff: float, chances: Floats) -> float:
 
 
 def cutoff_in_words(tree: Tree[Stats], chances: Floats) -> str:
-    return f"{100 * rounded_cutoff(tree.cutoff or 0, chances):.14g}%"
+    cutoff = tree.cutoff or 0
+    if not node_table(tree).formulas:
+        return f"{100 * rounded_cutoff(cutoff, chances):.14g}%"
+    # A formula can give any probability, so no shorter figure would flag the same rows.
+    is_short = float(f"{cutoff:.4g}") == cutoff
+    return f"{'' if is_short else 'about '}{100 * cutoff:.4g}%"
 
 
 def cutoff_notes(tree: Tree[Stats]) -> list[str]:
@@ -81,7 +87,7 @@ def code_notes(tree: Tree[Stats]) -> list[str]:
 
 def footnotes(tree: Tree[Stats]) -> list[str]:
     """How the answers differ from what the nodes' own rows show."""
-    table, notes = node_table(tree), class_weight_notes(tree)
+    table, notes = node_table(tree), formula_notes(tree) + class_weight_notes(tree)
     if tree.meaning.kind == "estimate":
         notes.append("Answers are estimates by a stronger model. Counts are of the real rows.")
     if tree.meaning.kind == "survival":

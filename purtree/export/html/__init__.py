@@ -15,13 +15,15 @@ from purtree.export.svg.canvas import Colouring
 from purtree.export.svg.placing import fitting_depth, heading, inner_line, leaf_lines, missing_note
 from purtree.inspection.scores import evaluate, size_of
 from purtree.inspection.segmenting import Cell, Counts
+from purtree.prediction.formulas import bounds_of, numbers_of
 from purtree.prediction.split_table import BLEND, MISSING, STOP, outcome_by_code, unseen_outcome
 from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import TIE
 from purtree.support.layout import Figure, ResultTable, counted, csv_lines, with_separators
 from purtree.targets.classes import least_flagged
+from purtree.tree.formula import Formula, Term
 from purtree.tree.node import Branch, Leaf
-from purtree.tree.schema import Column
+from purtree.tree.schema import Column, codes_of
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
@@ -156,12 +158,13 @@ def _column(column: Column) -> Json:
 
 
 def _words(tree: Tree[Stats], printed: PrintedNode) -> Json:
+    is_leaf, index = isinstance(printed.node, Leaf), printed.index
+    lead, lines = leaf_lines(tree, index) if is_leaf else ([], [inner_line(tree, index)])
     return {
         "heading": heading(tree, printed),
         "missingNote": missing_note(printed),
-        "lines": leaf_lines(tree, printed.index)
-        if isinstance(printed.node, Leaf)
-        else [inner_line(tree, printed.index)],
+        "lead": lead,
+        "lines": lines,
         "evidence": evidence(tree, printed.node.stats, verbatim),
     }
 
@@ -174,11 +177,28 @@ def _routes(table: NodeTable, index: int) -> Json:
         "shareOfParent": table.routes.share_of_parent[index],
         "answer": table.answers[index].tolist(),
     }
+    if formula := table.final_formulas.get(index):
+        own["formula"] = _formula(table, formula)
     if not isinstance(node, Branch):
         return own
     route, question = node.missing, _question(table, node.split)
     surrogates = [_question(table, s.split) | {"children": s.children} for s in route.surrogates]
     return own | {"question": question, "surrogates": surrogates, "fallback": route.to}
+
+
+def _formula(table: NodeTable, formula: Formula) -> Json:
+    def term_data(term: Term) -> Json:
+        own: Json = {"column": table.tested.index(term.feature), "slope": term.slope}
+        if term.level is None:
+            return own | dict(zip(("fill", "low", "high"), numbers_of(term), strict=True))
+        return own | {"level": codes_of(table.schema[term.feature])[term.level]}
+
+    return {
+        "intercept": formula.intercept,
+        "terms": list(map(term_data, formula.terms)),
+        "bounds": list(map(json.dumps, bounds_of(formula))),  # as text, since JSON has no infinity
+        "event": table.target.followed if table.schema.target.levels else None,
+    }
 
 
 def _question(table: NodeTable, split: Split) -> Json:

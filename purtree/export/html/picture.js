@@ -125,7 +125,8 @@ export class Picture {
     const heading = make("div", "", make("span", "faint", `#${node.number} `), node.heading);
     const card = make("div", isLeaf ? "node leaf" : "node", heading);
     if (node.missingNote) card.append(make("div", "faint", node.missingNote));
-    card.append(...node.lines.map((line, n) => make("div", isLeaf && !n ? "lead" : "faint", line)));
+    card.append(...node.lead.map((line) => make("div", "lead", line)));
+    card.append(...node.lines.map((line) => make("div", "faint", line)));
     if (isLeaf && node.bar.length) card.append(make("div", "bar", ...node.bar.map(stripe)));
     if (!isLeaf) this.addToggle(card, node);
     card.classList.toggle("match", this.matches.has(node.number));

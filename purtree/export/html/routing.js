@@ -20,6 +20,24 @@ function wayOn(node, row) {
   return node.fallback;
 }
 
+const heldWithin = (value, low, high) => Math.min(Math.max(value, low), high);
+
+function termValue({ column, level, fill, low, high }, row) {
+  if (level !== undefined) return row[column] === level ? 1 : 0;
+  return heldWithin(Number.isNaN(row[column]) ? fill : row[column], low, high);
+}
+
+/** The answer for this row at this node. With an event, a formula gives its log odds. */
+function answerAt({ answer, formula }, row) {
+  if (!formula) return answer;
+  const add = (sum, term) => sum + term.slope * termValue(term, row);
+  const sum = formula.terms.reduce(add, formula.intercept);
+  const value = heldWithin(sum, ...formula.bounds.map(Number));
+  if (formula.event === null) return [value];
+  const chance = 1 / (1 + Math.exp(-value));
+  return answer.map((_, k) => (k === formula.event ? chance : 1 - chance));
+}
+
 /** The numbers of the nodes that the row visits, and its answer, blended from where it ends. */
 export function follow(nodes, row) {
   const visited = new Set();
@@ -30,7 +48,7 @@ export function follow(nodes, row) {
     const way = wayOn(node, row);
     visited.add(number);
     if (way === "stop") {
-      for (const [k, value] of node.answer.entries()) answer[k] += share * value;
+      for (const [k, value] of answerAt(node, row).entries()) answer[k] += share * value;
     } else if (way === "blend") {
       for (const child of node.children) waiting.push([child, share * nodes[child].shareOfParent]);
     } else {

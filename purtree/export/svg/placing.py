@@ -15,8 +15,9 @@ from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.answers import answer, certainty, decision, evidence, gist, headline, size
 from purtree.wording.conditions import ROOM, PrintedNode, numbered, printed_nodes, verbatim
+from purtree.wording.formulas import formula_limits, formula_parts
 
-_ROOM = 210
+_ROOM, _FORMULA_ROOM = 210, 300
 _MOST_ENDS, _MOST_FIRST_BRANCHES, _DEEPEST, _DEEPEST_HIGHLIGHT = 32, 200, 6, 30
 BAR, GUTTER, BADGE, MIX_WIDTH, PAD = 8, 46, 17, 64, 8
 _ROOT_THICKNESS, _THINNEST, _GAP = 96, 2.5, 12
@@ -57,6 +58,8 @@ def captions(
     table = node_table(tree)
     leaves, depth = table.subtree_sums(table.is_leaf), table.depth.tolist()
 
+    lead_room = _FORMULA_ROOM if table.formulas else _ROOM
+
     def is_open(index: int) -> bool:
         return bool(depth[index] < max(max_depth, _DEEPEST_HIGHLIGHT * (index in highlighted)))
 
@@ -64,7 +67,8 @@ def captions(
         index, stats, parent = printed.index, printed.node.stats, printed.parent
         is_end = bool(table.is_leaf[index]) or not is_open(index)
         hidden = int(leaves[index]) if is_end and not table.is_leaf[index] else 0
-        lead, *remarks = leaf_lines(tree, index)
+        lead, remarks = leaf_lines(tree, index)
+        formula = table.final_formulas.get(index)
         if hidden:
             remarks.append(f"{with_separators(counted(hidden, 'leaf', 'leaves'))} folded")
         notes = [missing_note(printed), "" if is_end else inner_line(tree, index)]
@@ -76,7 +80,7 @@ def captions(
             and parent.split.feature in incomplete
             and parent.missing.to == printed.child
             and not isinstance(parent.split, Presence),
-            wrapped(lead, _ROOM, 3) if is_end else [],
+            [line for part in lead for line in wrapped(part, lead_room, 3)] if is_end else [],
             [line for remark in remarks for line in wrapped(remark, _ROOM, 2)] if is_end else [],
             hidden,
             "\n".join(
@@ -84,6 +88,7 @@ def captions(
                     exact_tests[index] or verbatim(tree.schema.target.name),
                     answer(tree, index, verbatim),
                     evidence(tree, stats, verbatim),
+                    *(formula_limits(formula, verbatim) if formula else ()),
                 ]
             ),
         )
@@ -93,16 +98,20 @@ def captions(
     return list(map(caption, printed_nodes(tree, verbatim, is_open, ROOM)))
 
 
-def leaf_lines(tree: Tree[Stats], index: int) -> list[str]:
-    """What a node predicts, and then what bears it out."""
+def leaf_lines(tree: Tree[Stats], index: int) -> tuple[list[str], list[str]]:
+    """What a node predicts, and what bears it out. A formula has a line for each term."""
+    table = node_table(tree)
+    if formula := table.final_formulas.get(index):
+        return formula_parts(formula, verbatim), [inner_line(tree, index)]
+    if index in table.formulas:  # a folded branch, whose own formula no row gets
+        return [gist(tree, index, verbatim)], [size(tree, table.nodes[index].stats)]
     lead, *remarks = headline(tree, index, verbatim)
     support = with_separators(certainty(tree, index, with_size=True))
     if tree.event is not None:
-        table = node_table(tree)
         said = f"{verbatim(tree.event)} {rate(table.answers[index, table.target.followed])}"
         remarks = [f"observed: {lead}"] if said != lead else []
         lead = ", ".join([said, *decision(tree, index, verbatim)])
-    return [lead if tree.classes else with_separators(lead, 5), support, *remarks]
+    return [lead if tree.classes else with_separators(lead, 5)], [support, *remarks]
 
 
 def inner_line(tree: Tree[Stats], index: int) -> str:
