@@ -5,12 +5,14 @@ from datetime import date, datetime
 from itertools import chain
 
 from purtree.data.scalars import spellings
+from purtree.prediction.formulas import bounds_of, numbers_of
 from purtree.prediction.split_table import MISSING, STOP, unseen_outcome
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
 from purtree.targets.classes import least_flagged
+from purtree.tree.formula import Formula, Term
 from purtree.tree.node import Branch
-from purtree.tree.schema import Label, Schema
+from purtree.tree.schema import Label, Schema, codes_of
 from purtree.tree.splits import Groups, Split, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
@@ -19,11 +21,46 @@ from purtree.wording.notes import code_notes
 _HEAD = '''"""A decision tree, exported by purtree. Call predict(row) with a dict of values."""
 
 from datetime import date, datetime
+'''
 
+_FORMULAS = '''from math import exp, inf
+
+
+def formula(intercept, terms, low, high, event=None):
+    """The intercept plus each slope times its value, held from low to high.
+
+    With an event, that sum is the log odds of the class of that number.
+    """
+
+    def answer(row):
+        total = intercept
+        for slope, value in terms:
+            total += slope * value(row)
+        total = min(max(total, low), high)
+        if event is None:
+            return total
+        chance = 1 / (1 + exp(-total))
+        return {event: chance, 1 - event: 1 - chance}
+
+    return answer
+
+
+def number(column, fill, low, high):
+    """A column's value, held from low to high, or the fill if it is missing."""
+    return lambda row: fill if (x := plain(row[column])) is None else min(max(x, low), high)
+
+
+def level(test):
+    """1 for a row that has the level, and 0 for any other."""
+    return lambda row: ask(test, row) == 0
+
+'''
+
+_NODES = """
 # An answer is (weight, value). A question adds its test, its children, its surrogate tests with
 # their children, and where a missing value goes after those: a child, "blend" or "stop".
 NODES = {
-'''
+"""
 
 _WALK = '''
 
@@ -77,7 +114,7 @@ def endings(row):
         weight, value, *question = NODES[number]
         way = way_on(row, *question) if question else "stop"
         if way == "stop":
-            yield value, share
+            yield (value(row) if callable(value) else value), share
         elif way == "blend":
             waiting += [(child, share * NODES[child][0] / weight) for child in question[1]]
         else:
@@ -152,6 +189,8 @@ def to_python(tree: Tree[Stats]) -> str:
         chances = {k: chance for k, chance in enumerate(answer) if chance}
         output = chances if tree.classes else answer if is_several else answer[0]
         fields = [repr(float(node.stats.weight)), repr(output)]
+        if formula := table.final_formulas.get(index):
+            fields[1] = _formula(formula, tree.schema)
         if isinstance(node, Branch):
             children = [numbers[child] for child in table.children(index)]
             fields += _question(node, children, tree.schema)
@@ -162,7 +201,20 @@ def to_python(tree: Tree[Stats]) -> str:
     constants = of_classes if tree.classes else ""
     ending = _CLASS if tree.classes else _NUMBERS if is_several else _NUMBER
     constants += "".join(f"# {note}\n" for note in code_notes(tree))
-    return "".join([_HEAD, *lines, "}\n", constants, _WALK, ending])
+    head = _HEAD + (_FORMULAS if table.formulas else "") + _NODES
+    return "".join([head, *lines, "}\n", constants, _WALK, ending])
+
+
+def _formula(formula: Formula, schema: Schema) -> str:
+    def value(term: Term) -> str:
+        if term.level is None:
+            return f"number{(term.feature, *numbers_of(term))!r}"
+        return f"level({_test(Groups(term.feature, ((term.level,), ()), 'last'), schema)})"
+
+    terms = "".join(f"\n        ({float(term.slope)!r}, {value(term)})," for term in formula.terms)
+    low, high = bounds_of(formula)
+    event = "" if formula.event is None else f", event={codes_of(schema.target)[formula.event]}"
+    return f"formula({float(formula.intercept)!r}, [{terms}\n    ], {low!r}, {high!r}{event})"
 
 
 def _question(branch: Branch[Stats], children: list[int], schema: Schema) -> list[str]:

@@ -18,10 +18,13 @@ from onnx import TensorProto, helper, numpy_helper
 from purtree.data.errors import DataError
 from purtree.data.features import Matrix
 from purtree.data.scalars import as_number, family_of_column, spellings
+from purtree.prediction.formulas import bounds_of, numbers_of
 from purtree.prediction.routing import Visits, step
 from purtree.prediction.table import NodeTable
-from purtree.support.arrays import Ints
-from purtree.tree.schema import Column, codes_of, positions_of
+from purtree.support.arrays import TIE, Ints
+from purtree.targets.classes import least_flagged
+from purtree.tree.formula import Formula
+from purtree.tree.schema import Column, Schema, codes_of, positions_of
 from purtree.tree.splits import Threshold
 
 _ML = "ai.onnx.ml"
@@ -64,12 +67,16 @@ def model_of(table: NodeTable, description: str) -> onnx.ModelProto:
     labels = np.array(table.labels)
     if labels.dtype.kind not in "biuf":
         labels = np.array(list(map(str, table.labels)), dtype=object)
-    results = [labels, table.answers][: 1 + bool(table.schema.target.levels)]
+    if table.formulas:
+        results = _by_formulas(graph, table, index, labels)
+    else:
+        listed = [labels, table.answers][: 1 + bool(table.schema.target.levels)]
+        results = [graph.add("Gather", graph.constant(values), index) for values in listed]
     outputs = []
-    for name, values in zip(_OUTPUTS, results, strict=False):
-        gathered = graph.add("Gather", graph.constant(values), index, name=name)
-        shape = ["row", *values.shape[1:]]
-        outputs.append(helper.make_tensor_value_info(gathered, _tensor(values).data_type, shape))
+    for name, result, like in zip(_OUTPUTS, results, (labels, table.answers), strict=False):
+        kind, shape = _tensor(like).data_type, ["row", *like.shape[1:]]
+        graph.add("Identity", result, name=name)
+        outputs.append(helper.make_tensor_value_info(name, kind, shape))
     types = {c.name: TensorProto.STRING if _is_text(c) else TensorProto.DOUBLE for c in columns}
     inputs = [helper.make_tensor_value_info(name, kind, ["row"]) for name, kind in types.items()]
     return helper.make_model(
@@ -142,6 +149,51 @@ def _ending(graph: _Graph, tests: list[Test], features: str) -> str:
         leaf_weights=_tensor((~ways).ravel().astype(np.float64)),
     )
     return graph.add("Cast", graph.add("Squeeze", found, graph.constant([1])), to=TensorProto.INT64)
+
+
+def _by_formulas(graph: _Graph, table: NodeTable, index: str, labels: ArrayLike) -> list[str]:
+    """The prediction, and any probabilities. Every formula is worked out for every row."""
+    target, one = table.target, graph.constant(1.0)
+    answer = graph.add("Gather", graph.constant(table.answers[:, target.followed]), index)
+    for node, formula in table.final_formulas.items():
+        value = _formula_value(graph, formula, table.schema)
+        if formula.event is not None:
+            odds_against = graph.add("Exp", graph.add("Neg", value))
+            value = graph.add("Div", one, graph.add("Add", one, odds_against))
+        answer = graph.add("Where", graph.add("Equal", index, graph.constant(node)), value, answer)
+    if not target.column.levels:
+        return [answer]
+    # Without a cut-off, a tie goes to the first class.
+    even = 0.5 + (TIE if target.followed else -TIE) / 2
+    least = even if target.cutoff is None else least_flagged(float(target.cutoff))
+    is_event = graph.add("GreaterOrEqual", answer, graph.constant(least))
+    code = graph.add(
+        "Where", is_event, *map(graph.constant, (target.followed, 1 - target.followed))
+    )
+    chances = [answer, graph.add("Sub", one, answer)][:: -1 if target.followed else 1]
+    columns = (graph.add("Unsqueeze", chance, graph.constant([1])) for chance in chances)
+    return [
+        graph.add("Gather", graph.constant(labels), code),
+        graph.add("Concat", *columns, axis=1),
+    ]
+
+
+def _formula_value(graph: _Graph, formula: Formula, schema: Schema) -> str:
+    total = graph.constant(float(formula.intercept))
+    for term in formula.terms:
+        column = schema[term.feature]
+        if term.level is None:
+            fill, low, high = map(graph.constant, numbers_of(term))
+            filled = graph.add(
+                "Where", graph.add("Equal", column.name, column.name), column.name, fill
+            )
+            value = graph.add("Clip", filled, low, high)
+        else:
+            code = graph.constant(codes_of(column)[term.level])
+            is_level = graph.add("Equal", _codes(graph, column), code)
+            value = graph.add("Cast", is_level, to=TensorProto.DOUBLE)
+        total = graph.add("Add", total, graph.add("Mul", graph.constant(float(term.slope)), value))
+    return graph.add("Clip", total, *map(graph.constant, bounds_of(formula)))
 
 
 def _check(column: Column) -> None:

@@ -42,6 +42,7 @@ class Dialect:
     time: str = ""
     zoned: str = ""
     compared_time: Callable[[datetime], str] | None = None
+    extremes: tuple[str, str] = ("GREATEST", "LEAST")  # the functions of several values
     # Limits
     has_infinity: bool = True
     most_columns: float = math.inf
@@ -180,6 +181,7 @@ _KNOWN = {
         time="'{0}'",
         zoned="'{0}+00:00'",
         compared_time=lambda moment: f"'{_naive(moment)}'",
+        extremes=("MAX", "MIN"),
         most_columns=2000,
     ),
     "duckdb": Dialect(

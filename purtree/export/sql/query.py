@@ -1,4 +1,4 @@
-"""The two shapes of query: each row finds one node, or it is shared among several."""
+"""The shapes of query: each row finds one node's answer or formula, or is shared among several."""
 
 import re
 from collections import Counter
@@ -11,6 +11,7 @@ from toolz import partition_all
 
 from purtree.data.errors import DataError
 from purtree.export.sql.conditions import Terms, case, first_matches, joined, shares_of_endings
+from purtree.export.sql.formulas import formula_expression
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE
 from purtree.targets.classes import least_flagged
@@ -36,6 +37,8 @@ class Query:
     def _statement(self) -> str:
         table = node_table(self.tree)
         self._check_names()
+        if table.formulas:
+            return self._by_formula()
         if not any(branch.missing.to == "blend" for branch in table.branches):
             return self._by_node()
         if any(branch.missing.surrogates for branch in table.branches):
@@ -68,6 +71,22 @@ class Query:
         outer = [(name, looked_up(values)) for name, values in outputs]
         return self._nested(outer, [self._node(matches)])
 
+    def _by_formula(self) -> str:
+        """The formula of each row's node gives its number, or its probability of the event."""
+        table, terms = node_table(self.tree), self.terms
+        matches, event = first_matches(table, terms), table.target.followed
+
+        def answer(index: int) -> str:
+            if formula := table.formulas.get(index):
+                return formula_expression(formula, terms)
+            return terms.number(float(table.answers[index, event]))
+
+        inner = [("answer", _first_of(matches, [answer(index) for _, index in matches]))]
+        totals = [self._inner("answer")]
+        if self.tree.classes:
+            totals.insert(1 - event, f"({terms.number(1.0)} - {totals[0]})")
+        return self._from_totals(totals, inner)
+
     def _blended(self) -> str:
         """Each answer times the share of the row that reaches it, added up; then the best class."""
         tree, table, terms = self.tree, node_table(self.tree), self.terms
@@ -85,7 +104,11 @@ class Query:
             (f"score{k}", joined(f"\n{_INDENT}+ ", own or [terms.number(0.0)]))
             for k, own in enumerate(parts)
         ]
-        totals = [self._inner(name) for name, _ in inner]
+        return self._from_totals([self._inner(name) for name, _ in inner], inner)
+
+    def _from_totals(self, totals: list[str], inner: _Columns) -> str:
+        """The query whose answers are these expressions of the `inner` columns."""
+        tree, table, terms = self.tree, node_table(self.tree), self.terms
         outputs = [("prediction", self._best_class(totals))] if tree.classes else []
         if self.proba or not tree.classes:
             outputs += zip(self._names(), totals, strict=False)
@@ -110,8 +133,7 @@ class Query:
     def _greatest(self, terms: Sequence[str]) -> str:
         if len(terms) > _MOST_ARGUMENTS:
             return self._greatest(list(map(self._greatest, partition_all(_MOST_ARGUMENTS, terms))))
-        function = "MAX" if self.terms.dialect.name == "sqlite" else "GREATEST"
-        return f"{function}({', '.join(terms)})" if terms[1:] else terms[0]
+        return f"{self.terms.dialect.extremes[0]}({', '.join(terms)})" if terms[1:] else terms[0]
 
     def _node(self, matches: list[tuple[str, int]]) -> tuple[str, str]:
         numbers = node_table(self.tree).number
