@@ -10,14 +10,17 @@ from purtree.data.tables import Table, Values
 from purtree.inspection.ranking import FLAG_RATES, Curve, flag_rates, with_interval
 from purtree.prediction.batch import answers_for
 from purtree.prediction.new_rows import given_rows
-from purtree.prediction.table import node_table
-from purtree.support.arrays import Floats
+from purtree.prediction.table import node_table, refuse_formulas
+from purtree.support.arrays import TIE, Floats
 from purtree.support.layout import MOST_PRINTED, Figure, ResultTable, exact, rate
 from purtree.targets.classes import least_flagged
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree, check_tree
 from purtree.wording.conditions import shown
 from purtree.wording.notes import class_weight_notes, interval_notes, rounded_cutoff
+
+# A long table prints the cut-offs that first flag these shares of the rows.
+_PRINTED_SHARES = np.array([1, 2, 5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100]) / 100
 
 
 def cutoffs(
@@ -32,7 +35,8 @@ def cutoffs(
     `flagged` is the share of the rows whose probability is at least that, and `weight` is their
     number or weight. Labels add the `events` among them, the `sensitivity`, `specificity`,
     `precision`, `npv` and `lift`, and Wilson's 95% intervals, as `sensitivity_low`,
-    `sensitivity_high` and so on. Without `X`, the training rows are counted.
+    `sensitivity_high` and so on. Without `X`, the training rows are counted, unless the tree
+    has formulas: their answers depend on the rows, so those must be given.
 
     >>> import purtree as pt
     >>> tree = pt.grow({"age": [20] * 10 + [50] * 30}, [1] * 4 + [0] * 35 + [1], pt.cart(event=1))
@@ -43,6 +47,7 @@ def cutoffs(
     table = node_table(tree := with_event(tree))
     event, notes = table.target.followed, class_weight_notes(tree)
     if (rows := given_rows(table, X, y, weights)) is None:
+        refuse_formulas(tree, "Counting cut-offs without rows", "Give the rows to count them on.")
         chances, counts = table.answers[table.is_leaf, event], table.real_figures[table.is_leaf]
         events, others = counts[:, event], np.delete(counts, event, axis=1).sum(axis=1)
         notes = ["These are the training rows, which flatter the tree. Give it later ones."]
@@ -52,7 +57,12 @@ def cutoffs(
         chances, is_event = answers_for(table, rows.features)[:, event], rows.classes == event
         events, others = rows.weights_or_ones() * np.array([is_event, ~is_event])
     columns = _columns(chances, events, others)
-    printed = _printed(columns, np.append(table.answers[:, event], columns["cutoff"]))
+    shown_rows = np.arange(len(columns["cutoff"]))
+    if len(shown_rows) > (len(_PRINTED_SHARES) if table.formulas else MOST_PRINTED):
+        notes.append(f"Only some of the table's {len(shown_rows)} cut-offs are printed.")
+        shown_rows = np.unique(columns["flagged"].searchsorted(_PRINTED_SHARES - TIE))
+    chances = np.append(table.answers[:, event], columns["cutoff"])
+    printed = _printed(columns, chances, shown_rows.tolist())
     opening = f"A row is flagged if its probability of {shown(tree.event)} is at least the cut-off."
     if rows is not None and y is None:
         columns = {name: columns[name] for name in ("cutoff", "flagged", "weight")}
@@ -104,9 +114,10 @@ def _columns(chances: Floats, events: Floats, others: Floats) -> dict[str, Float
     return {"cutoff": rising[::-1]} | sizes | plain | {"lift": lift} | rates
 
 
-def _printed(columns: dict[str, Floats], chances: Floats) -> dict[str, list[object]]:
+def _printed(
+    columns: dict[str, Floats], chances: Floats, shown_rows: list[int]
+) -> dict[str, list[object]]:
     """Each interval stands beside its rate, and each cut-off can be typed as it is printed."""
-    shown_rows = range(min(len(columns["cutoff"]), MOST_PRINTED))
 
     def cell(name: str, row: int) -> object:
         value = float(columns[name][row])

@@ -7,14 +7,22 @@ from typing import Literal, TypeAlias, final
 import numpy as np
 from attrs import field, frozen
 
-from purtree.data.features import Matrix, encode_value
 from purtree.data.scalars import as_label
 from purtree.inspection.reasons import for_output, path_values
 from purtree.inspection.shapley import shapley_values
-from purtree.prediction.single import Row, answer_for, ask, check_row, predict_one, walk
+from purtree.prediction.formulas import formula_values, term_values
+from purtree.prediction.single import (
+    Row,
+    answer_for,
+    ask,
+    check_row,
+    predict_one,
+    row_features,
+    walk,
+)
 from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE, Floats
-from purtree.support.layout import brief, percent, rate
+from purtree.support.layout import brief, exact, percent, rate
 from purtree.tree.node import Branch
 from purtree.tree.schema import Column, Label, Schema, positions_of
 from purtree.tree.splits import Presence, Surrogate, Way
@@ -22,6 +30,7 @@ from purtree.tree.stats import Stats
 from purtree.tree.whole import NodePath, Tree
 from purtree.wording.answers import answer, conclusion, evidence, own_rate
 from purtree.wording.conditions import ROOM, condition, shown
+from purtree.wording.formulas import term_name
 from purtree.wording.notes import class_weight_notes, cutoff_hints
 
 Reason: TypeAlias = Literal["test", "surrogate", "missing", "unseen", "leaf"]
@@ -67,7 +76,7 @@ def explain(
     """Why the tree gives this row its answer. With `ranked`, also how much each feature adds.
 
     `along_path` ranks the features too, but credits only those on the row's path: see
-    `contributions`.
+    `contributions`. At a leaf with a formula, the step lists each term's part in the sum.
 
     >>> import purtree as pt
     >>> tree = pt.grow(pt.datasets.weather(numeric=True), "play", pt.id3())
@@ -103,12 +112,8 @@ def _ranked(
     tree: Tree[Stats], row: Row, output: int, along_path: bool
 ) -> tuple[tuple[tuple[str, float], ...], list[str]]:
     table = node_table(tree)
-    features = tree.schema.features
-    encoded = (encode_value(row[c.name], c) if c.name in table.tested else np.nan for c in features)
-    cells = [np.array([value], dtype=float) for value in encoded]
-    values, start = (path_values if along_path else shapley_values)(
-        table, Matrix.of(cells, 1), output
-    )
+    method = path_values if along_path else shapley_values
+    values, start = method(table, row_features(table, row), output)
     pairs = zip(positions_of(tree.schema), values[:, 0].tolist(), strict=True)
     noise = TIE * np.ptp(table.answers[:, output])
     reasons = tuple(sorted((p for p in pairs if abs(p[1]) > noise), key=lambda p: -abs(p[1])))
@@ -133,7 +138,9 @@ def _step(
     opening = "" if share == 1 else f"For {percent(share)} of the row: "
     if not isinstance(node, Branch):
         subject = f"{opening}it" if opening else "It"
-        sentence = f"{subject} ends at a leaf that {_verdict(tree, index)}."
+        sentence = (
+            f"{subject} ends at a leaf that {_verdict(tree, index)}.{_working(tree, row, index)}"
+        )
         return Step(path, share, node.stats, None, None, None, "leaf", sentence)
     name = node.split.feature
     value = as_label(row[name], name)
@@ -149,11 +156,37 @@ def _step(
     if child is not None and tree.event is not None:
         action += f" ({own_rate(tree, node_table(tree).children(index)[child])})"
     sentence = f"{opening}{fact}, so it {action}."
+    sentence += _working(tree, row, index) if way == "stop" else ""
     return Step(path, share, node.stats, name, value, child, reason, sentence)
 
 
 def _verdict(tree: Tree[Stats], index: int) -> str:
-    return f"says {answer(tree, index)}, from {evidence(tree, node_table(tree).nodes[index].stats)}"
+    says = "has a formula" if index in node_table(tree).formulas else f"says {answer(tree, index)}"
+    return f"{says}, from {evidence(tree, node_table(tree).nodes[index].stats)}"
+
+
+def _working(tree: Tree[Stats], row: Row, index: int) -> str:
+    """If the node has a formula, a line for each term's part in it, and then their sum."""
+    table = node_table(tree)
+    if not (formula := table.formulas.get(index)):
+        return ""
+    features, only_row = row_features(table, row), np.array([0])
+    total, lines = formula.intercept, ["", f"The formula starts from {exact(formula.intercept)}."]
+    for term in formula.terms:
+        value, fact = (
+            term_values(term, tree.schema, features, only_row)[0],
+            _stated(row, term.feature),
+        )
+        total += term.slope * value
+        if term.level is None and (given := as_label(row[term.feature], term.feature)) != value:
+            beyond = "" if given is None else ", which is beyond the training range,"
+            fact += f"{beyond} and counts as {exact(value)}"
+        product = f"{exact(term.slope)} × {exact(value) if term.level is None else term_name(term)}"
+        lines.append(f"{fact}, which adds {product} = {brief(term.slope * value + 0.0, 6)}.")
+    held = formula_values(formula, tree.schema, features, only_row)[0]
+    limit = "" if held == total else f" It is beyond its range, and counts as {brief(held, 6)}."
+    meaning = "" if formula.event is None else f", the log odds of {shown(formula.event)}"
+    return "\n  ".join([*lines, f"The sum is {brief(total, 6)}{meaning}.{limit}"])
 
 
 def _fact(schema: Schema, row: Row, branch: Branch[Stats], surrogate: Surrogate | None) -> str:

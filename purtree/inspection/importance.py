@@ -34,6 +34,9 @@ def importance(
     A split credits weight × gain to its feature, and as in rpart, that amount times its `adjusted`
     agreement to each surrogate. The shares sum to 1, unless nothing gains and all are 0.
 
+    A leaf's formula credits weight × gain to each term's feature, and a split above it credits the
+    fall in the formulas' loss, if that is the greater.
+
     With held-out rows, it is the rise in `evaluate`'s `brier` or `deviance` when the feature's
     values are shuffled among them, averaged over `repeats`. A useless feature may then fall below
     0. A tree of a `CustomTarget` needs that as `criterion`, for its loss.
@@ -55,9 +58,15 @@ def _by_gain(tree: Tree[Stats]) -> dict[str, float]:
     table = node_table(tree)
     weights = table.adjusted_weight.tolist()
     credit = {column.name: 0.0 for column in tree.schema.features}
-    for node, weight in zip(table.nodes, weights, strict=True):
-        if isinstance(node, Branch):
-            credit[node.split.feature] += weight * node.gain
+    risks = table.adjusted_weight * table.impurity
+    savings = (risks - table.child_sums(risks)).tolist()
+    for node, weight, saving in zip(table.nodes, weights, savings, strict=True):
+        if not isinstance(node, Branch):
+            for term in node.formula.terms if node.formula else ():
+                credit[term.feature] += weight * term.gain
+        else:
+            # A split may change the formula's slopes, and leave the mean as it is.
+            credit[node.split.feature] += max(weight * node.gain, saving if node.formula else 0)
             for surrogate in node.missing.surrogates:
                 credit[surrogate.split.feature] += weight * node.gain * surrogate.adjusted
     total = sum(credit.values()) or 1.0

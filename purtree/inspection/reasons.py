@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -11,11 +11,13 @@ from purtree.data.tables import Table
 from purtree.inspection.cutoffs import with_event
 from purtree.inspection.shapley import shapley_values
 from purtree.prediction.batch import features_for
+from purtree.prediction.formulas import bounds_of, term_values
 from purtree.prediction.routing import travel
 from purtree.prediction.table import NodeTable, node_table
-from purtree.support.arrays import TIE, Floats
+from purtree.support.arrays import TIE, Floats, Ints, quotient
 from purtree.support.checks import check_count, suggestion
 from purtree.support.layout import ResultTable, brief
+from purtree.tree.formula import Formula, Term
 from purtree.tree.schema import Label, positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
@@ -33,7 +35,8 @@ def contributions(
     value is missing, the way that the row takes is credited to that feature.
 
     With `along_path`, each step's change in the answer is credited to the feature asked instead, so
-    a feature that the row's path never asks for gets 0. Those add up from the root's answer.
+    a feature that the row's path never asks for gets 0. Those add up from the root's answer. A
+    tree with formulas has only these, and its leaf's terms are credited as well.
 
     >>> import purtree as pt
     >>> tree = pt.grow({"x": [0, 0, 1, 1], "z": [0, 1, 0, 1]}, [0, 2, 10, 12], pt.cart_regression())
@@ -79,15 +82,42 @@ def reasons(
 
 
 def path_values(table: NodeTable, features: Matrix, output: int) -> tuple[Floats, float]:
-    """`[feature, row]`, and the root's answer."""
-    answers, routes = table.answers[:, output], table.routes
+    """`[feature, row]`, and the root's answer. A formula answers for its node's average row."""
+    answers, routes = table.answers[:, output].copy(), table.routes
+    for index, formula in table.formulas.items():
+        answers[index] = _answer_beyond_average(table, formula, np.zeros(1))[0, output]
     values = np.zeros((len(table.schema.features), features.n_rows))
-    for visits, _ in travel(routes, features):
+    for visits, ends in travel(routes, features):
         steps = visits.take(visits.node.nonzero()[0])
         parent = table.parent[steps.node]
         change = (answers[steps.node] - answers[parent]) * steps.shares()
         np.add.at(values, (routes.splits.feature[routes.question[parent]], steps.row), change)
+        for index, formula in table.final_formulas.items():
+            row = visits.row[ends & (visits.node == index)]
+            for term, part in _parts_of_terms(table, formula, features, row, output):
+                values[positions_of(table.schema)[term.feature], row] += part
     return values, float(answers[0])
+
+
+def _answer_beyond_average(table: NodeTable, formula: Formula, excess: Floats) -> Floats:
+    """The answers for rows whose sums lie so far above that of the node's average row."""
+    average = sum((term.slope * term.mean for term in formula.terms), formula.intercept)
+    return table.formula_answers((average + excess).clip(*bounds_of(formula)))
+
+
+def _parts_of_terms(
+    table: NodeTable, formula: Formula, features: Matrix, row: Ints, output: int
+) -> Iterable[tuple[Term, Floats]]:
+    """The answer less the average row's, shared among the terms by how far each moves the sum."""
+    if not formula.terms:
+        return ()
+    values = ((term, term_values(term, table.schema, features, row)) for term in formula.terms)
+    moves = np.array([term.slope * (value - term.mean) for term, value in values])
+    # Where the moves cancel out, a small step shows how the answer follows the sum.
+    total, least = moves.sum(axis=0), 1e-6 * np.abs(moves).sum(axis=0)
+    step = np.where(np.abs(total) > least, total, least)
+    before, after = (_answer_beyond_average(table, formula, s)[:, output] for s in (0 * step, step))
+    return zip(formula.terms, moves * quotient(after - before, step), strict=True)
 
 
 def for_output(table: NodeTable, output: int) -> str:

@@ -29,11 +29,11 @@ from purtree.tree.stats import ClassStats, RegressionStats, Stats
 from purtree.tree.whole import Tree
 from purtree.wording.conditions import shown
 from purtree.wording.notes import (
+    HOW_TO_FLAG,
     class_weight_notes,
     cutoff_hints,
     cutoff_notes,
     interval_notes,
-    never_predicts_event,
 )
 
 _MOST_CLASSES_PRINTED = 20
@@ -239,11 +239,13 @@ def evaluate(
     rows = labelled_rows(table, X, y, weights)
     if not tree.classes:
         return number_scores(table.target, rows, answers_for(table, rows.features))
-    alike = _merged(table, rows)
+    alike = rows if table.formulas else _merged(table, rows)
     scores = class_scores(table.target, alike, answers_for(table, alike.features))
-    notes = *cutoff_notes(tree), *cutoff_hints(tree), *class_weight_notes(tree)
-    is_weighted, only_rates = rows.weights is not None, never_predicts_event(tree)
-    return evolve(scores, weighted=is_weighted, notes=notes, only_rates=only_rates)
+    hints = cutoff_hints(tree)
+    if table.formulas and tree.cutoff is None and math.isnan(scores.precision):
+        hints = [f"None of these rows is predicted to be {shown(scores.event)}.{HOW_TO_FLAG}"]
+    notes = *cutoff_notes(tree), *hints, *class_weight_notes(tree)
+    return evolve(scores, weighted=rows.weights is not None, notes=notes, only_rates=bool(hints))
 
 
 def _merged(table: NodeTable, rows: Rows) -> Rows:

@@ -12,15 +12,17 @@ from attrs import frozen
 
 from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
+from purtree.prediction.batch import answers_for, undivided_endings
 from purtree.prediction.losses import by_ending, node_losses
 from purtree.prediction.new_rows import given_rows
 from purtree.prediction.table import NodeTable, node_table
-from purtree.support.arrays import Floats, Ints, shares_of
+from purtree.support.arrays import Floats, Ints, shares_of, sum_by
 from purtree.support.layout import ResultTable, brief, rate
 from purtree.tree.schema import Label, positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.conditions import shown
+from purtree.wording.formulas import formula_text
 from purtree.wording.notes import cutoff_hints, footnotes, label_says_nothing
 from purtree.wording.rules import conditions, missing_notes
 
@@ -41,6 +43,9 @@ def segments(
     rows, and the tree's own `probability`. Other classes get `confidence`, and numbers `mean` and
     `sd`. The manual's page on inspecting lists the further columns of each kind of target. Without
     `y`, the columns that need it are left out. A leaf that no row reaches has NaN.
+
+    A tree with formulas lists each leaf's `formula`. Its `prediction` or `probability` is the mean
+    over the given rows, and is left out if there are none.
 
     >>> import purtree as pt
     >>> tree = pt.grow({"age": [20] * 10 + [50] * 30}, [1] * 6 + [0] * 34, pt.cart(event=1))
@@ -124,6 +129,8 @@ class Counts:
             "share": (weight[1:] / weight[0]).tolist(),
             "prediction": [table.labels[i] for i in index.tolist()],
         } | {name: values[1:].tolist() for name, values in found.items()}
+        if table.formulas:
+            columns = self._with_formulas(columns, index, stopped=stopped)
         if stopped and self.rows is not None and self.is_labelled and not tree.classes:
             columns |= _of_each_ending(table, self.rows, index)
         notes = [*self._notes(found), *missing_notes(tree, incomplete), *footnotes(tree)]
@@ -133,6 +140,17 @@ class Counts:
         shares = [*found] if tree.classes else ["coverage"]
         percentages = ["share", *(name for name in shares if name not in ("events", "lift"))]
         return ResultTable(columns, notes + cutoff_hints(tree), percentages, printed=printed)
+
+    def _with_formulas(
+        self, columns: dict[str, list[Cell]], index: Ints, *, stopped: bool
+    ) -> dict[str, list[Cell]]:
+        """Each node's formula in place of its one answer, and the mean answer of given rows."""
+        table, name = node_table(self.tree), "probability" if self.tree.classes else "prediction"
+        columns = {key: columns[key] for key in columns if key not in ("prediction", name)}
+        if self.rows:
+            columns[name] = _mean_answers(table, self.rows, stopped=stopped)[index].tolist()
+        formulas = map(table.formulas.get, index.tolist())
+        return columns | {"formula": [formula and formula_text(formula) for formula in formulas]}
 
     def weight_notes(self) -> list[str]:
         target = node_table(self.tree).target
@@ -155,11 +173,23 @@ class Counts:
             yield "The ratio is events divided by those expected at the overall rate in training."
             if rows:
                 yield "Each median is that of a Kaplan–Meier curve. It is empty if not reached."
+        if rows and node_table(tree).formulas:
+            name = "probability" if tree.classes else "prediction"
+            yield f"Each {name} is the mean of what the formula gives for the segment's rows."
         if "exposure" in found:
             yield from self.weight_notes()
         if renewed := [shown(name) for name, (_, new) in self.strange_shares.items() if new]:
             names = ", ".join(renewed)
             yield f"Rows with a new level of {names} are counted where predict sends them."
+
+
+def _mean_answers(table: NodeTable, rows: Rows, *, stopped: bool) -> Floats:
+    """For each node, over the rows that reach it, or if `stopped` over those that end at it."""
+    ending, weights = undivided_endings(table, rows.features), rows.weights_or_ones()
+    answers = answers_for(table, rows.features)[:, table.target.followed]
+    sums = [sum_by(ending, values, len(table)) for values in (weights * answers, weights)]
+    total, weight = sums if stopped else map(table.subtree_sums, sums)
+    return total / np.where(weight > 0, weight, np.nan)
 
 
 def _of_each_ending(table: NodeTable, rows: Rows, index: Ints) -> dict[str, list[Cell]]:

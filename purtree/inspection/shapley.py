@@ -27,6 +27,11 @@ _CELLS_AT_ONCE = 1 << 22
 
 def shapley_values(table: NodeTable, features: Matrix, output: int) -> tuple[Floats, float]:
     """`[feature, row]`, and the answer when no feature is known."""
+    if table.formulas:
+        raise ValueError(
+            "Shapley values need constant answers, but this tree's nodes hold formulas. Pass "
+            "along_path=True, which credits each split and each term."
+        )
     depth, answers = int(table.depth[-1]), table.answers[:, output]
     average = float(np.average(answers, weights=table.weight * table.is_leaf))
     points, weights = np.polynomial.legendre.leggauss(min(depth, len(table.tested)) // 2 + 1)

@@ -149,7 +149,7 @@ class ResultTable(dict[str, C]):
         return f"<table>{rows}</table>{'<br>'.join(map(escape, self._footer()))}"
 
     def _footer(self) -> list[str]:
-        n_left = len(next(iter(self.values()), ())) - MOST_PRINTED
+        n_left = len(next(iter((self._printed or self).values()), ())) - MOST_PRINTED
         return [*([f"... and {n_left} more."] if n_left > 0 else []), *self.notes]
 
 
