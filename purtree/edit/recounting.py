@@ -27,7 +27,7 @@ from purtree.growth.recipe import Recipe
 from purtree.growth.refit import Recount, sent_through
 from purtree.growth.training import Training
 from purtree.prediction.new_rows import labelled_rows
-from purtree.prediction.table import NodeTable, node_table
+from purtree.prediction.table import NodeTable, node_table, refuse_formulas
 from purtree.recipes import cart, cart_regression
 from purtree.support.arrays import Floats, shares_of
 from purtree.support.layout import counted
@@ -90,6 +90,7 @@ def refit(
     >>> pt.predict(refit(tree, {"x": [0, 2, 7]}, [11, 13, 30]), {"x": [1, 9]}).tolist()
     [12.0, 30.0]
     """
+    refuse_formulas(tree, "refit", "Fit a new tree to these rows.")
     table = node_table(tree)
     origin = tree.origin or _assumed_origin(table, criterion)
     recipe = _recipe_of(table, origin, criterion)

@@ -12,7 +12,7 @@ from attrs import evolve, field, frozen
 from purtree.engine.context import Entries, SearchContext
 from purtree.growth.refit import Recount, branches_of, children_of, redivide, sent_through
 from purtree.growth.training import Training, grower_of
-from purtree.prediction.table import cut, node_table
+from purtree.prediction.table import cut, node_table, refuse_formulas
 from purtree.prune.merging import prune_bottom_up
 from purtree.prune.risks import node_risks
 from purtree.support.arrays import TIE, Floats, Ints, quotient
@@ -22,7 +22,7 @@ from purtree.targets.target import Target
 from purtree.traits import Trait, declares
 from purtree.tree.node import Branch, Node, as_leaf, with_children
 from purtree.tree.stats import ClassStats, S, Stats
-from purtree.tree.whole import Tree, check_tree
+from purtree.tree.whole import Tree
 
 _FORGIVEN = 1e-6
 _BENEFIT_OF_DOUBT = 0.1 + _FORGIVEN  # in errors, given to the simpler tree
@@ -59,7 +59,7 @@ def pessimistic(
     >>> [pessimistic(tree, confidence=level).n_leaves for level in (0.25, 0.001)]
     [9, 6]
     """
-    check_tree(tree)
+    refuse_formulas(tree, "Pessimistic pruning")
     if not tree.classes:
         raise ValueError(
             "Pessimistic pruning counts errors, so it needs classes. Use cross_validated."

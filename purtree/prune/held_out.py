@@ -8,6 +8,7 @@ from purtree.criteria.names import Criterion
 from purtree.data.tables import Table, Values
 from purtree.prediction.losses import node_losses, scored_by
 from purtree.prediction.new_rows import rows_for
+from purtree.prediction.table import refuse_formulas
 from purtree.prune.merging import prune_bottom_up
 from purtree.support.arrays import TIE, Bools, Floats
 from purtree.support.checks import check_choice
@@ -36,6 +37,7 @@ def reduced_error(
     1
     """
     check_choice("ties", ties, ("prune", "keep"))
+    refuse_formulas(tree, "reduced_error")
     table = scored_by(tree, criterion)
     losses = node_losses(table, rows_for(table, X, y, weights))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from purtree.prediction.table import cut, node_table
+from purtree.prediction.table import cut, node_table, refuse_formulas
 from purtree.support.arrays import Bools, Floats
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
@@ -20,6 +20,7 @@ def merge_leaves(tree: Tree[S]) -> Tree[S]:
     >>> tree.n_leaves, merge_leaves(tree).n_leaves
     (2, 1)
     """
+    refuse_formulas(tree, "merge_leaves")
     table = node_table(tree)
     predicted = table.predictions.reshape(len(table), -1)
     dissents = np.any(predicted != predicted[table.parent], axis=1).astype(np.float64)

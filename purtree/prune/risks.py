@@ -21,7 +21,7 @@ def cost(tree: Tree[Stats], alpha: float, risk: Risk = "impurity") -> float:
     A leaf's risk is its weight times its impurity, or with `risk="error"` the cost of its
     training mistakes (for regression, their squares). For classes, "both" adds the two, with
     the mistakes scaled by the root's impurity over its Gini, so that they count alike under any
-    criterion.
+    criterion. The impurity of a node with a formula is what the formula leaves unexplained.
 
     >>> import purtree as pt
     >>> cost(pt.grow({"x": [1, 2]}, ["a", "b"], pt.cart()), alpha=0.25)
@@ -38,6 +38,11 @@ def node_risks(forest: FlatForest, risk: Risk) -> Floats:
     impurities = forest.adjusted_weight * forest.impurity
     if risk == "impurity" or (risk == "both" and not forest.schema.target.levels):
         return impurities
+    if getattr(forest, "formulas", None):
+        raise ValueError(
+            "This pruning counts the mistakes of constant answers, but the tree's nodes hold "
+            'formulas. Use prune.to_leaves or prune.cost_complexity, with risk="impurity".'
+        )
     errors = forest.target.training_losses(forest.figures, forest.impurity)
     if risk == "error":
         return errors

@@ -4,9 +4,10 @@ import math
 
 from attrs import evolve
 
+from purtree.prediction.table import refuse_formulas
 from purtree.support.checks import check_amount
 from purtree.tree.stats import S
-from purtree.tree.whole import Tree, check_tree
+from purtree.tree.whole import Tree
 
 
 def shrink(tree: Tree[S], strength: float) -> Tree[S]:
@@ -20,7 +21,7 @@ def shrink(tree: Tree[S], strength: float) -> Tree[S]:
     >>> pt.predict(shrink(tree, 2), {"x": [0, 1]}).tolist()
     [2.0, 6.0]
     """
-    check_tree(tree)
+    refuse_formulas(tree, "shrink", "Leave it out: fit has already shrunk the formulas.")
     check_amount("strength", strength)
     if math.isinf(strength):
         raise ValueError("shrink needs a finite strength. For the root alone, use to_leaves.")

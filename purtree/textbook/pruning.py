@@ -65,7 +65,7 @@ def retract(tree: Tree[S], alpha: float) -> Tree[S]:
     >>> retract(melons, 1.4).n_leaves, pt.prune.cost_complexity(melons, 1.4).n_leaves
     (8, 6)
     """
-    check_mistakes_cost_alike(tree)
+    check_is_as_in_the_book(tree)
     check_amount("alpha", alpha)
 
     # The rest of the tree costs the same either way, so only this node's share is compared.
@@ -132,7 +132,7 @@ def weakest_links(tree: Tree[S]) -> "PruningSteps[S]":
     >>> [(step.alpha, step.tree.n_leaves, step.g) for step in weakest_links(tree)]
     [(0.0, 4, {0: 34.666666666666664, 1: 2.0, 4: 2.0}), (2.0, 2, {0: 100.0}), (100.0, 1, {})]
     """
-    check_mistakes_cost_alike(tree)
+    check_is_as_in_the_book(tree)
     return PruningSteps(steps_from(tree))
 
 
@@ -155,10 +155,10 @@ class PruningSteps(tuple[PruningStep[S_co], ...]):
     __repr__ = __str__
 
 
-def check_mistakes_cost_alike(tree: Tree[Stats]) -> None:
+def check_is_as_in_the_book(tree: Tree[Stats]) -> None:
     check_tree(tree)
-    if tree.costs:
+    if option := "costs=" if tree.costs else "max_terms=" if tree.root.formula else "":
         raise ValueError(
-            "This tree was grown with costs=, which the book's C(t) leaves out. "
+            f"This tree was grown with {option}, which the book's C(t) leaves out. "
             "Use prune.cost_complexity or prune.path."
         )
