@@ -21,7 +21,7 @@ from purtree.data.tables import Table, Values
 from purtree.data.warnings import warn_of_columns, warn_of_copies
 from purtree.growth.given_split import checked_sizes
 from purtree.growth.preparation import Problem, read_problem
-from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.growth.recipe import Recipe, refuse_max_terms
 from purtree.growth.size_limit import check_classes
 from purtree.inspection.scores import class_scores, number_scores
 from purtree.prediction.batch import answers_for
@@ -176,7 +176,7 @@ def _prepared(
     price: float,
     seed: int,
 ) -> tuple[Problem, Teacher]:
-    check_recipe_type(recipe)
+    refuse_max_terms(recipe, "Distilling")
     check_amount("price", price, most=1)
     check_count("seed", seed, 0)
     _check_honoured(recipe)

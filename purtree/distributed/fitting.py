@@ -23,7 +23,7 @@ from purtree.growth.grower import growth_by
 from purtree.growth.grown import subtrees
 from purtree.growth.position import Position
 from purtree.growth.preparation import Problem
-from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.growth.recipe import Recipe, refuse_max_terms
 from purtree.growth.validation import Validation, check_validation, pre_pruned, validation_losses
 from purtree.prediction.losses import Losses, RowFigures, node_losses
 from purtree.prediction.table import node_table
@@ -55,7 +55,7 @@ def grow(
     `y` and `weights` name columns. A splitter that would cut anywhere is limited to 256 quantile
     bins. Dask decides the parallelism, so `threads` has no effect.
     """
-    check_recipe_type(recipe)
+    refuse_max_terms(recipe, "Dask", "give a sample of the rows to purtree.fit")
     unpruned = evolve(recipe, prune=None, max_leaves=None)
     return fit(
         X,
@@ -84,7 +84,7 @@ def fit(
 
     Of cross-validation's folds, only one is used: the tree is grown without it, and sized on it.
     """
-    check_recipe_type(recipe)
+    refuse_max_terms(recipe, "Dask", "give a sample of the rows to purtree.fit")
     check_validation(validation)
     _check_table(X, y, weights)
     plan = plan_of(recipe.prune)

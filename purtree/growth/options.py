@@ -61,6 +61,7 @@ MEANINGS = {
     "prune": "The function of (tree, training) that `fit` prunes by, or None.",
     "max_depth": "The most questions on a path from the root to a leaf.",
     "max_leaves": "The most leaves that `fit` returns.",
+    "max_terms": "The most terms in a linear formula for each node. With 0, a node has a constant.",
     "first_split": "A `Threshold`, `Groups` or `Presence` for the root, which pruning keeps.",
     "min_split": "The fewest rows that a node needs in order to be split.",
     "min_leaf": "The fewest rows in a child. A number below 1 is a share of all the rows.",

@@ -94,6 +94,7 @@ class Recipe(Restorable, Generic[S_co]):
     seed: int = 0
     size_limit: float = 3e8
     first_split: Split | None = field(default=None, converter=_stored_split)
+    max_terms: int = 0
 
     def __attrs_post_init__(self) -> None:
         kind_for(self.task, self.criterion).check_criterion(self.criterion)
@@ -114,6 +115,7 @@ class Recipe(Restorable, Generic[S_co]):
         elif self.max_features is not None and self.max_features != 1:
             check_count_or_share("max_features", self.max_features)
         check_count("seed", self.seed, 0)
+        check_count("max_terms", self.max_terms, 0)
         self._check_monotone()
         for name in ("min_leaf_weight", "min_gain", "min_impurity", "size_limit"):
             check_amount(name, getattr(self, name))
@@ -176,6 +178,16 @@ def check_recipe_type(recipe: object) -> None:
     if not isinstance(recipe, Recipe):
         raise TypeError(
             f"recipe={recipe!r:.60} is no Recipe. Call one to make it, as in pt.cart()."
+        )
+
+
+def refuse_max_terms(recipe: Recipe[Stats], operation: str, remedy: str = "") -> None:
+    """For all that works by the engine, which grows only constant answers."""
+    check_recipe_type(recipe)
+    if recipe.max_terms:
+        raise ValueError(
+            f"{operation} works only with constant answers, and max_terms= asks for formulas. "
+            f"Leave that out, or {remedy or 'use purtree.fit'}."
         )
 
 

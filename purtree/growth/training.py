@@ -17,10 +17,10 @@ from purtree.data.tables import Table, Values
 from purtree.data.warnings import warn_of_columns
 from purtree.growth.grower import Grower
 from purtree.growth.preparation import read_problem
-from purtree.growth.recipe import Recipe
+from purtree.growth.recipe import Recipe, refuse_max_terms
 from purtree.growth.refit import Recount, sent_through
 from purtree.growth.validation import Validation
-from purtree.prediction.table import cut, node_table
+from purtree.prediction.table import cut, node_table, refuse_formulas
 from purtree.support.arrays import TIE, Floats, Ints
 from purtree.tree.schema import Column, Label
 from purtree.tree.stats import S
@@ -88,6 +88,7 @@ def prepare(
     >>> pt.prune.pessimistic(training.regrow(), training).n_leaves
     5
     """
+    refuse_max_terms(recipe, "prepare")
     problem = read_problem(X, y, recipe, weights, categorical)
     warn_of_columns(problem.rows)
     # `fit` may read the caller's arrays in place, but this outlives the call.
@@ -99,6 +100,8 @@ def prepare(
 
 def grower_of(tree: Tree[S], training: Training[S]) -> Grower[S]:
     """What is inside `training`, unless those are plainly not the rows that grew the tree."""
+    remedy = "Use edit.collapse or prune.to_leaves, or fit again with first_split=."
+    refuse_formulas(tree, "An edit or a pruner that takes the training rows", remedy)
     if not isinstance(training, Training):
         raise TypeError(
             f"training={training!r:.60} is no Training. Make one with pt.prepare(X, y, recipe)."

@@ -12,7 +12,7 @@ from purtree.fitting import fitted
 from purtree.growth.grower import Grower, over_samples
 from purtree.growth.grown import flattened
 from purtree.growth.preparation import read_problem
-from purtree.growth.recipe import Recipe
+from purtree.growth.recipe import Recipe, refuse_max_terms
 from purtree.prediction.forest import FlatForest
 from purtree.prune.greedy import leaves_after
 from purtree.prune.risks import node_risks
@@ -51,6 +51,7 @@ def stability(
     """
     check_count("samples", samples, 1)
     check_count("seed", seed, 0)
+    refuse_max_terms(recipe, "stability", "compare the folds of cross_validate")
     problem = read_problem(X, y, recipe, weights, categorical)
     whole, rows = progress and ProgressRange(progress), problem.rows
     n_leaves = fitted(problem, None, threads, whole and whole.part(0, 0.1).advance).n_leaves

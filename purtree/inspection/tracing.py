@@ -18,7 +18,7 @@ from purtree.growth.grown import subtrees
 from purtree.growth.in_memory import MemoryBatch
 from purtree.growth.position import Position
 from purtree.growth.preparation import Problem, read_problem
-from purtree.growth.recipe import Recipe
+from purtree.growth.recipe import Recipe, refuse_max_terms
 from purtree.growth.recursion import grow_frontier, must_stop, stopping_rules
 from purtree.inspection.worked_example import Gains, tables_of, with_working
 from purtree.support.arrays import Bools
@@ -98,6 +98,7 @@ def gains(
     humidity      0.1518                  1      0.1518  high | normal
     windy        0.04813             0.9852     0.04885  false | true
     """
+    refuse_max_terms(recipe, "gains")
     problem = read_problem(X, y, recipe, weights, categorical)
     root = Grower.of(problem).root()
     batch = root.batch(root.summary(), np.array([0]))
@@ -120,6 +121,7 @@ def trace(
     >>> steps[1].path, round(steps[1]["humidity"].gain, 3), steps[2].stopped
     ((0,), 0.971, 'pure')
     """
+    refuse_max_terms(recipe, "trace")
     problem = read_problem(X, y, recipe, weights, categorical)
     grower, tables = Grower.of(problem), list[Gains]()
 

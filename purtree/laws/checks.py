@@ -17,7 +17,7 @@ from purtree.criteria.quantiles import QuantileCriterion
 from purtree.criteria.scores import custom_target_of
 from purtree.data.errors import DataError
 from purtree.data.tables import Table, Values
-from purtree.growth.recipe import Recipe, check_recipe_type
+from purtree.growth.recipe import Recipe, refuse_max_terms
 from purtree.laws import (
     of_criteria,
     of_growth,
@@ -135,8 +135,13 @@ def check_splitter(
 
 def recipe_laws(recipe: Recipe[Stats]) -> tuple[Law[Recipe[Stats]], ...]:
     """The laws of growth and prediction whose scope includes this recipe."""
-    check_recipe_type(recipe)
+    _check_has_laws(recipe)
     return applicable(of_growth.LAWS, recipe)
+
+
+def _check_has_laws(recipe: Recipe[Stats]) -> None:
+    """The laws are of the engine's parts, and their tables are too small to split on formulas."""
+    refuse_max_terms(recipe, "Checking the laws", "judge the recipe by cross_validate")
 
 
 def _on_own_table(table: Sample, law: Law[Recipe[Stats]]) -> Law[Recipe[Stats]]:
@@ -163,7 +168,7 @@ def check_recipe(
     Give those for a part that needs particular columns. To check a selection rule, put it in a
     recipe, as in `cart(select=rule)`. A `first_split` is left out, since no part chooses it.
     """
-    check_recipe_type(recipe)
+    _check_has_laws(recipe)
     recipe = evolve(recipe, first_split=None)
     if X is None and y is None:
         hint = "If a part needs your own columns or kind of target, pass X= and y=."

@@ -7,7 +7,7 @@ from functools import partial
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.growth.preparation import read_problem
-from purtree.growth.recipe import Recipe, check_recipe_type, least_gain
+from purtree.growth.recipe import Recipe, least_gain, refuse_max_terms
 from purtree.support.arrays import TIE
 from purtree.support.composition import pipe
 from purtree.support.trampoline import within_pythons_depth
@@ -75,7 +75,7 @@ def grow(
     >>> grow(melons, "好瓜", pt.id3()) == pt.grow(melons, "好瓜", pt.id3())
     True
     """
-    check_recipe_type(recipe)
+    refuse_max_terms(recipe, "The textbook grower", "use purtree.grow")
     if recipe.missing == "surrogate":
         raise ValueError(
             "The textbook grower has no missing='surrogate'. Use purtree.grow, or one of "
