@@ -100,10 +100,10 @@ def rounded(column: ValueTable) -> Cuts:
     >>> [pt.grow({"x": x}, ["a", "b"], recipe).root.split.value for x in ([0.031, 0.045], [0, 1])]
     [0.04, 0.0]
     """
-    return Cuts(between=_roundest_between)
+    return Cuts(between=roundest_between)
 
 
-def _roundest_between(low: Floats, high: Floats) -> Floats:
+def roundest_between(low: Floats, high: Floats) -> Floats:
     gaps = zip(low.tolist(), halfway(low, high).tolist(), high.tolist(), strict=True)
     return np.array([_roundest(*gap) + 0.0 for gap in gaps])
 
