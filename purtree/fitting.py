@@ -12,6 +12,7 @@ from purtree.data.errors import warn
 from purtree.data.rows import Declared
 from purtree.data.tables import Table, Values
 from purtree.data.warnings import warn_of_columns, warn_of_copies
+from purtree.formulas import with_formulas
 from purtree.growth.grower import Grower, grown_before_pruning
 from purtree.growth.grown import subtrees
 from purtree.growth.preparation import Problem, read_problem
@@ -57,7 +58,10 @@ def grow(
     """
     problem = read_problem(X, y, recipe, weights, categorical)
     warn_of_columns(problem.rows)
-    tree = _unpruned(Grower.of(problem, validation, threads, progress))
+    if recipe.max_terms:
+        tree = with_formulas(problem, None, validation, progress)
+    else:
+        tree = _unpruned(Grower.of(problem, validation, threads, progress))
     if progress:
         progress(1.0)
     return tree
@@ -93,10 +97,15 @@ def fitted(
 ) -> Tree[Any]:
     recipe, grower = problem.recipe, partial(Grower.of, problem, validation, threads, progress)
     warn_of_columns(problem.rows)
+    if recipe.prune:
+        warn_of_copies(problem.rows)
+    if recipe.max_terms:
+        grown = with_formulas(problem, plan := plan_of(recipe.prune), validation, progress)
+        pruned = grown if plan or not recipe.prune else steps_of(recipe.prune)[0](grown, None)
+        return finished(grown, pruned, recipe, progress)
     if not recipe.prune:
         grown = _unpruned(grower())
         return finished(grown, grown, recipe, progress)
-    warn_of_copies(problem.rows)
     if plan := plan_of(recipe.prune):
         return finished(*grown_and_pruned(plan, grower()), recipe, progress)
     grown, rest = grown_before_pruning(grower())

@@ -12,6 +12,7 @@ from purtree import criteria, prune, split
 from purtree.criteria.survival import relative_rate
 from purtree.data.errors import warn
 from purtree.data.folds import Folds, GroupLabels, are_labels
+from purtree.formulas.options import check_options
 from purtree.growth.options import MEANINGS, ClassOptions, RegressionOptions, list_options
 from purtree.growth.recipe import Recipe
 from purtree.prune.folds import PRICE, RECOMMENDED
@@ -23,13 +24,17 @@ from purtree.traits import Trait, any_step, has, options_of
 from purtree.tree.stats import ClassStats, RegressionStats, Stats
 
 
-def classifier(*, folds: Folds = 5, **options: Unpack[ClassOptions]) -> Recipe[ClassStats]:
+def classifier(
+    *, folds: Folds = 5, max_terms: int = 0, **options: Unpack[ClassOptions]
+) -> Recipe[ClassStats]:
     """The recommended recipe for classes: CART by entropy and the fair gain, sized for its rates.
 
     `event` is the class whose rate the tree is to show; of two classes, by default the rarer. Size
     and shrinkage are chosen together, by the log loss on `folds`. Those may be labels, or their
     column's name; more than 20 labels are groups, such as customers, and are dealt into five folds.
-    This recipe may improve from release to release.
+
+    With `max_terms`, each node holds a formula of at most so many terms for the event's log odds.
+    That needs two classes. This recipe may improve from release to release.
 
     >>> import purtree as pt
     >>> late = [True] * 100 + [False] * 900
@@ -46,18 +51,23 @@ def classifier(*, folds: Folds = 5, **options: Unpack[ClassOptions]) -> Recipe[C
         task="classification",
         criterion=criteria.entropy,
         event=rarer_of_two,
+        max_terms=max_terms,
         **_recommended(folds, options.get("seed", 0)),
     )
 
 
-def regressor(*, folds: Folds = 5, **options: Unpack[RegressionOptions]) -> Recipe[RegressionStats]:
+def regressor(
+    *, folds: Folds = 5, max_terms: int = 0, **options: Unpack[RegressionOptions]
+) -> Recipe[RegressionStats]:
     """The recommended recipe for numbers: as `classifier`, by the criterion's own deviance.
+
+    With `max_terms`, each node holds a linear formula of at most so many terms, by squared error.
 
     >>> import purtree as pt
     >>> pt.fit({"x": range(100)}, [1] * 50 + [5] * 50, regressor()).root.split.value
     49.0
     """
-    recommended = _recommended(folds, options.get("seed", 0))
+    recommended = _recommended(folds, options.get("seed", 0)) | {"max_terms": max_terms}
     return _recipe(options, task="regression", criterion=criteria.squared_error, **recommended)
 
 
@@ -211,6 +221,8 @@ def _recipe(options: Mapping[str, object], **defaults: object) -> Recipe[Any]:
     settings: dict[str, Any] = {**defaults, **options}
     recipe: Recipe[Stats] = Recipe(**settings)
     _check_pairings(recipe)
+    if recipe.max_terms:
+        check_options(recipe)
     return recipe
 
 

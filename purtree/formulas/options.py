@@ -1,0 +1,53 @@
+"""Which of a recipe's options can go with `max_terms`."""
+
+from attrs import asdict
+
+from purtree import criteria, split
+from purtree.growth.recipe import Recipe, written_option
+from purtree.prune.folds import RECOMMENDED
+from purtree.prune.sizing import plan_of
+from purtree.traits import Trait, has, steps_of
+from purtree.tree.stats import Stats
+
+# The options that only the engine follows, as `classifier` and `regressor` set them.
+_FIXED = {
+    "select": split.fair_gain,
+    "split_numeric": split.rounded,
+    "split_categorical": split.subsets,
+    "missing": "learned",
+    "min_leaf_weight": 0,
+    "min_gain": 0,
+    "min_impurity": 0,
+    "max_features": None,
+    "monotone": None,
+    "costs": None,
+}
+_REMEDIES = {
+    "select": "Formulas need classifier() or regressor(), with their own selection rule.",
+    "criterion": "A formula is fitted by squared error, or for classes by entropy. Leave one out.",
+    "costs": "Leave the costs out, and decide by edit.set_cutoff.",
+    "prune": "Leave the pruner out, and limit the tree with max_leaves=.",
+}
+
+
+def check_options(recipe: Recipe[Stats]) -> None:
+    criterion = criteria.entropy if recipe.task == "classification" else criteria.squared_error
+    fixed = _FIXED | {"criterion": criterion}
+    changed = [
+        name for name, usual in fixed.items() if (getattr(recipe, name) or 0) != (usual or 0)
+    ]
+    for name in changed + ([] if _can_follow(recipe.prune) else ["prune"]):
+        option = "this prune=" if name == "prune" else f"{written_option(recipe, name):.80}"
+        remedy = _REMEDIES.get(name, "Leave one of the two out.")
+        raise ValueError(f"max_terms= does not work with {option}. {remedy}")
+
+
+def _can_follow(pruner: object) -> bool:
+    """No pruner, one that needs only the tree, or the recommended one at any folds and price."""
+    if plan := plan_of(pruner):
+        options = asdict(plan, recurse=False)
+        return all(
+            options[name] == RECOMMENDED[name] for name in RECOMMENDED.keys() - {"folds", "price"}
+        )
+    first = steps_of(pruner)[0]
+    return not pruner or (has(first, Trait.NEEDS_NO_ROWS) and not has(first, Trait.NEEDS_CLASSES))
