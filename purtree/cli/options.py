@@ -34,6 +34,7 @@ LIMITS: dict[str, tuple[Callable[[str], float], str]] = {
     "seed": (int, "of those draws, and of auto's folds"),
     "size_limit": (float, "on copies of fractional rows, and on counts of classes (3e8)"),
     "max_depth": (int, "the most questions on a path"),
+    "max_terms": (int, "give each leaf a formula of at most N terms (implies --algorithm auto)"),
     "min_split": (int, "the rows that a node needs to split"),
     "min_leaf": (whole_or_share, "the rows that a leaf needs, or below 1 their share"),
     "min_leaf_weight": (float, "the weight that a leaf needs"),
@@ -47,7 +48,7 @@ def recipe_of(given: Namespace, table: Mapping[str, Values], target: str) -> pt.
     chosen: dict[str, Any] = {name: getattr(given, name) for name in (*PARTS, *LIMITS, "missing")}
     present = {name: value for name, value in chosen.items() if value is not None}
     options = {name: PARTS[name][v] if name in PARTS else v for name, v in present.items()}
-    if vars(given).get("distill") and given.algorithm == "cart":
+    if (vars(given).get("distill") or given.max_terms) and given.algorithm == "cart":
         given = Namespace(**vars(given) | {"algorithm": "auto"})
     options |= _pruning(given) if "no_prune" in given else {}
     options["monotone"] = dict(map(_constraint, given.monotone)) or None

@@ -45,7 +45,8 @@ class TreeClassifier(ClassifierMixin, TreeEstimator[pt.ClassStats]):
     Options left at None are the `algorithm`'s own. Those with scikit-learn's names mean what they
     do there. `ccp_alpha`, `max_leaf_nodes` and `min_impurity_decrease` replace the algorithm's
     pruning, so `ccp_alpha=0` gives the full tree; under "auto" and "distilled", `max_leaf_nodes`
-    only caps it. `random_state` seeds the folds and the features that are drawn.
+    only caps it. `random_state` seeds the folds and the features that are drawn. Under "auto",
+    `max_terms` gives each leaf a formula.
 
     >>> model = TreeClassifier(ccp_alpha=0).fit([[0], [1]], ["a", "b"])
     >>> model.predict([[5]]).tolist(), model.tree_.n_leaves
@@ -79,6 +80,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator[pt.ClassStats]):
         monotonic_cst: ArrayLike | Mapping[str, int] | None = None,
         splitter: Literal["best"] = "best",
         first_split: pt.Split | None = None,
+        max_terms: int = 0,
         min_leaf_weight: float = 0.0,
         min_gain: float = 0.0,
         min_impurity: float = 0.0,
@@ -178,6 +180,7 @@ class TreeRegressor(RegressorMixin, TreeEstimator[pt.RegressionStats]):
         monotonic_cst: ArrayLike | Mapping[str, int] | None = None,
         splitter: Literal["best"] = "best",
         first_split: pt.Split | None = None,
+        max_terms: int = 0,
         min_leaf_weight: float = 0.0,
         min_gain: float = 0.0,
         min_impurity: float = 0.0,

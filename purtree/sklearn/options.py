@@ -34,6 +34,7 @@ _PASSED_ON = (
     "min_impurity",
     "max_features",
     "first_split",
+    "max_terms",
 )
 # The library's remedies, and what the user of an estimator writes for each.
 _TERMS = {
