@@ -23,15 +23,17 @@ class Family(NamedTuple):
     loss: Callable[[Floats, Floats], Floats]  # from the target and the sum
     ridge: float  # the charge for a standardised slope of 1, in units of the dispersion
     parent_rows: float  # the most rows that the parent's formula counts for in a child's fit
+    prices: float  # what a leaf or a term costs, as a multiple of the pruner's price
 
 
-LINEAR = Family(lambda sums: sums, np.ones_like, lambda y, sums: np.square(y - sums), 10, 50)
+LINEAR = Family(lambda sums: sums, np.ones_like, lambda y, sums: np.square(y - sums), 10, 50, 5)
 LOGISTIC = Family(
     lambda sums: logistic(sums.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)),
     lambda chance: chance * (1 - chance),
     lambda y, sums: 2 * (np.maximum(sums, 0) + np.log1p(np.exp(-np.abs(sums))) - y * sums),
-    1,
-    100,
+    ridge=1,
+    parent_rows=100,
+    prices=1,
 )
 
 
@@ -53,9 +55,7 @@ class Sample:
     def y(self) -> Floats:
         """The number, or 1 for the event and 0 for the other class."""
         y = self.problem.rows.target[self.row]
-        return (y if self.family is LINEAR else y == self.problem.target.followed).astype(
-            np.float64
-        )
+        return np.asarray(y if self.family is LINEAR else y == self.problem.target.followed, float)
 
     @cached_property
     def weights(self) -> Floats:

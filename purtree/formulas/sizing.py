@@ -41,7 +41,7 @@ def with_formulas(
     forced = n_outcomes(recipe.first_split) - 1 if recipe.first_split else 0  # leaves that it adds
     fewest = min(forced, 1)
     most = fewest + max((recipe.max_leaves or MOST_LEAVES) - 1 - forced, 0)
-    n_steps = _best_size(problem, plan, range(fewest, most + 1), progress) if plan else most
+    n_steps = _best_size(every_row, plan, range(fewest, most + 1), progress) if plan else most
     root = model_of(every_row)
     steps = {step.path: step for step in islice(steps_from(root), n_steps)}
     return problem.tree(subtree(root, (), steps))
@@ -64,15 +64,15 @@ def _check_possible(problem: Problem, validation: Validation | None) -> None:
         )
 
 
-def _best_size(problem: Problem, plan: Plan, sizes: range, progress: Progress | None) -> int:
+def _best_size(sample: Sample, plan: Plan, sizes: range, progress: Progress | None) -> int:
     """The number of steps with the least held-out loss × exp(price × (leaves + terms))."""
-    if len(sizes) == 1 or not (folds := folds_of(problem.rows, plan.folds, plan.seed)):
+    if len(sizes) == 1 or not (folds := folds_of(sample.problem.rows, plan.folds, plan.seed)):
         return sizes[0]
-    by_size = zip(*(_held_out(problem, fold) for fold in folds), strict=True)
-    costs: list[float] = []
+    by_size = zip(*(_held_out(sample.problem, fold) for fold in folds), strict=True)
+    price, costs = plan.price * sample.family.prices, list[float]()
     for results in islice(by_size, sizes.start, sizes.stop):
         loss, parts = np.mean(results, axis=0)
-        costs.append(math.log(loss) + plan.price * parts if loss else -math.inf)
+        costs.append(math.log(loss) + price * parts if loss else -math.inf)
         best = int(first_best(-np.array(costs), 100 * TIE))
         if progress:
             progress(len(costs) / (len(sizes) + 1))

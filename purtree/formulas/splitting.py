@@ -19,7 +19,7 @@ from purtree.tree.splits import Groups, Presence, Split, Threshold, n_outcomes
 _LEAST_SIDE = 30  # rows
 _STEPS = np.arange(1, 13)  # the twelfths of a number are tried at once, and so many levels
 _RIDGE = 2.5
-_TO_SPLIT = 3.0  # what a split must save for each coefficient, in units of the dispersion
+_TO_SPLIT = 4.0  # what a split must save for each coefficient, in units of the dispersion
 _PER_LEVEL = 0.5  # what ordering the levels by their residuals saves by chance, in those units
 
 
