@@ -64,14 +64,16 @@ def model_of(table: NodeTable, description: str) -> onnx.ModelProto:
     graph = _Graph("_" * max(len(c.name) - len(c.name.lstrip("_")) + 1 for c in columns))
     features, feature_of = _features(graph, table, columns)
     index = _ending(graph, tests_of(table, feature_of), features)
-    labels = np.array(table.labels)
+    # Each node's label, or with formulas each class.
+    listed = (table.formulas and table.schema.target.levels) or table.labels
+    labels = np.array(listed)
     if labels.dtype.kind not in "biuf":
-        labels = np.array(list(map(str, table.labels)), dtype=object)
+        labels = np.array(list(map(str, listed)), dtype=object)
     if table.formulas:
         results = _by_formulas(graph, table, index, labels)
     else:
-        listed = [labels, table.answers][: 1 + bool(table.schema.target.levels)]
-        results = [graph.add("Gather", graph.constant(values), index) for values in listed]
+        by_node = [labels, table.answers][: 1 + bool(table.schema.target.levels)]
+        results = [graph.add("Gather", graph.constant(values), index) for values in by_node]
     outputs = []
     for name, result, like in zip(_OUTPUTS, results, (labels, table.answers), strict=False):
         kind, shape = _tensor(like).data_type, ["row", *like.shape[1:]]
