@@ -58,7 +58,8 @@ EVERY_RECIPE = pt.classifier, pt.regressor, pt.survival, pt.id3, pt.c45, pt.cart
 def test_help_lists_each_option_that_a_recipe_takes_with_its_default(make):
     listed = dict(re.findall(r"^    (\w+)=(.*)", make.__doc__, re.MULTILINE))
     for_classes = {"event", "class_weight", "costs"} if make().task == "regression" else set()
-    assert set(listed) == set(attrs.fields_dict(pt.Recipe)) - {"task"} - for_classes
+    refused = set() if make in (pt.classifier, pt.regressor) else {"max_terms"}
+    assert set(listed) == set(attrs.fields_dict(pt.Recipe)) - {"task"} - for_classes - refused
     assert (listed["min_leaf"], listed["missing"]) == (str(make().min_leaf), repr(make().missing))
     assert "0x" not in make.__doc__ + repr(make())
 

@@ -1,6 +1,7 @@
 """The keywords that every recipe takes: their types, and the words for them in its help."""
 
 from collections.abc import Callable, Iterable, Mapping
+from inspect import signature
 from textwrap import fill
 from typing import Literal, Protocol, TypedDict, TypeVar
 
@@ -82,7 +83,9 @@ def list_options(make: Callable[[], Recipe[Stats]]) -> None:
     """Add each option to a recipe's docstring, with the default that the recipe really has."""
     recipe, lines = make(), ["", "    Options, with their defaults:", ""]
     taken = ClassOptions if recipe.task == "classification" else RegressionOptions
-    for name in filter(taken.__annotations__.__contains__, MEANINGS):
+    for name in filter(
+        {*taken.__annotations__, *signature(make).parameters}.__contains__, MEANINGS
+    ):
         default = fill(written_option(recipe, name), 92, subsequent_indent=" " * 12)
         lines += [f"    {default}", f"        {MEANINGS[name]}"]
     make.__doc__ = "\n".join([(make.__doc__ or "").rstrip(), *lines])
