@@ -1,10 +1,12 @@
-"""Held-out scores and sizes of purtree's recipes beside scikit-learn, rpart and ctree.
+"""Held-out scores and sizes of purtree's recipes beside scikit-learn, rpart, ctree and Weka.
 
     python benchmarks/accuracy.py [WORD ...]    # only the methods whose names hold one of the words
 
 Each table is scored by 5-fold cross-validation, on at most 4,000 of its rows. Skill is one less the
 Brier score over that of the class shares. With more than two classes, AUC is the mean over them.
-Leaves are geometric means. The peers in R need Debian's r-cran-rpart and r-cran-partykit.
+Leaves and terms are geometric means. A method that is refused a table, or does not finish it, is
+scored on the rest, so compare rows with the same number of tables. The peers need Debian's
+r-cran-rpart, r-cran-partykit, weka and default-jdk-headless.
 """
 
 import sys
@@ -32,7 +34,8 @@ from purtree.support.progress import ProgressRange
 from purtree.tree.schema import positions_of
 
 # A method takes the table, the target, the folds and whether the target is classes, numbered from
-# 0. It yields each fold's held-out numbers or probabilities, with the leaves of its tree.
+# 0. It yields each fold's held-out numbers or probabilities, with the leaves of its tree, and
+# with the terms in all its leaves if they hold formulas.
 
 
 def one_hot(X):
@@ -73,6 +76,19 @@ def ours(recipes, X, y, folds, classes, fit=pt.fit, **options):
         yield (pt.predict_proba if classes else pt.predict)(tree, X.iloc[test]), tree.n_leaves
 
 
+def with_formulas(X, y, folds, classes, **options):
+    if classes and y.max() > 1:
+        return
+    for train, test in folds:
+        tree = pt.fit(X.iloc[train], y[train], RECOMMENDED[not classes](max_terms=5, **options))
+        terms = sum(len(node.formula.terms) for node in pt.nodes(tree) if isinstance(node, pt.Leaf))
+        yield (
+            (pt.predict_proba if classes else pt.predict)(tree, X.iloc[test]),
+            tree.n_leaves,
+            terms,
+        )
+
+
 @lru_cache(5)
 def lesson(source, classes, fold):
     """What `distill` does before it chooses a size. Several methods share it."""
@@ -96,6 +112,7 @@ def teacher(X, y, folds, classes):
         yield model(test, features).squeeze(), np.nan
 
 
+SIZES = "leaves", "terms"
 PRICE = pt.distill.__kwdefaults__["price"]
 RECOMMENDED = pt.classifier, pt.regressor
 METHODS = {
@@ -110,6 +127,9 @@ METHODS = {
     "distilled, min_leaf=1": partial(ours, RECOMMENDED, fit=pt.distill, min_leaf=1),
     "distilled, 12 leaves": partial(distilled, 12),
     "distilled, 8 leaves": partial(distilled, 8),
+    "formulas": with_formulas,
+    "one formula": partial(with_formulas, max_leaves=1),
+    "Weka's M5P, LMT": other_programs.held_out_in_weka,
     "random forest": forest,
     "teacher": teacher,
 }
@@ -139,19 +159,20 @@ def rows_for(source, classes, names):
     rows = []
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=pt.DataWarning):
         for name in names:
-            for (answers, leaves), fold in zip(
+            for (answers, *sizes), fold in zip(
                 METHODS[name](X, y, folds, classes), folds, strict=False
             ):
-                scores = scores_of(answers, y, *fold, classes)
-                rows.append(
-                    {"table": source[1], "method": name, **scores, "leaves": np.log(leaves)}
-                )
+                logs = dict(zip(SIZES, np.log(np.maximum(sizes, 1)), strict=False))
+                about = {"table": source[1], "is_binary": classes and y.max() == 1, "method": name}
+                rows.append(about | scores_of(answers, y, *fold, classes) | logs)
     return rows
 
 
 def summary(table):
-    means = table.drop(columns="table").groupby("method", sort=False).mean()
-    return means.assign(leaves=np.exp(means.leaves).round(1)).round(4).to_string()
+    by_method = table.groupby("method", sort=False)
+    means = by_method.mean(numeric_only=True).drop(columns="is_binary")
+    sizes = {name: np.exp(means[name]).round(1) for name in SIZES if name in means}
+    return means.assign(**sizes, tables=by_method.table.nunique()).round(4).to_string()
 
 
 def main(words):
@@ -164,7 +185,9 @@ def main(words):
             )
         tables[title] = pd.DataFrame([row for rows in results for row in rows])
         print(f"{title}, {len(sources)} tables\n{summary(tables[title])}\n", flush=True)
-    print(f"All classes\n{summary(pd.concat([tables['Classes'], tables['A rare class']]))}")
+    of_classes = pd.concat([tables["Classes"], tables["A rare class"]])
+    print(f"All classes\n{summary(of_classes)}\n")
+    print(f"Two classes\n{summary(of_classes[of_classes.is_binary])}")
 
 
 if __name__ == "__main__":

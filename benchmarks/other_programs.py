@@ -1,5 +1,6 @@
-"""rpart and J48, where they are installed. Each gives its own seconds for the fit, and its leaves.
+"""The peers in R and in Weka, where they are installed.
 
+Each gives its own seconds for a fit, or its held-out answers, and its leaves.
 Starting the program and reading the table are not counted.
 """
 
@@ -49,7 +50,37 @@ for (k in sort(unique(fold))) {{
 """
 
 
-def output_of(X, y, program, command, classes=True):
+# For each fold, the model as Weka prints it, and then a line of the held-out answers.
+WEKA_HELD_OUT = """
+import weka.classifiers.Classifier;
+import weka.core.Instances;
+
+public class HeldOut {
+  public static void main(String[] args) throws Exception {
+    Instances all = new weka.core.converters.ConverterUtils.DataSource(args[0]).getDataSet();
+    int column = all.attribute("fold").index();
+    double[] fold = all.attributeToDoubleArray(column);
+    all.deleteAttributeAt(column);
+    all.setClass(all.attribute("y"));
+    for (int k = 0; k < 5; k++) {
+      Instances train = new Instances(all, 0);
+      for (int i = 0; i < fold.length; i++) if (fold[i] != k) train.add(all.instance(i));
+      Classifier model = Classifier.forName("weka.classifiers.trees." + args[1], null);
+      model.buildClassifier(train);
+      System.out.print(model + "\\nANSWERS");
+      int event = Math.max(all.classAttribute().indexOfValue("class001"), 0);
+      for (int i = 0; i < fold.length; i++)
+        if (fold[i] == k)
+          System.out.print(" " + model.distributionForInstance(all.instance(i))[event]);
+      System.out.println();
+    }
+  }
+}
+"""
+WEKA_SECONDS = 600  # for a table's five folds
+
+
+def output_of(X, y, program, command, classes=True, seconds=None):
     if not shutil.which(program):
         print(f"{program} is not installed.")
         return None
@@ -58,7 +89,7 @@ def output_of(X, y, program, command, classes=True):
         X.assign(y=[f"class{label:03}" for label in y] if classes else y).to_csv(
             path, index=False, na_rep="?"
         )
-        return subprocess.check_output([program, *command(path)], text=True)
+        return subprocess.check_output([program, *command(path)], text=True, timeout=seconds)
 
 
 def rpart(X, y, surrogates):
@@ -84,12 +115,16 @@ def rpart_with_folds(X, y, classes, options):
     return text and float(text)
 
 
-def held_out_in_r(method, X, y, folds, classes):
-    """rpart at its least cross-validated error, or ctree."""
-    fold = np.zeros(len(y), dtype=int)
+def with_folds(X, folds):
+    fold = np.zeros(len(X), dtype=int)
     for number, (_, test) in enumerate(folds):
         fold[test] = number
-    X = X.astype(dict.fromkeys(X.select_dtypes(bool), str)).assign(fold=fold)
+    return X.astype(dict.fromkeys(X.select_dtypes(bool), str)).assign(fold=fold)
+
+
+def held_out_in_r(method, X, y, folds, classes):
+    """rpart at its least cross-validated error, or ctree."""
+    X = with_folds(X, folds)
     if method == "ctree":  # it refuses a column of more levels than this
         X = X.drop(columns=[n for n in X.select_dtypes(exclude="number") if X[n].nunique() > 30])
     script = partial(R_HELD_OUT.format, method=method)
@@ -97,3 +132,31 @@ def held_out_in_r(method, X, y, folds, classes):
     for line, (_, test) in zip((text or "").splitlines(), folds, strict=False):
         leaves, *answers = map(float, line.split())
         yield np.reshape(answers, (len(test), -1) if classes else -1), leaves
+
+
+def held_out_in_weka(X, y, folds, classes):
+    """M5P for numbers, and LMT for two classes, with Weka's defaults."""
+    if classes and y.max() > 1:
+        return
+    # Weka's reader of CSV trips over quotes, so the columns and the levels get plain names.
+    X = X.set_axis([f"x{k}" for k in range(X.shape[1])], axis=1)
+    for name in X.select_dtypes(exclude="number"):
+        X[name] = [f"v{code}" if code >= 0 else None for code in X[name].factorize()[0]]
+
+    def command(path):
+        (source := path.with_name("HeldOut.java")).write_text(WEKA_HELD_OUT)
+        return ["-cp", WEKA, source, path, "LMT" if classes else "M5P"]
+
+    program = "java" if WEKA.exists() else "weka"
+    try:
+        text = output_of(with_folds(X, folds), y, program, command, classes, WEKA_SECONDS)
+    except subprocess.TimeoutExpired:
+        print(f"Weka did not finish a table of {len(X)} × {X.shape[1]} in {WEKA_SECONDS} s.")
+        return
+    for model, line in re.findall(r"(.*?)ANSWERS([^\n]*)", text or "", re.DOTALL):
+        answers = np.array(line.split(), dtype=float)
+        leaves = int(re.search(r"Number of (?:Leaves|Rules)\s*:\s*(\d+)", model)[1])
+        if classes:  # each of LMT's formulas is printed twice, once for each class
+            yield np.column_stack([1 - answers, answers]), leaves, model.count("] * ") / 2
+        else:
+            yield answers, leaves, model.count(" * ")
