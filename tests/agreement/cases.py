@@ -17,6 +17,10 @@ FIRST_SPLITS = [
     pt.Threshold("day", date(2020, 1, 30)),
     pt.Groups("size", (("S", "M"), ("L", "XL"))),
 ]
+# A row of any other town gets the root's own answer.
+TOWNS_THAT_STOP = pt.Groups(
+    "town", (("town 0", "town 2"), ("town 1", "town 3", "town 4")), unseen="stop"
+)
 GEOMETRIC = criteria.CustomTarget(
     lambda y, centre: np.vstack([np.log(y), np.log(y) ** 2]),
     lambda means: means[1] - means[0] ** 2,
@@ -154,6 +158,28 @@ def draw_case(draws: random.Random):
         make is pt.c45 or "min_leaf_weight" in options or options.get("prune") in COUNTING_PRUNERS
     )
     return Case(kind, make(**options), rows, others, counts_weight, is_distilled)
+
+
+def draw_formula_case(draws: random.Random):
+    """Its tables are larger, and the signal bends, so that there is more than one formula."""
+    kind = draws.choice(["two classes", "truths", "declared classes", "number", "number"])
+    (make, *_), _, straight = KINDS[kind]
+    n_rows, gaps = draws.choice([30, 150, 400, 400]), draws.choice([0, 0.1, 0.3])
+    weighting = draws.choice(["none", "whole", "fractions"])
+
+    def target(signal, noise):
+        return straight(3 * np.abs(signal - 0.5), noise)
+
+    rows, others = (draw_rows(draws, n_rows, gaps, target, weighting) for _ in range(2))
+    options = some_of(draws, 0.25, max_depth=[1, 2], max_leaves=[1, 3], min_leaf=[50, 0.2])
+    options |= some_of(draws, 0.5, prune=[None]) or some_of(draws, 0.3, folds=[3])
+    if make is pt.classifier:
+        classes = sorted(set(rows.y))
+        options |= some_of(draws, 0.25, event=classes, class_weight=["balanced"])
+    if n_rows > 30 and options.get("max_leaves") != 1:
+        options |= some_of(draws, 0.3, first_split=[*FIRST_SPLITS, TOWNS_THAT_STOP])
+    recipe = make(max_terms=draws.choice([1, 3, 5]), **options)
+    return Case(kind, recipe, rows, others, counts_weight=False, is_distilled=False)
 
 
 def draw_rows(draws, n_rows, gaps, target, weighting):

@@ -57,7 +57,8 @@ def branches(tree):
 def one_row_at_a_time(tree, X):
     assert_predicts(tree, X, (pt.predict_one(tree, row) for row in rows_of(X)))
     few = {name: values[-4:] for name, values in X.items()}
-    explanations = [pt.explain(tree, row, ranked=True) for row in rows_of(few)]
+    ranking = {"along_path" if tree.root.formula else "ranked": True}
+    explanations = [pt.explain(tree, row, **ranking) for row in rows_of(few)]
     assert_predicts(tree, few, (each.prediction for each in explanations))
     if tree.classes:
         assert np.array([e.probabilities for e in explanations]) == close(answers_of(tree, few))
@@ -66,7 +67,7 @@ def one_row_at_a_time(tree, X):
 def contributions(tree, X):
     answers = answers_of(tree, X)
     outputs = tree.classes or (tree.meaning.columns if answers.shape[1] > 1 else [None])
-    for along_path in False, True:
+    for along_path in [True] if tree.root.formula else [False, True]:
         parts = pt.contributions(tree, X, of=outputs[-1], along_path=along_path)
         start = answers[:, -1] - sum(parts.values())
         assert start == close(np.full(len(start), start[0]))
@@ -85,9 +86,9 @@ def cutoffs(tree, X):
 
 def drift(tree, X):
     leaves = pt.drift(tree, X).leaves
-    said = pt.segments(tree, X)["prediction"]
     assert (sum(leaves["expected"]), sum(leaves["actual"])) == close([1, 1])
     if not tree.classes:
+        said = np.nan_to_num(pt.segments(tree, X)["prediction"])  # formulas that no row reaches
         assert np.dot(leaves["actual"], said) == close(pt.predict(tree, X).mean(axis=0))
 
 
@@ -202,8 +203,40 @@ def text_and_pictures(tree, X):
     assert "#0 " in pt.export.to_svg(tree, numbers=True)
 
 
-CONSUMERS = [
-    *(one_row_at_a_time, contributions, segments, text_and_pictures, page),
-    *(cutoffs, drift, survival_curves),
+def worked_by_hand(rule, row):
+    """The answer that a reader gets from a printed rule and the sentences below it."""
+    total = float(re.search(r"(?:log odds|y =) (-?[\d.]+)", rule)[1])
+    for sign, slope, name, level in re.findall(r"([-+]) (\S+) × \[?(\w+)(?: = (.*?)\])?", rule):
+        value = str(row[name]).lower() == level.lower()
+        if not level:
+            limits = re.search(rf"{name} is held from (\S+) to (\S+); missing is (\S+)\.", rule)
+            low, high, fill = map(float, limits.groups())
+            value = np.clip(fill if row[name] is None else row[name], low, high)
+        total += float(sign + slope) * value
+    if held := re.search(r"The sum is held from (\S+) to (\S+)\.", rule):
+        total = np.clip(total, *map(float, held.groups()))
+    return 1 / (1 + np.exp(-total)) if "log odds" in rule.splitlines()[0] else total
+
+
+def printed_formulas(tree, X):
+    """What is printed is what is computed, and every form prints the same."""
+    rules = dict(re.findall(r"#(\d+) (.*(?:\n  .*)*)", pt.export.to_rules(tree, numbers=True)))
+    answers = answers_of(tree, X)[:, tree.classes.index(tree.event) if tree.classes else 0]
+    for row, node, answer in zip(rows_of(X), pt.apply(tree, X).tolist(), answers, strict=True):
+        if str(node) in rules:  # or else the row stops at a branch
+            assert worked_by_hand(rules[str(node)], row) == close(answer)
+    table, text = pt.segments(tree), pt.export.to_text(tree)
+    pictures = pt.export.to_dot(tree), pt.export.to_svg(tree), pt.export.to_html(tree)
+    for node, formula in zip(table["node"], table["formula"], strict=True):
+        assert formula in text
+        assert formula in rules[str(node)]
+        for part in re.split(r" (?=[-+] )", formula):
+            assert all(part in each or json.dumps(part) in each for each in pictures)
+
+
+_OF_ANY_TREE = [
+    *(one_row_at_a_time, contributions, cutoffs, drift, survival_curves),
     *(python, sql, onnx, dask, command_line, command_line_on_parquet),
 ]
+CONSUMERS = [*_OF_ANY_TREE, segments, text_and_pictures, page]
+FORMULA_CONSUMERS = [*_OF_ANY_TREE, printed_formulas]

@@ -16,24 +16,23 @@ from hypothesis import settings
 
 import purtree as pt
 from purtree import edit, prune
-from tests.agreement.cases import BETWEEN, draw_case
-from tests.agreement.consumers import CONSUMERS, answers_of, branches, close
+from tests.agreement.cases import BETWEEN, draw_case, draw_formula_case
+from tests.agreement.consumers import CONSUMERS, FORMULA_CONSUMERS, answers_of, branches, close
+from tests.export.test_databases import assert_agrees, on_each
 
 # Small tables and strange rows rightly draw these. Any other warning, such as numpy's, is an error.
 pytestmark = pytest.mark.filterwarnings("ignore::purtree.DataWarning")
 
 
-@pytest.mark.parametrize(
-    "seed", range(int(os.environ.get("PURTREE_EXAMPLES", 2 * settings().max_examples)))
-)
+N_EXAMPLES = int(os.environ.get("PURTREE_EXAMPLES", 2 * settings().max_examples))
+
+
+@pytest.mark.parametrize("seed", range(N_EXAMPLES))
 def test_all_consumers_agree(seed):
     draws = random.Random(seed)
     case = draw_case(draws)
     tree, probe = case.fit(case.rows), strange(case.other_rows.X, draws)
-    if not case.counts_weight:
-        rescaled = case.fit(case.rows.scaled(draws.choice([1 / 400, 1000])))
-        assert [b.split for b in branches(rescaled)] == [b.split for b in branches(tree)]
-        assert answers_of(rescaled, probe) == close(answers_of(tree, probe))
+    assert_unit_of_weight_is_idle(tree, case, probe, draws)
 
     if case.recipe.first_split:
         assert tree.root.split.feature == case.recipe.first_split.feature
@@ -58,6 +57,39 @@ def test_all_consumers_agree(seed):
     for consumer in CONSUMERS:
         consumer(tree, probe)
     assert_scores_follow_predict(tree, case.rows, **own_criterion(case))
+
+
+@pytest.mark.parametrize("seed", range(N_EXAMPLES // 3))
+def test_all_consumers_agree_on_formulas(seed):
+    tree, probe = checked_formula_tree(seed)
+    for consumer in FORMULA_CONSUMERS:
+        consumer(tree, probe)
+
+
+@on_each
+@pytest.mark.parametrize("seed", range(30))
+def test_real_databases_agree_on_formulas(dialect, seed):
+    assert_agrees(dialect, *checked_formula_tree(seed))
+
+
+def checked_formula_tree(seed):
+    """A tree, and rows to try it on. The tests of the databases and the browser draw these too."""
+    draws = random.Random(seed)
+    case = draw_formula_case(draws)
+    tree, probe = case.fit(case.rows), strange(case.other_rows.X, draws)
+    probe["real"][:2], probe["whole"][2:4] = [-1e6, 1e6], [-40, 2**40]  # beyond every range
+    assert_unit_of_weight_is_idle(tree, case, probe, draws)
+    for change in draws.choices([saved, saved, collapsed, cut_back], k=draws.randrange(3)):
+        tree = change(tree, case, None, draws)
+    pt.validate(tree)
+    assert all(len(node.formula.terms) <= case.recipe.max_terms for node in pt.nodes(tree))
+    assert_counts_its_rows(tree, case, case.rows)
+    if tree.classes and draws.random() < 0.3:  # the other class's rate, from the same formulas
+        tree = attrs.evolve(tree, event=next(c for c in tree.classes if c != tree.event))
+    if tree.classes and draws.random() < 0.5:
+        tree = saved(with_cutoff(tree, probe, draws), case, None, draws)
+    assert_scores_follow_predict(tree, case.rows)
+    return tree, probe
 
 
 def strange(X, draws):
@@ -103,6 +135,12 @@ def pruned(tree, case, training, draws):
         ),
     ]
     return draws.choice(pruners)(tree)
+
+
+def cut_back(tree, case, training, draws):
+    alpha = 0.01 * tree.root.stats.weight * tree.root.impurity
+    by_size = [partial(pruner, n=3) for pruner in (prune.to_leaves, prune.best_first)]
+    return draws.choice([*by_size, partial(prune.cost_complexity, alpha=alpha)])(tree)
 
 
 def pruned_on_rows(tree, case, training, draws):
@@ -164,6 +202,13 @@ def figures(tree):
     )
 
 
+def assert_unit_of_weight_is_idle(tree, case, probe, draws):
+    if not case.counts_weight:
+        rescaled = case.fit(case.rows.scaled(draws.choice([1 / 400, 1000])))
+        assert [b.split for b in branches(rescaled)] == [b.split for b in branches(tree)]
+        assert answers_of(rescaled, probe) == close(answers_of(tree, probe))
+
+
 def assert_same_tree(found, expected, probe):
     assert pt.apply(found, probe).tolist() == pt.apply(expected, probe).tolist()
     assert answers_of(found, probe) == close(answers_of(expected, probe))
@@ -206,7 +251,7 @@ def assert_counts_its_rows(tree, case, rows):
     stored = pt.segments(tree)
     counted = pt.segments(tree, rows.X, rows.y, weights=counted_weights(case, rows))
     assert stored["node"] == counted["node"]
-    for name in stored.keys() - {"node", "rule", "prediction"}:
+    for name in stored.keys() - {"node", "rule", "prediction", "formula"}:
         assert np.array(counted[name]) == pytest.approx(stored[name], abs=1e-6, nan_ok=True), name
 
 

@@ -37,10 +37,10 @@ def assert_agrees(tree, table):
             )
     assert session.run(["prediction"], feed)[0].tolist() == pt.predict(tree, table).tolist()
     if tree.classes:
-        assert (
-            session.run(["probabilities"], feed)[0].tolist()
-            == pt.predict_proba(tree, table).tolist()
-        )
+        # A constant is looked up, but a formula's exponential may differ in the last digit.
+        within = 1e-15 if tree.root.formula else 0
+        chances = session.run(["probabilities"], feed)[0]
+        assert chances == pytest.approx(pt.predict_proba(tree, table), rel=0, abs=within)
 
 
 @with_strange_rows

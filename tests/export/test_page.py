@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 import purtree as pt
+from tests.agreement.consumers import answers_of, close
+from tests.agreement.test_agreement import checked_formula_tree
 from tests.export.running import rows_of
 from tests.export.test_code import POLICIES
 
@@ -114,6 +116,22 @@ def test_its_answers_equal_predict(opened, missing, splitter):
     assert [answer_to(page, row)[0][0] for row in rows_of(later)] == pytest.approx(
         pt.predict(numbers, later)
     )
+
+
+@browser
+@pytest.mark.filterwarnings("ignore::purtree.DataWarning")
+@pytest.mark.parametrize("seed", range(20))
+def test_its_formulas_answer_as_predict_does(opened, seed):
+    tree, probe = checked_formula_tree(seed)
+    page, rows = opened(tree), rows_of(probe)
+    as_listed = [
+        row | {"flag": row["flag"] if row["flag"] is None else str(row["flag"]).lower()}
+        for row in rows
+    ]
+    answers, words = zip(*(answer_to(page, row) for row in as_listed), strict=True)
+    assert np.array(answers) == close(answers_of(tree, probe))
+    for text, label in zip(words, pt.predict(tree, probe), strict=True):
+        assert not tree.classes or text.lower().endswith(f"{label}.".lower())
 
 
 @browser
