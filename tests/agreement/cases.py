@@ -164,14 +164,14 @@ def draw_formula_case(draws: random.Random):
     """Its tables are larger, and the signal bends, so that there is more than one formula."""
     kind = draws.choice(["two classes", "truths", "declared classes", "number", "number"])
     (make, *_), _, straight = KINDS[kind]
-    n_rows, gaps = draws.choice([30, 150, 400, 400]), draws.choice([0, 0.1, 0.3])
+    n_rows, gaps = draws.choice([30, 200, 400, 400, 600, 600]), draws.choice([0, 0.05, 0.15])
     weighting = draws.choice(["none", "whole", "fractions"])
 
     def target(signal, noise):
-        return straight(3 * np.abs(signal - 0.5), noise)
+        return straight(np.where(signal > 0.5, 3 * signal, 2 - signal), noise)
 
     rows, others = (draw_rows(draws, n_rows, gaps, target, weighting) for _ in range(2))
-    options = some_of(draws, 0.25, max_depth=[1, 2], max_leaves=[1, 3], min_leaf=[50, 0.2])
+    options = some_of(draws, 0.2, max_depth=[1, 2], max_leaves=[1, 3, 5], min_leaf=[50, 0.2])
     options |= some_of(draws, 0.5, prune=[None]) or some_of(draws, 0.3, folds=[3])
     if make is pt.classifier:
         classes = sorted(set(rows.y))

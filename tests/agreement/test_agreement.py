@@ -79,7 +79,7 @@ def checked_formula_tree(seed):
     tree, probe = case.fit(case.rows), strange(case.other_rows.X, draws)
     probe["real"][:2], probe["whole"][2:4] = [-1e6, 1e6], [-40, 2**40]  # beyond every range
     assert_unit_of_weight_is_idle(tree, case, probe, draws)
-    for change in draws.choices([saved, saved, collapsed, cut_back], k=draws.randrange(3)):
+    for change in draws.choices([saved, saved, saved, collapsed, cut_back], k=draws.randrange(3)):
         tree = change(tree, case, None, draws)
     pt.validate(tree)
     assert all(len(node.formula.terms) <= case.recipe.max_terms for node in pt.nodes(tree))

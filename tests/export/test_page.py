@@ -124,14 +124,13 @@ def test_its_answers_equal_predict(opened, missing, splitter):
 def test_its_formulas_answer_as_predict_does(opened, seed):
     tree, probe = checked_formula_tree(seed)
     page, rows = opened(tree), rows_of(probe)
-    as_listed = [
-        row | {"flag": row["flag"] if row["flag"] is None else str(row["flag"]).lower()}
-        for row in rows
-    ]
-    answers, words = zip(*(answer_to(page, row) for row in as_listed), strict=True)
+    if tree.n_leaves == 1 and not tree.root.formula.terms:
+        assert page.locator("#fields label").count() == 0
+        return
+    answers, words = zip(*(answer_to(page, row) for row in rows), strict=True)
     assert np.array(answers) == close(answers_of(tree, probe))
     for text, label in zip(words, pt.predict(tree, probe), strict=True):
-        assert not tree.classes or text.lower().endswith(f"{label}.".lower())
+        assert not tree.classes or text.endswith(f"{label}.")
 
 
 @browser
