@@ -40,7 +40,10 @@ def model_of(sample: Sample, parent: Formula | None = None) -> Model:
     response = own if parents_sums is None else _pulled(own, parents_sums, 1.0)
     fit, chosen = _selected(response, offered.values, _most_terms(sample))
     if parents_sums is not None:
-        own_loss, parents_loss = own.loss(fit.coefficients @ fit.basis), own.loss(parents_sums)
+        own_loss, parents_loss = (
+            solved(own, fit.basis, fit.coefficients).loss,
+            own.loss(parents_sums),
+        )
         trust = own_loss / parents_loss if own_loss < parents_loss else 1.0
         response = _pulled(own, parents_sums, trust)
         fit = solved(response, fit.basis, fit.coefficients)
