@@ -28,7 +28,7 @@ def to_dot(tree: Tree[Stats], *, numbers: bool = False) -> str:
             parts = verbatim(node.split.feature), own_rate(tree, printed.index, verbatim)
             title = "\n".join(filter(None, parts))
         elif formula := node_table(tree).formulas.get(printed.index):
-            title = "\n".join(formula_parts(formula, verbatim))
+            title = "\n".join(formula_parts(formula, verbatim, tree.schema.target.name))
         else:
             title = answer(tree, printed.index, verbatim)
         title = numbered(tree, printed.index, numbers) + title

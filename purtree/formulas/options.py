@@ -3,7 +3,7 @@
 from attrs import asdict
 
 from purtree import criteria, split
-from purtree.growth.recipe import Recipe, written_option
+from purtree.growth.recipe import Recipe
 from purtree.prune.folds import RECOMMENDED
 from purtree.prune.sizing import plan_of
 from purtree.traits import Trait, has, steps_of
@@ -23,8 +23,8 @@ _FIXED = {
     "costs": None,
 }
 _REMEDIES = {
-    "select": "Formulas need classifier() or regressor(), with their own selection rule.",
-    "criterion": "A formula is fitted by squared error, or for classes by entropy. Leave one out.",
+    "select": "Use classifier() or regressor(), which choose the splits in their own way.",
+    "criterion": "Formulas need squared error, or for classes entropy. Leave one of the two out.",
     "costs": "Leave the costs out, and decide by edit.set_cutoff.",
     "prune": "Leave the pruner out, and limit the tree with max_leaves=.",
 }
@@ -37,9 +37,8 @@ def check_options(recipe: Recipe[Stats]) -> None:
         name for name, usual in fixed.items() if (getattr(recipe, name) or 0) != (usual or 0)
     ]
     for name in changed + ([] if _can_follow(recipe.prune) else ["prune"]):
-        option = "this prune=" if name == "prune" else f"{written_option(recipe, name):.80}"
         remedy = _REMEDIES.get(name, "Leave one of the two out.")
-        raise ValueError(f"max_terms= does not work with {option}. {remedy}")
+        raise ValueError(f"max_terms= does not work with this {name}=. {remedy}")
 
 
 def _can_follow(pruner: object) -> bool:

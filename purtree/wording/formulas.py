@@ -14,13 +14,13 @@ def term_name(term: Term, show: Show = shown) -> str:
     return name if term.level is None else f"[{name} = {show(term.level)}]"
 
 
-def formula_parts(formula: Formula, show: Show = shown) -> list[str]:
-    """The intercept, and then each term with its sign."""
+def formula_parts(formula: Formula, show: Show = shown, subject: str = "") -> list[str]:
+    """The intercept, and then each term with its sign. A `subject` names a predicted number."""
     terms = (
         f"{'-' if term.slope < 0 else '+'} {exact(abs(term.slope))} × {term_name(term, show)}"
         for term in formula.terms
     )
-    opening = "" if formula.event is None else "log odds "
+    opening = (subject and f"{show(subject)} = ") if formula.event is None else "log odds "
     return [opening + exact(formula.intercept + 0.0), *terms]
 
 

@@ -90,16 +90,19 @@ def _scores(tree: Tree[Stats], X: Table, y: str | Values, weights: str | Values 
 
 
 def _table(segments: ResultTable[list[Cell]]) -> str:
+    def style(name: str) -> str:
+        return ' class="formula"' if name == "formula" else ""
+
     def cell(name: str, printed: str, value: Cell) -> str:
         if name == "node":
             printed = f'<button type="button" data-node="{value}">#{value}</button>'
             return f'<td data-value="{value}">{printed}</td>'
         if not isinstance(printed, Figure):
-            return f"<td>{_text(printed)}</td>"
+            return f"<td{style(name)}>{_text(printed)}</td>"
         return f'<td data-value="{value}">{with_separators(printed, 5)}</td>'
 
-    buttons = (f'<button type="button">{_text(name)}</button>' for name in segments)
-    head = "".join(f'<th scope="col">{button}</th>' for button in buttons)
+    button = '<th scope="col"{}><button type="button">{}</button></th>'
+    head = "".join(button.format(style(name), _text(name)) for name in segments)
     rows = zip(segments.printed_rows(), zip(*segments.values(), strict=True), strict=True)
     body = "\n".join(f"<tr>{''.join(map(cell, segments, *row))}</tr>" for row in rows)
     return f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"

@@ -102,7 +102,7 @@ def leaf_lines(tree: Tree[Stats], index: int) -> tuple[list[str], list[str]]:
     """What a node predicts, and what bears it out. A formula has a line for each term."""
     table = node_table(tree)
     if formula := table.final_formulas.get(index):
-        return formula_parts(formula, verbatim), [inner_line(tree, index)]
+        return formula_parts(formula, verbatim, tree.schema.target.name), [inner_line(tree, index)]
     if index in table.formulas:  # a folded branch, whose own formula no row gets
         return [gist(tree, index, verbatim)], [size(tree, table.nodes[index].stats)]
     lead, *remarks = headline(tree, index, verbatim)
