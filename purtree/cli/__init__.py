@@ -33,7 +33,7 @@ _FLAGS = {
 }
 _NAMED_ALIKE = (
     "size_limit|monotone|criterion|event|price|proba|class_weight|split_categorical|dialect|"
-    "first_split|probability|sensitivity|flagged"
+    "first_split|missing|probability|sensitivity|flagged"
 )
 _OPTION = re.compile(rf"(?<![\w/-])(m(?:ax|in)_[a-z_]+|{_NAMED_ALIKE})=(?=([^ .,;]|\.\d)?)")
 # The user's own names and values, which a message quotes or lists after a flag.

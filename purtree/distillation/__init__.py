@@ -176,7 +176,7 @@ def _prepared(
     price: float,
     seed: int,
 ) -> tuple[Problem, Teacher]:
-    refuse_max_terms(recipe, "Distilling")
+    refuse_max_terms(recipe, "Distilling", "fit the formulas without distilling")
     check_amount("price", price, most=1)
     check_count("seed", seed, 0)
     _check_honoured(recipe)

@@ -22,11 +22,11 @@ _FIXED = {
     "monotone": None,
     "costs": None,
 }
-_REMEDIES = {
-    "select": "Use classifier() or regressor(), which choose the splits in their own way.",
-    "criterion": "Formulas need squared error, or for classes entropy. Leave one of the two out.",
-    "costs": "Leave the costs out, and decide by edit.set_cutoff.",
-    "prune": "Leave the pruner out, and limit the tree with max_leaves=.",
+_REFUSALS = {
+    "select": "needs classifier() or regressor(), with no other selection rule.",
+    "criterion": "needs squared error, or for classes entropy. Leave it or criterion= out.",
+    "costs": "does not work with costs=. Leave those out, and set a cut-off on the fitted tree.",
+    "prune": "does not work with this pruner. Leave that out, and limit the tree with max_leaves=.",
 }
 
 
@@ -37,8 +37,8 @@ def check_options(recipe: Recipe[Stats]) -> None:
         name for name, usual in fixed.items() if (getattr(recipe, name) or 0) != (usual or 0)
     ]
     for name in changed + ([] if _can_follow(recipe.prune) else ["prune"]):
-        remedy = _REMEDIES.get(name, "Leave one of the two out.")
-        raise ValueError(f"max_terms= does not work with this {name}=. {remedy}")
+        usual = f"does not work with this {name}=. Leave one of the two out."
+        raise ValueError(f"max_terms= {_REFUSALS.get(name, usual)}")
 
 
 def _can_follow(pruner: object) -> bool:

@@ -181,13 +181,13 @@ def check_recipe_type(recipe: object) -> None:
         )
 
 
-def refuse_max_terms(recipe: Recipe[Stats], operation: str, remedy: str = "") -> None:
+def refuse_max_terms(recipe: Recipe[Stats], operation: str, remedy: str = "use fit") -> None:
     """For all that works by the engine, which grows only constant answers."""
     check_recipe_type(recipe)
     if recipe.max_terms:
         raise ValueError(
             f"{operation} works only with constant answers, and max_terms= asks for formulas. "
-            f"Leave that out, or {remedy or 'use purtree.fit'}."
+            f"Leave that out, or {remedy}."
         )
 
 
