@@ -173,16 +173,15 @@ def _working(tree: Tree[Stats], row: Row, index: int) -> str:
     features, only_row = row_features(table, row), np.array([0])
     total, lines = formula.intercept, ["", f"The formula starts from {exact(formula.intercept)}."]
     for term in formula.terms:
-        value, fact = (
-            term_values(term, tree.schema, features, only_row)[0],
-            _stated(row, term.feature),
-        )
+        value = term_values(term, tree.schema, features, only_row)[0]
         total += term.slope * value
-        if term.level is None and (given := as_label(row[term.feature], term.feature)) != value:
-            beyond = "" if given is None else ", which is beyond the training range,"
-            fact += f"{beyond} and counts as {exact(value)}"
         product = f"{exact(term.slope)} × {exact(value) if term.level is None else term_name(term)}"
-        lines.append(f"{fact}, which adds {product} = {brief(term.slope * value + 0.0, 6)}.")
+        link = ", which"
+        if term.level is None and (given := as_label(row[term.feature], term.feature)) != value:
+            beyond = "" if given is None else "is beyond the training range and "
+            link = f", which {beyond}counts as {exact(value)}. It"
+        part = brief(term.slope * value + 0.0, 6)
+        lines.append(f"{_stated(row, term.feature)}{link} adds {product} = {part}.")
     held = formula_values(formula, tree.schema, features, only_row)[0]
     limit = "" if held == total else f" It is beyond its range, and counts as {brief(held, 6)}."
     meaning = "" if formula.event is None else f", the log odds of {shown(formula.event)}"
