@@ -85,7 +85,7 @@ def edited(change):
         ("[" * 100_000, "not a whole JSON file"),
         (pt.dumps(STUMP).replace("1.5", "NaN"), "NaN is not strict JSON"),
         ("[]", "not a saved tree"),
-        (edited(lambda d: d.update(version=5)), "version 5.*Upgrade"),
+        (edited(lambda d: d.update(version=6)), "version 6.*Upgrade"),
         (edited(lambda d: d.pop("origin")), "'origin' is absent"),
         (edited(lambda d: d["origin"].update(criterion="gain")), "criterion is unknown"),
         (edited(lambda d: d["origin"].update(class_weights=[2])), "class weights do not fit"),
