@@ -17,7 +17,7 @@ from purtree.tree.schema import Column, step_of
 from purtree.tree.splits import Groups, Presence, Split, Threshold, n_outcomes
 
 _LEAST_SIDE = 30  # rows
-_STEPS = np.arange(1, 13)  # the twelfths of a number are tried at once, and so many levels
+_STEPS, _FINE_STEPS = 12, 48  # the quantiles or levels tried for each feature, and for the best
 _RIDGE = 2.5
 _TO_SPLIT = 4.0  # what a split must save for each coefficient, in units of the dispersion
 _PER_LEVEL = 0.5  # what ordering the levels by their residuals saves by chance, in those units
@@ -91,7 +91,8 @@ def best_question(model: Model, least_saving: float) -> Question | None:
     column, values = columns[feature], sample.column(feature)
     if column.kind == "nominal":
         return _question(column, values, _offered(column, values, scorer)[0][place], sample)
-    return _question(column, values, _best_cut(values, _thresholds(values), scorer), sample)
+    goes_first = _best_cut(values, _thresholds(values, _FINE_STEPS), scorer)
+    return _question(column, values, goes_first, sample)
 
 
 def forced_question(model: Model, split: Split) -> Question | None:
@@ -123,7 +124,7 @@ def _offered(column: Column, values: Floats, scorer: Scorer) -> tuple[Bools, Flo
         return masks, np.zeros(len(masks))
     code = np.fmin(values, len(column.levels)).astype(np.intp)  # missing values are a last level
     size = np.bincount(code)
-    common = (-size).argsort(kind="stable")[: len(_STEPS)]
+    common = (-size).argsort(kind="stable")[:_STEPS]
     alone = code == np.sort(common[size[common] >= scorer.least_side])[:, None]
     if (n_levels := np.count_nonzero(size)) < 4:  # then those are all the splits that there are
         return alone, np.zeros(len(alone))
@@ -134,12 +135,12 @@ def _offered(column: Column, values: Floats, scorer: Scorer) -> tuple[Bools, Flo
     return np.vstack([alone, cuts]), charges
 
 
-def _thresholds(values: Floats) -> Floats:
+def _thresholds(values: Floats, steps: int = _STEPS) -> Floats:
     """Evenly spaced quantiles, and the two highest values, which many rows may share."""
     known = np.sort(values[~np.isnan(values)])
     if not len(known):
         return known
-    quantiles = known[_STEPS * (len(known) - 1) // _STEPS[-1]].tolist()
+    quantiles = known[np.arange(1, steps + 1) * (len(known) - 1) // steps].tolist()
     return np.array(sorted({*quantiles, float(known[known.searchsorted(known[-1]) - 1])}))
 
 

@@ -176,3 +176,9 @@ def test_progress_rises_to_one():
     pt.fit(*WAVY, NUMBERS, progress=(shares := []).append)
     assert (shares, shares[-1]) == (sorted(shares), 1)
     assert len(shares) > 3
+
+
+def test_a_step_is_found_in_a_number_that_is_also_a_term():
+    tree = pt.fit(pt.datasets.simulated_loans(), "status", pt.classifier(max_terms=5))
+    assert "utilisation" in slopes(tree.root)
+    assert (tree.root.split, tree.n_leaves) == (pt.Threshold("utilisation", 0.805), 2)
