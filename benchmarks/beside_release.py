@@ -18,6 +18,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from toolz import dissoc
 
 SECONDS_A_ROW, LEAST_TURNS, MOST_TURNS = 12, 3, 25
 
@@ -47,7 +48,7 @@ def call_of(name):
 
     speed.THREADS, speed.in_turn = 1, hand_over
     if "everyday" in name:
-        fits = speed.everyday_fits(speed.ROWS[name].keywords["recipes"])
+        fits = speed.everyday_fits(**dissoc(speed.ROWS[name].keywords, "options"))
         return [fit for *_, fit in fits]
     try:
         speed.ROWS[name](name)

@@ -65,7 +65,8 @@ public class HeldOut {
     for (int k = 0; k < 5; k++) {
       Instances train = new Instances(all, 0);
       for (int i = 0; i < fold.length; i++) if (fold[i] != k) train.add(all.instance(i));
-      Classifier model = Classifier.forName("weka.classifiers.trees." + args[1], null);
+      String[] options = java.util.Arrays.copyOfRange(args, 2, args.length);
+      Classifier model = Classifier.forName("weka.classifiers.trees." + args[1], options);
       model.buildClassifier(train);
       System.out.print(model + "\\nANSWERS");
       int event = Math.max(all.classAttribute().indexOfValue("class001"), 0);
@@ -135,7 +136,11 @@ def held_out_in_r(method, X, y, folds, classes):
 
 
 def held_out_in_weka(X, y, folds, classes):
-    """M5P for numbers, and LMT for two classes, with Weka's defaults."""
+    """M5P for numbers, and LMT for two classes.
+
+    With -P, LMT is sized for its probabilities. By default it counts errors, and then often gives
+    a rare class no terms at all.
+    """
     if classes and y.max() > 1:
         return
     # Weka's reader of CSV trips over quotes, so the columns and the levels get plain names.
@@ -145,7 +150,7 @@ def held_out_in_weka(X, y, folds, classes):
 
     def command(path):
         (source := path.with_name("HeldOut.java")).write_text(WEKA_HELD_OUT)
-        return ["-cp", WEKA, source, path, "LMT" if classes else "M5P"]
+        return ["-cp", WEKA, source, path, *(["LMT", "-P"] if classes else ["M5P"])]
 
     program = "java" if WEKA.exists() else "weka"
     try:

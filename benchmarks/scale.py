@@ -26,11 +26,13 @@ from timing import classification, in_turn
 import purtree as pt
 
 
-def table(n_rows, n_columns=20, n_classes=2, missing=0.0, n_levels=0):
+def table(n_rows, n_columns=20, n_classes=2, missing=0.0, n_levels=0, is_bent=False):
     rng = np.random.default_rng(0)
     X = rng.random((n_rows, n_columns))
     signal = X[:, :4].sum(axis=1) + rng.normal(0, 0.3, n_rows)
-    y = signal.argsort().argsort() * n_classes // n_rows
+    if is_bent:  # so that formulas need many leaves
+        signal += 4 * np.sin(7 * X[:, 4] * X[:, 5]) * X[:, 6]
+    y = signal.argsort().argsort() * n_classes // n_rows if n_classes else signal
     if missing:
         X[rng.random(X.shape) < missing] = np.nan
     if n_levels:
@@ -52,6 +54,14 @@ CASES = {
         pt.cart(),
     ),
     "5,000 columns, 2k rows": ({"n_rows": 2000, "n_columns": 5000}, pt.cart()),
+    **{
+        f"formulas, {task}, {n_rows} × {n_columns}": (
+            {"n_rows": n_rows, "n_columns": n_columns, "n_classes": n_classes, "is_bent": True},
+            make(max_terms=5),
+        )
+        for n_rows, n_columns in [(100_000, 20), (2000, 500)]
+        for task, n_classes, make in [("numbers", 0, pt.regressor), ("classes", 2, pt.classifier)]
+    },
     "half missing, fractional, 10k × 10": (
         {"n_rows": 10_000, "n_columns": 10, "missing": 0.5},
         pt.cart(missing="fractional"),
@@ -68,9 +78,8 @@ def measure(name):
     X, y, categorical = table(**shape)
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     before, start = megabytes("VmRSS"), time.perf_counter()
-    tree = (pt.distill if name.startswith("distill") else pt.grow)(
-        X, y, recipe, categorical=categorical
-    )
+    run = {"distill": pt.distill, "formulas": pt.fit}.get(name.partition(",")[0], pt.grow)
+    tree = run(X, y, recipe, categorical=categorical)
     seconds, extra = time.perf_counter() - start, megabytes("VmHWM") - before
     return (
         f"{name:<36}{seconds:7.2f} s{extra:7.0f} "

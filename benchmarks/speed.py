@@ -189,19 +189,27 @@ def cross_validation(name):
     report(name, *in_turn(calls, 2)[0], "one grow")
 
 
-def everyday_fits(recipes):
+def everyday_fits(recipes, most_classes=np.inf):
     """For each of a dozen real tables: its name, `X`, `y`, whether `y` is classes, and its fit."""
     for source in real_tables.CLASSES + real_tables.NUMBERS:
         if source[1] in real_tables.EVERYDAY:
             (X, y), classes = real_tables.load(source, 5000), source in real_tables.CLASSES
-            yield source[1], X, y, classes, partial(pt.fit, X, y, recipes[not classes](), threads=1)
+            fit = partial(pt.fit, X, y, recipes[not classes](), threads=1)
+            if not classes or len(set(y)) <= most_classes:
+                yield source[1], X, y, classes, fit
 
 
-def everyday(name, recipes, options=""):
+def with_formulas(make):
+    """A release that has no formulas is timed without them."""
+    return make(max_terms=5) if hasattr(pt, "Formula") else make()
+
+
+def everyday(name, options="", **fits):
     """Processor time on one thread, for a cross-validated fit on each real table."""
     seconds = []
-    for table, X, y, classes, fit in everyday_fits(recipes):
-        (ours,), _ = in_turn([fit], 5, time.process_time)
+    for table, X, y, classes, fit in everyday_fits(**fits):
+        with threadpool_limits(1):
+            (ours,), _ = in_turn([fit], 5, time.process_time)
         if theirs := other_programs.rpart_with_folds(X, y, classes, options):
             report(f"  {table}, {len(X)} × {X.shape[1]}", ours, theirs, "rpart")
             seconds.append((ours, theirs))
@@ -229,6 +237,11 @@ ROWS = {
     "everyday, recommended": partial(everyday, recipes=(pt.classifier, pt.regressor)),
     "everyday, max_leaves=8": partial(
         everyday, recipes=[partial(make, max_leaves=8) for make in (pt.classifier, pt.regressor)]
+    ),
+    "everyday, max_terms=5": partial(
+        everyday,
+        recipes=[partial(with_formulas, make) for make in (pt.classifier, pt.regressor)],
+        most_classes=2,
     ),
     "100k, depth 8, Gini": partial(growth, data=LARGE, depth=8),
     "100k, depth 8, entropy": partial(growth, data=LARGE, depth=8, criterion="entropy"),
