@@ -53,7 +53,7 @@ def _check_possible(problem: Problem, validation: Validation | None) -> None:
     if n_classes > 2:
         raise DataError(
             f"max_terms= needs a target of two classes, and {name!r} has {n_classes}. Leave it "
-            "out, or make the target one class against the rest."
+            "out, set one class against the rest, or treat the target as a number."
         )
     if problem.target.reads_table:
         raise DataError("max_terms= needs a target of one column. Fit a tree for each column.")
