@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from heapq import merge
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, frozen
 
 from purtree.formulas.sample import LINEAR, Sample
 from purtree.formulas.selection import Model, model_of
@@ -25,13 +26,20 @@ _LEAST_SHARE = 1e-4  # of the target's variance. A split that saves less only me
 Ask: TypeAlias = Callable[[Model, NodePath], Question | None]
 
 
-class Step(NamedTuple):
-    """The leaf at the `path` is split, which saves so much loss."""
+@frozen(eq=False, slots=False)
+class Step:
+    """The leaf at the `path`, which has this `model`, is split by the `question`."""
 
     path: NodePath
+    model: Model
     question: Question
-    children: list[Model]
-    saving: float
+
+    def divided(self, sample: Sample) -> list[Sample]:
+        return sample.divided(self.question.split, self.question.missing_to)
+
+    @cached_property
+    def children(self) -> list[Model]:
+        return [model_of(part, self.model.formula) for part in self.divided(self.model.sample)]
 
 
 def steps_below(model: Model, path: NodePath, ask: Ask) -> Iterator[Step]:
@@ -40,10 +48,9 @@ def steps_below(model: Model, path: NodePath, ask: Ask) -> Iterator[Step]:
     A generator works only when it is asked to, so the tree grows no further than it is read.
     """
     if question := ask(model, path):
-        children = [model_of(part, model.formula) for part in model.sample.divided(*question)]
-        yield Step(path, question, children, model.loss - sum(child.loss for child in children))
-        below = (steps_below(child, (*path, k), ask) for k, child in enumerate(children))
-        yield from merge(*below, key=lambda step: -step.saving)
+        yield (step := Step(path, model, question))
+        below = (steps_below(child, (*path, k), ask) for k, child in enumerate(step.children))
+        yield from merge(*below, key=lambda step: -step.question.saving)
 
 
 def steps_from(root: Model) -> Iterator[Step]:
@@ -69,7 +76,7 @@ def subtree(model: Model, path: NodePath, steps: Mapping[NodePath, Step]) -> Nod
         return leaf
     children = tuple(subtree(child, (*path, k), steps) for k, child in enumerate(step.children))
     remaining = sum(c.impurity * (c.stats.weight / leaf.stats.weight) for c in children)
-    split, missing_to = step.question
+    split, missing_to, _ = step.question
     values = sample.column(positions_of(sample.problem.rows.schema)[split.feature])
     route = MissingRoute(missing_to, float(sample.weights @ np.isnan(values)))
     gain = max(leaf.impurity - remaining, 0.0)
@@ -80,7 +87,7 @@ def _leaf(model: Model) -> Leaf[Stats]:
     """The formula's terms share what it saves of the impurity, by their squared strengths."""
     leaf, formula = plain_leaf(model.sample), model.formula
     per_bit = 1 if model.sample.family is LINEAR else 2 * math.log(2)  # entropy is in bits
-    saving = max(leaf.impurity - model.loss / leaf.stats.weight / per_bit, 0.0)
+    saving = max(leaf.impurity - model.sample.loss(model.sums) / leaf.stats.weight / per_bit, 0.0)
     whole = sum(term.gain for term in formula.terms)
     terms = tuple(evolve(term, gain=saving * term.gain / whole) for term in formula.terms)
     return evolve(leaf, formula=evolve(formula, terms=terms))

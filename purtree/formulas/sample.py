@@ -78,8 +78,8 @@ class Sample:
         rows = self.problem.rows
         return formula_values(formula, rows.schema, rows.features, self.row)
 
-    def loss(self, formula: Formula) -> float:
-        return float(self.family.loss(self.y, self.sums(formula)) @ self.weights)
+    def loss(self, sums: Floats) -> float:
+        return float(self.family.loss(self.y, sums) @ self.weights)
 
     def outcomes(self, split: Split) -> Ints:
         """Each row's child, or a negative number if the split cannot place it."""

@@ -25,11 +25,11 @@ _MOST_PROBES = 4
 
 
 class Model(NamedTuple):
-    """A node's formula, and its weighted loss. Splits are tried by refitting the `probes`."""
+    """A node's formula, and its sum for each row. Splits are tried by refitting the `probes`."""
 
     sample: Sample
     formula: Formula
-    loss: float
+    sums: Floats
     probes: Floats  # [column, row]: a column of ones, and a few standardised terms
 
 
@@ -50,7 +50,7 @@ def model_of(sample: Sample, parent: Formula | None = None) -> Model:
     fit, chosen = _without_idle(response, fit, chosen)
     formula = _in_own_units(sample, fit, offered, chosen, centre, scale)
     probes = _probes(fit, offered, chosen, min(sample.problem.recipe.max_terms, _MOST_PROBES))
-    return Model(sample, formula, sample.loss(formula), probes)
+    return Model(sample, formula, sample.sums(formula), probes)
 
 
 def _response(sample: Sample) -> tuple[Response, float, float]:

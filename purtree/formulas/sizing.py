@@ -24,7 +24,7 @@ from purtree.tree.splits import n_outcomes
 from purtree.tree.whole import NodePath, Tree
 
 MOST_LEAVES = 12  # unless `max_leaves` says otherwise
-_PATIENCE = 3  # the steps that are tried beyond the best so far
+_PATIENCE = 2  # the steps that are tried beyond the best so far
 
 
 def with_formulas(
@@ -87,7 +87,7 @@ def _held_out(problem: Problem, fold: Fold) -> Iterator[tuple[float, int]]:
     leaves: dict[NodePath, tuple[Sample, float, int]] = {}
 
     def add_leaf(path: NodePath, rows: Sample, formula: Formula) -> None:
-        leaves[path] = rows, rows.loss(formula), 1 + len(formula.terms)
+        leaves[path] = rows, rows.loss(rows.sums(formula)), 1 + len(formula.terms)
 
     def totals() -> tuple[float, int]:
         _, losses, parts = zip(*leaves.values(), strict=True)
@@ -96,7 +96,7 @@ def _held_out(problem: Problem, fold: Fold) -> Iterator[tuple[float, int]]:
     add_leaf((), test, root.formula)
     yield totals()
     for step in steps_from(root):
-        parts = leaves.pop(step.path)[0].divided(*step.question)
+        parts = step.divided(leaves.pop(step.path)[0])
         for k, (rows, child) in enumerate(zip(parts, step.children, strict=True)):
             add_leaf((*step.path, k), rows, child.formula)
         yield totals()

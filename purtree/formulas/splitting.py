@@ -26,6 +26,7 @@ _PER_LEVEL = 0.5  # what ordering the levels by their residuals saves by chance,
 class Question(NamedTuple):
     split: Split
     missing_to: int
+    saving: float = 0.0  # about how much weighted loss it would save
 
 
 @frozen(eq=False)
@@ -46,8 +47,8 @@ class Scorer:
     @staticmethod
     def of(model: Model) -> "Scorer":
         sample, probes = model.sample, model.probes
-        expected = sample.family.expected(sample.sums(model.formula))
-        dispersion = model.loss / sample.weights.sum() if sample.family is LINEAR else 1.0
+        expected = sample.family.expected(model.sums)
+        dispersion = sample.mean(np.square(sample.y - expected)) if sample.family is LINEAR else 1.0
         residuals = sample.counts * (sample.y - expected) / (math.sqrt(dispersion) or 1)
         curvature = sample.counts * sample.family.variance(expected)
         first, second = np.triu_indices(len(probes))
@@ -90,9 +91,10 @@ def best_question(model: Model, least_saving: float) -> Question | None:
     feature, place = places[_best(gains)]
     column, values = columns[feature], sample.column(feature)
     if column.kind == "nominal":
-        return _question(column, values, _offered(column, values, scorer)[0][place], sample)
-    goes_first = _best_cut(values, _thresholds(values, _FINE_STEPS), scorer)
-    return _question(column, values, goes_first, sample)
+        goes_first = _offered(column, values, scorer)[0][place]
+    else:
+        goes_first = _best_cut(values, _thresholds(values, _FINE_STEPS), scorer)
+    return _question(column, values, goes_first, sample)._replace(saving=gain * scorer.unit)
 
 
 def forced_question(model: Model, split: Split) -> Question | None:
