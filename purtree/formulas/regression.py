@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from purtree.formulas.sample import LINEAR, Family
-from purtree.support.arrays import Floats, quotient
+from purtree.support.arrays import TIE, Floats, first_best
 
 _MOST_STEPS, _LEAST_GAIN = 30, 0.01  # of Newton's method; the gain is in units of the dispersion
 _LEAST_DISPERSION = 1e-8  # of a standardised target. Slopes of three digits cannot fit closer.
@@ -66,16 +66,22 @@ def solved(response: Response, basis: Floats, start: Floats) -> Regression:
     return fit
 
 
-def savings_if_added(fit: Regression, family: Family, values: Floats, squares: Floats) -> Floats:
-    """For each of `values[column, row]`, the score statistic: about the loss that it would save.
+def best_addition(
+    fit: Regression, family: Family, values: Floats, squares: Floats
+) -> tuple[int, float, Floats]:
+    """The best of `values[column, row]`, what it would save, and the coefficients to start from.
 
-    A column can add only the part of itself that the basis does not already explain.
+    The saving is the score statistic, and the coefficients are those after one Newton step. A
+    column can add only the part of itself that the basis does not already explain.
     """
     cross, whole = values @ (fit.basis * fit.curvature).T, squares @ fit.curvature
-    inverse = np.linalg.inv(fit.information + _JITTER * np.eye(len(fit.basis)))
-    new = whole - (cross @ inverse * cross).sum(axis=1)
-    savings = quotient(np.square(values @ fit.residuals), new + family.ridge * fit.dispersion)
-    return np.where(new > _LEAST_NEW_SHARE * whole, savings / fit.dispersion, 0.0)
+    on_basis = np.linalg.solve(fit.information + _JITTER * np.eye(len(fit.basis)), cross.T)
+    new, scores = whole - (on_basis * cross.T).sum(axis=0), values @ fit.residuals
+    slopes = scores * (new > _LEAST_NEW_SHARE * whole) / (new + family.ridge * fit.dispersion)
+    savings = slopes * scores / fit.dispersion
+    best = int(first_best(savings, TIE * savings.max()))
+    start = np.append(fit.coefficients - slopes[best] * on_basis[:, best], slopes[best])
+    return best, float(savings[best]), start
 
 
 def losses_if_dropped(fit: Regression) -> Floats:

@@ -10,12 +10,13 @@ from purtree.formulas.candidates import LEAST_ROWS, Candidates, candidates_of, r
 from purtree.formulas.regression import (
     Regression,
     Response,
+    best_addition,
     losses_if_dropped,
-    savings_if_added,
+    regression_at,
     solved,
 )
 from purtree.formulas.sample import LINEAR, Sample
-from purtree.support.arrays import TIE, Floats, first_best
+from purtree.support.arrays import Floats
 from purtree.tree.formula import Formula
 
 # In units of the dispersion: what a term must save to be added, and to stay once others follow.
@@ -40,10 +41,8 @@ def model_of(sample: Sample, parent: Formula | None = None) -> Model:
     response = own if parents_sums is None else _pulled(own, parents_sums, 1.0)
     fit, chosen = _selected(response, offered.values, _most_terms(sample))
     if parents_sums is not None:
-        own_loss, parents_loss = (
-            solved(own, fit.basis, fit.coefficients).loss,
-            own.loss(parents_sums),
-        )
+        own_loss = solved(own, fit.basis, fit.coefficients).loss
+        parents_loss = own.loss(parents_sums)
         trust = own_loss / parents_loss if own_loss < parents_loss else 1.0
         response = _pulled(own, parents_sums, trust)
         fit = solved(response, fit.basis, fit.coefficients)
@@ -83,12 +82,12 @@ def _selected(response: Response, values: Floats, most: int) -> tuple[Regression
     """Add the candidate that saves most, until there are enough or none saves enough."""
     (family, y, counts), squares, chosen = response, np.square(values), list[int]()
     start = np.zeros(1) if family is LINEAR else np.log([y @ counts / ((1 - y) @ counts)])
-    fit = solved(response, np.ones((1, len(y))), start)
+    fit = regression_at(response, np.ones((1, len(y))), start)
     while len(chosen) < min(most, len(values)):
-        savings = savings_if_added(fit, family, values, squares)
-        if savings[best := int(first_best(savings, TIE * savings.max()))] < _TO_ENTER:
+        best, saving, start = best_addition(fit, family, values, squares)
+        if saving < _TO_ENTER:
             break
-        fit = solved(response, np.vstack([fit.basis, values[best]]), np.append(fit.coefficients, 0))
+        fit = solved(response, np.vstack([fit.basis, values[best]]), start)
         chosen.append(best)
     return fit, chosen
 
