@@ -71,5 +71,7 @@ if __name__ == "__main__":
     (HERE / "loans.svg").write_text(
         pt.export.to_svg(loans_tree(), numbers=True) + "\n", encoding="utf-8"
     )
+    formulas = pt.fit(LOANS, "status", pt.classifier(max_terms=5, event="bad"))
+    (HERE / "formulas.svg").write_text(pt.export.to_svg(formulas) + "\n", encoding="utf-8")
     for draw in comparison, plots, tradeoff, survival:
         draw().savefig(HERE / f"{draw.__name__}.png", dpi=90)

@@ -62,10 +62,11 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.slow
-def test_the_picture_of_a_tree_is_current(tmp_path):
+def test_the_pictures_of_trees_are_current(tmp_path):
     shutil.copy(ROOT / "docs/colon.csv", tmp_path)
     runpy.run_path(shutil.copy(ROOT / "docs/figures.py", tmp_path), run_name="__main__")
-    assert (tmp_path / "loans.svg").read_bytes() == (ROOT / "docs/loans.svg").read_bytes()
+    for name in "loans.svg", "formulas.svg":
+        assert (tmp_path / name).read_bytes() == (ROOT / "docs" / name).read_bytes()
 
 
 def test_each_entry_of_the_cookbook_is_short():
