@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from purtree.growth.given_split import outcomes_of
 from purtree.growth.preparation import Problem
 from purtree.prediction.formulas import MOST_LOG_ODDS, formula_values, logistic
-from purtree.support.arrays import Floats, Ints
+from purtree.support.arrays import Floats, Ints, sum_by
 from purtree.tree.formula import Formula
 from purtree.tree.splits import Split, n_outcomes
 
@@ -64,9 +64,19 @@ class Sample:
 
     @cached_property
     def counts(self) -> Floats:
-        """The weights in a unit of rows: they add up to Kish's effective number of rows."""
-        shares = self.weights / self.weights.sum()
-        return np.asarray(shares / (shares @ shares))
+        """The weights, scaled so that they hold as much evidence as the same rows unweighted.
+
+        For a number, they add up to the rows. A log odds has the variance 1 / events + 1 / others,
+        so that is kept instead: 500 events count for much, however small their weights are.
+        """
+        rows = self.problem.rows
+        if self.family is LINEAR or rows.weights is None:
+            return np.asarray(self.weights / self.weights.mean())
+        # Half a typical row of each class is added, for a node that has only one class.
+        typical = sum_by(rows.classes, rows.weights, 2) / sum_by(rows.classes, None, 2)
+        sizes = sum_by(rows.classes[self.row], None, 2) + 0.5
+        weights = sum_by(rows.classes[self.row], self.weights, 2) + 0.5 * typical
+        return np.asarray(self.weights * (1 / weights).sum() / (1 / sizes).sum())
 
     def mean(self, values: Floats) -> float:
         return float(values @ self.counts / self.counts.sum())

@@ -72,7 +72,7 @@ def _pulled(response: Response, parents_sums: Floats, trust: float) -> Response:
 
 
 def _most_terms(sample: Sample) -> int:
-    most = min(sample.problem.recipe.max_terms, round(sample.counts.sum()) // LEAST_ROWS)
+    most = min(sample.problem.recipe.max_terms, len(sample) // LEAST_ROWS)
     n_events = int(np.count_nonzero(sample.y))
     n_rarer = min(n_events, len(sample) - n_events)
     return most if sample.family is LINEAR else min(most, n_rarer // _RARER_ROWS)

@@ -36,7 +36,7 @@ def with_formulas(
     if classes := target.column.levels:
         problem = evolve(problem, target=evolve(target, event=classes[target.followed]))
     every_row = Sample(problem, np.arange(len(problem.rows)))
-    if len(classes) == 1:  # it has no odds
+    if classes and not np.ptp(every_row.y):  # one class has no odds
         return problem.tree(plain_leaf(every_row))
     forced = n_outcomes(recipe.first_split) - 1 if recipe.first_split else 0  # leaves that it adds
     fewest = min(forced, 1)

@@ -147,6 +147,33 @@ def test_weights_decide_the_slopes():
     assert found["x"] == pytest.approx(expected, rel=0.02)
 
 
+@pytest.mark.parametrize("rate", [0.01, 0.0001])
+def test_events_that_are_weighted_back_to_a_low_rate_keep_their_evidence(rate):
+    is_event = np.arange(N) < N / 2
+    X, weights = {"x": x + is_event, "z": z}, np.where(is_event, rate, 1 - rate)
+    tree = pt.fit(X, is_event, ODDS, weights=weights)
+    assert slopes(tree.root) == {"x": pytest.approx(1, abs=0.2)}
+    assert weights @ pt.predict_proba(tree, X)[:, 1] == pytest.approx(rate * N / 2, rel=0.02)
+
+
+def test_a_leaf_without_events_has_a_lower_rate_than_the_rest_under_weights():
+    is_event = (z > 0) & (x > 0)
+    recipe = pt.classifier(max_terms=1, event=True, first_split=pt.Threshold("z", 0), max_leaves=2)
+    tree = pt.fit({"z": z}, is_event, recipe, weights=np.where(is_event, 0.001, 1))
+    without, rest = pt.predict_proba(tree, {"z": [-1, 1]})[:, 1]
+    assert 0 < 100 * without < rest
+
+
+def test_a_class_without_weight_leaves_one_class():
+    tree = pt.fit({"x": x}, x > 0, pt.classifier(max_terms=1, class_weight={True: 0, False: 1}))
+    assert pt.predict_proba(tree, {"x": [1]}).tolist() == [[1, 0]]
+
+
+def test_one_heavy_row_does_not_silence_the_others():
+    tree = pt.fit({"x": x, "z": z}, 3 * x + z, NUMBERS, weights=np.r_[1000, np.ones(N - 1)])
+    assert slopes(tree.root) == {"x": 3, "z": 1}
+
+
 def test_limits_are_kept():
     def fitted(**options):
         return pt.fit(*WAVY, pt.regressor(**{"max_terms": 2} | options))
