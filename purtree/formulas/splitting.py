@@ -37,8 +37,6 @@ class Scorer:
     product of the masks with the `products` of the rows gives both, for every candidate.
     """
 
-    residuals: Floats
-    curvature: Floats
     products: Floats  # [row, figure]: the upper triangle of H, then g, and then 1
     place: Ints  # of each entry of H among the figures
     least_side: int
@@ -57,10 +55,20 @@ class Scorer:
         figures = [(probes * curvature)[first] * probes[second], probes * residuals, probes[:1]]
         least = max(int(sample.problem.recipe.min_leaf), _LEAST_SIDE)
         unit = dispersion * sample.weights.sum() / sample.counts.sum()
-        return Scorer(residuals, curvature, np.vstack(figures).T, place, least, unit)
+        return Scorer(np.vstack(figures).T, place, least, unit)
 
     def sums(self, masks: Bools) -> Floats:
         return masks.astype(np.float64) @ self.products
+
+    def level_effects(self, code: Ints, least_saving: float) -> Floats:
+        """What each level would add to the intercept, and to each slope that varies so much."""
+        gradient, information = (
+            np.array([sum_by(code, self.products[:, k], 0) for k in figures])
+            for figures in (range(-1 - len(self.place), -1), self.place.diagonal())
+        )
+        effects = gradient / (information + 1)
+        varies = (effects * gradient).sum(axis=1) > least_saving
+        return np.vstack([effects[0], effects[1:][varies[1:]]])
 
     def saved(self, sums: Floats) -> Floats:
         gradient = sums[:, -1 - len(self.place) : -1, None]
@@ -119,7 +127,7 @@ def _best(scores: Floats) -> int:
 def _offered(column: Column, values: Floats, scorer: Scorer) -> tuple[Bools, Floats]:
     """A feature's candidates `[candidate, row]`, and what each is charged for chance.
 
-    Levels are offered each against the rest, and cut in the order of their mean residuals.
+    Levels are offered each against the rest, and cut in the order of each of their effects.
     """
     if column.kind != "nominal":
         masks = _at_most(values, _thresholds(values))
@@ -130,9 +138,8 @@ def _offered(column: Column, values: Floats, scorer: Scorer) -> tuple[Bools, Flo
     alone = code == np.sort(common[size[common] >= scorer.least_side])[:, None]
     if (n_levels := np.count_nonzero(size)) < 4:  # then those are all the splits that there are
         return alone, np.zeros(len(alone))
-    means = sum_by(code, scorer.residuals, 0) / (sum_by(code, scorer.curvature, 0) + 1)
-    rank = means.round(9)[code]
-    cuts = _at_most(rank, _thresholds(rank))
+    ranks = scorer.level_effects(code, n_levels + _TO_SPLIT * len(scorer.place)).round(9)[:, code]
+    cuts = np.vstack([_at_most(rank, _thresholds(rank)) for rank in ranks])
     charges = np.repeat([0, _PER_LEVEL * (n_levels - 2)], [len(alone), len(cuts)])
     return np.vstack([alone, cuts]), charges
 

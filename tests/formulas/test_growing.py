@@ -46,6 +46,13 @@ def test_slopes_that_cancel_out_at_the_root_are_found(recipe):
     assert [np.sign(slopes(child)["x"]) for child in tree.root.children] == [-1, 1]
 
 
+def test_levels_that_differ_only_in_slope_are_grouped():
+    shop = np.arange(N) % 8
+    y = np.where(shop % 2, 3, -3) * x + noise
+    tree = pt.fit({"x": x, "shop": shop}, y, NUMBERS, categorical=["shop"])
+    assert (tree.n_leaves, tree.root.split.groups) == (2, ((0, 2, 4, 6), (1, 3, 5, 7)))
+
+
 def test_log_odds_equal_those_of_a_logistic_regression():
     y = np.random.default_rng(2).random(N) < 1 / (1 + np.exp(1 - x + z / 2))
     root = pt.fit({"x": x, "z": z}, y, pt.classifier(max_terms=2, max_leaves=1, event=True)).root
