@@ -13,7 +13,7 @@ from purtree.support.arrays import TIE, Floats, first_best
 
 _MOST_STEPS, _LEAST_GAIN = 30, 0.01  # of Newton's method; the gain is in units of the dispersion
 _LEAST_DISPERSION = 1e-8  # of a standardised target. Slopes of three digits cannot fit closer.
-_LEAST_NEW_SHARE = 0.001  # of a column's variance. One that has less repeats the others.
+_LEAST_NEW_SHARE = 0.001  # of a column's variance. Slopes of three digits would blur any less.
 _JITTER = 1e-9  # keeps the equations solvable where there is no ridge
 
 

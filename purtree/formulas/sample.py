@@ -16,7 +16,7 @@ from purtree.tree.splits import Split, n_outcomes
 
 
 class Family(NamedTuple):
-    """All that differs between linear and logistic regression."""
+    """The functions and the constants of linear regression, or of logistic regression."""
 
     expected: Callable[[Floats], Floats]  # the target's mean, from a formula's sum
     variance: Callable[[Floats], Floats]  # from that mean, up to the regression's dispersion
@@ -26,7 +26,14 @@ class Family(NamedTuple):
     prices: float  # what a leaf or a term costs, as a multiple of the pruner's price
 
 
-LINEAR = Family(lambda sums: sums, np.ones_like, lambda y, sums: np.square(y - sums), 10, 50, 5)
+LINEAR = Family(
+    lambda sums: sums,
+    np.ones_like,
+    lambda y, sums: np.square(y - sums),
+    ridge=10,
+    parent_rows=50,
+    prices=5,
+)
 LOGISTIC = Family(
     lambda sums: logistic(sums.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)),
     lambda chance: chance * (1 - chance),

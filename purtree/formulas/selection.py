@@ -41,10 +41,7 @@ def model_of(sample: Sample, parent: Formula | None = None) -> Model:
     response = own if parents_sums is None else _pulled(own, parents_sums, 1.0)
     fit, chosen = _selected(response, offered.values, _most_terms(sample))
     if parents_sums is not None:
-        own_loss = solved(own, fit.basis, fit.coefficients).loss
-        parents_loss = own.loss(parents_sums)
-        trust = own_loss / parents_loss if own_loss < parents_loss else 1.0
-        response = _pulled(own, parents_sums, trust)
+        response = _pulled(own, parents_sums, _trust(own, fit, parents_sums))
         fit = solved(response, fit.basis, fit.coefficients)
     fit, chosen = _without_idle(response, fit, chosen)
     formula = _in_own_units(sample, fit, offered, chosen, centre, scale)
@@ -69,6 +66,12 @@ def _pulled(response: Response, parents_sums: Floats, trust: float) -> Response:
     gap, rows = family.expected(parents_sums) - y, trust * family.parent_rows
     gap -= gap @ counts / counts.sum()
     return Response(family, y + gap * (rows / (rows + counts.sum())), counts)
+
+
+def _trust(own: Response, fit: Regression, parents_sums: Floats) -> float:
+    """From 1 if the chosen terms fit no better than the parent's formula, to 0 if exactly."""
+    own_loss, parents_loss = solved(own, fit.basis, fit.coefficients).loss, own.loss(parents_sums)
+    return own_loss / parents_loss if own_loss < parents_loss else 1.0
 
 
 def _most_terms(sample: Sample) -> int:

@@ -38,9 +38,9 @@ def with_formulas(
     every_row = Sample(problem, np.arange(len(problem.rows)))
     if classes and not np.ptp(every_row.y):  # one class has no odds
         return problem.tree(plain_leaf(every_row))
-    forced = n_outcomes(recipe.first_split) - 1 if recipe.first_split else 0  # leaves that it adds
-    fewest = min(forced, 1)
-    most = fewest + max((recipe.max_leaves or MOST_LEAVES) - 1 - forced, 0)
+    # A forced split is one step, however many leaves it makes. Each later step adds one leaf.
+    fewest, least_leaves = (1, n_outcomes(recipe.first_split)) if recipe.first_split else (0, 1)
+    most = fewest + max((recipe.max_leaves or MOST_LEAVES) - least_leaves, 0)
     n_steps = _best_size(every_row, plan, range(fewest, most + 1), progress) if plan else most
     root = model_of(every_row)
     steps = {step.path: step for step in islice(steps_from(root), n_steps)}

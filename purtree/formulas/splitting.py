@@ -150,7 +150,8 @@ def _thresholds(values: Floats, steps: int = _STEPS) -> Floats:
     if not len(known):
         return known
     quantiles = known[np.arange(1, steps + 1) * (len(known) - 1) // steps].tolist()
-    return np.array(sorted({*quantiles, float(known[known.searchsorted(known[-1]) - 1])}))
+    second_highest = float(known[known.searchsorted(known[-1]) - 1])
+    return np.array(sorted({*quantiles, second_highest}))
 
 
 def _at_most(values: Floats, thresholds: Floats) -> Bools:
@@ -163,7 +164,8 @@ def _best_cut(values: Floats, thresholds: Floats, scorer: Scorer) -> Bools:
     """Look again between the best threshold's neighbours, until no value there is untried."""
     masks = _at_most(values, thresholds)
     best = _best(scorer.gains(scorer.sums(masks)))
-    low, threshold, high = np.r_[-np.inf, thresholds, np.inf][best % len(thresholds) :][:3]
+    place = best % len(thresholds)  # missing values make two masks of each threshold
+    low, threshold, high = np.r_[-np.inf, thresholds, np.inf][place : place + 3]
     nearby = np.unique(values[(low < values) & (values < high)])
     if np.isin(nearby, thresholds).all():
         return np.asarray(masks[best])
