@@ -15,6 +15,8 @@ _FLAGS = {
     r"use weights= or class_weight=": "use --weights or --class-weight",
     r"Use cart_regression to predict a number": "Pass --task regression",
     r"[Uu]se cart_regression": "pass --task regression",
+    r"treat the target as a number": "pass --task regression",
+    r"Give the rows that the cut-offs": "Give a file of the rows that the cut-offs",
     r"use cart, c45 or id3": "pass --task classification",
     r"Use cart, or ": "Pass --task classification, or ",
     r"split_categorical=split\.": "--split-categorical ",

@@ -23,8 +23,9 @@ _FIXED = {
     "costs": None,
 }
 _REFUSALS = {
-    "select": "needs classifier() or regressor(), with no other selection rule.",
+    "select": "needs classifier() or regressor(), with the default select=.",
     "criterion": "needs squared error, or for classes entropy. Leave it or criterion= out.",
+    "monotone": "does not work with monotone=. Leave one of the two out.",
     "costs": "does not work with costs=. Leave those out, and set a cut-off on the fitted tree.",
     "prune": "does not work with this pruner. Leave that out, and limit the tree with max_leaves=.",
 }

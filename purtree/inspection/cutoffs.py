@@ -10,7 +10,7 @@ from purtree.data.tables import Table, Values
 from purtree.inspection.ranking import FLAG_RATES, Curve, flag_rates, with_interval
 from purtree.prediction.batch import answers_for
 from purtree.prediction.new_rows import given_rows
-from purtree.prediction.table import node_table, refuse_formulas
+from purtree.prediction.table import node_table
 from purtree.support.arrays import TIE, Floats
 from purtree.support.layout import MOST_PRINTED, Figure, ResultTable, exact, rate
 from purtree.targets.classes import least_flagged
@@ -47,7 +47,11 @@ def cutoffs(
     table = node_table(tree := with_event(tree))
     event, notes = table.target.followed, class_weight_notes(tree)
     if (rows := given_rows(table, X, y, weights)) is None:
-        refuse_formulas(tree, "Counting cut-offs without rows", "Give the rows to count them on.")
+        if table.formulas:
+            raise ValueError(
+                "This tree's formulas give each row its own probability, and the tree keeps no "
+                "rows. Give the rows that the cut-offs are to be counted on."
+            )
         chances, counts = table.answers[table.is_leaf, event], table.real_figures[table.is_leaf]
         events, others = counts[:, event], np.delete(counts, event, axis=1).sum(axis=1)
         notes = ["These are the training rows, which flatter the tree. Give it later ones."]

@@ -118,12 +118,14 @@ def _ranked(
     noise = TIE * np.ptp(table.answers[:, output])
     reasons = tuple(sorted((p for p in pairs if abs(p[1]) > noise), key=lambda p: -abs(p[1])))
     scale, unit = (100, " points") if tree.classes else (1, "")
-    overall, parts = float(table.overall[output]), [(_stated(row, n), v) for n, v in reasons]
+    overall = start if table.formulas else float(table.overall[output])
+    parts = [(_stated(row, name), value) for name, value in reasons]
     if not math.isclose(start, overall, abs_tol=noise):  # as where a teacher's estimates run high
         parts.append(("the same for every row", start - overall))
     figure = f"{rate(overall) if tree.classes else brief(overall)}{for_output(table, output)}"
     lines = [f"  {words}: {'+' if v > 0 else ''}{brief(scale * v, 3)}{unit}" for words, v in parts]
-    return reasons, ([f"From the overall {figure}:"] if lines else []) + lines
+    opening = "From an average row's" if table.formulas else "From the overall"
+    return reasons, ([f"{opening} {figure}:"] if lines else []) + lines
 
 
 def _stated(row: Row, name: str) -> str:
@@ -175,13 +177,14 @@ def _working(tree: Tree[Stats], row: Row, index: int) -> str:
     for term in formula.terms:
         value = term_values(term, tree.schema, features, only_row)[0]
         total += term.slope * value
-        product = f"{exact(term.slope)} × {exact(value) if term.level is None else term_name(term)}"
         link = ", which"
-        if term.level is None and (given := as_label(row[term.feature], term.feature)) != value:
+        if term.level is not None:
+            link = f", so {term_name(term)} counts as {exact(value)}. It"
+        elif (given := as_label(row[term.feature], term.feature)) != value:
             beyond = "" if given is None else "is beyond the training range and "
             link = f", which {beyond}counts as {exact(value)}. It"
-        part = brief(term.slope * value + 0.0, 6)
-        lines.append(f"{_stated(row, term.feature)}{link} adds {product} = {part}.")
+        product = f"{exact(term.slope)} × {exact(value)} = {brief(term.slope * value + 0.0, 6)}"
+        lines.append(f"{_stated(row, term.feature)}{link} adds {product}.")
     held = formula_values(formula, tree.schema, features, only_row)[0]
     limit = "" if held == total else f" It is beyond its range, and counts as {brief(held, 6)}."
     meaning = "" if formula.event is None else f", the log odds of {shown(formula.event)}"

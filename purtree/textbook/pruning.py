@@ -157,7 +157,8 @@ class PruningSteps(tuple[PruningStep[S_co], ...]):
 
 def check_is_as_in_the_book(tree: Tree[Stats]) -> None:
     check_tree(tree)
-    if option := "costs=" if tree.costs else "max_terms=" if tree.root.formula else "":
+    has_formulas = any(node.formula for node in nodes(tree))
+    if option := "costs=" if tree.costs else "max_terms=" if has_formulas else "":
         raise ValueError(
             f"This tree was grown with {option}, which the book's C(t) leaves out. "
             "Use prune.cost_complexity or prune.path."

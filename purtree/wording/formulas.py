@@ -20,7 +20,7 @@ def formula_parts(formula: Formula, show: Show = shown, subject: str = "") -> li
         f"{'-' if term.slope < 0 else '+'} {exact(abs(term.slope))} × {term_name(term, show)}"
         for term in formula.terms
     )
-    opening = (subject and f"{show(subject)} = ") if formula.event is None else "log odds "
+    opening = (subject and f"{show(subject)} = ") if formula.event is None else "log odds = "
     return [opening + exact(formula.intercept + 0.0), *terms]
 
 
@@ -37,9 +37,10 @@ def formula_limits(formula: Formula, show: Show = shown) -> list[str]:
     sentences = []
     for term in (term for term in formula.terms if term.level is None):
         fill, low, high = map(exact, numbers_of(term))
-        sentences.append(f"{show(term.feature)} is held from {low} to {high}; missing is {fill}.")
+        limits = f"is kept between {low} and {high}, and counts as {fill} if it is missing."
+        sentences.append(f"{show(term.feature)} {limits}")
     if formula.terms and formula.low is not None and formula.high is not None:
-        sentences.append(f"The sum is held from {exact(formula.low)} to {exact(formula.high)}.")
+        sentences.append(f"The sum is kept between {exact(formula.low)} and {exact(formula.high)}.")
     return sentences
 
 
@@ -52,8 +53,7 @@ def formula_notes(tree: Tree[Stats]) -> list[str]:
             level is not None for level in levels
         ),
         "A number beyond a leaf's training range counts as the end of that range.": None in levels,
-        "A missing number counts as a fixed value in that range.": None in levels
-        and _lacked_values(tree, formulas),
+        "A missing number counts as its mean in the leaf's training rows.": None in levels,
         "A prediction never leaves the range of the leaf's training targets.": any(
             formula.terms and formula.high is not None for formula in formulas
         ),
@@ -64,10 +64,3 @@ def formula_notes(tree: Tree[Stats]) -> list[str]:
         if formula.event is not None
     ]
     return of_event + [note for note, applies in notes.items() if applies]
-
-
-def _lacked_values(tree: Tree[Stats], formulas: list[Formula]) -> bool:
-    """Whether some training row lacked a number that a formula uses."""
-    absent = set(tree.origin.absent if tree.origin else ())
-    numbers = (term for formula in formulas for term in formula.terms if term.level is None)
-    return any((term.feature, None) not in absent for term in numbers)

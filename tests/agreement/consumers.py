@@ -205,15 +205,17 @@ def text_and_pictures(tree, X):
 
 def worked_by_hand(rule, row):
     """The answer that a reader gets from a printed rule and the sentences below it."""
-    total = float(re.search(r"(?:log odds|y =) (-?[\d.]+)", rule)[1])
+    total = float(re.search(r"(?:log odds|y) = (-?[\d.]+)", rule)[1])
     for sign, slope, name, level in re.findall(r"([-+]) (\S+) × \[?(\w+)(?: = (.*?)\])?", rule):
         value = str(row[name]).lower() == level.lower()
         if not level:
-            limits = re.search(rf"{name} is held from (\S+) to (\S+); missing is (\S+)\.", rule)
+            limits = re.search(
+                rf"{name} is kept between (\S+) and (\S+), and counts as (\S+)", rule
+            )
             low, high, fill = map(float, limits.groups())
             value = np.clip(fill if row[name] is None else row[name], low, high)
         total += float(sign + slope) * value
-    if held := re.search(r"The sum is held from (\S+) to (\S+)\.", rule):
+    if held := re.search(r"The sum is kept between (\S+) and (\S+)\.", rule):
         total = np.clip(total, *map(float, held.groups()))
     return 1 / (1 + np.exp(-total)) if "log odds" in rule.splitlines()[0] else total
 

@@ -39,7 +39,7 @@ def test_explain_gives_each_terms_part_and_says_what_was_held():
     lines = str(pt.explain(TREE, {"x": 50, "z": 0, "town": "Rome"})).splitlines()
     assert lines[2:6] == [
         "  The formula starts from 5.",
-        "  town is Rome, which adds 3 × [town = Rome] = 3.",
+        "  town is Rome, so [town = Rome] counts as 1. It adds 3 × 1 = 3.",
         f"  x is 50, which is beyond the training range and counts as {top}. "
         f"It adds -1 × {top} = -{top}.",
         f"  The sum is {8 - top:g}.",
@@ -50,6 +50,13 @@ def test_a_term_is_a_reason_by_how_far_the_row_is_from_its_leafs_mean():
     parts = pt.contributions(TREE, {"x": [1], "z": [2], "town": ["Rome"]}, along_path=True)
     assert parts["x"] == pytest.approx([2 * (1 - x[z > 0.5].mean())])
     assert (parts["town"], parts["z"] < 0) == (0, True)
+
+
+def test_the_reasons_for_a_probability_leave_no_remainder():
+    row = {"x": 1, "z": 0, "town": "Rome"}
+    text = str(pt.explain(OF_ODDS, row, along_path=True))
+    assert "From an average row's " in text
+    assert "the same for every row" not in text
 
 
 def test_importance_credits_terms_as_well_as_splits():

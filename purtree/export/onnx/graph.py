@@ -155,12 +155,12 @@ def _ending(graph: _Graph, tests: list[Test], features: str) -> str:
 
 def _by_formulas(graph: _Graph, table: NodeTable, index: str, labels: ArrayLike) -> list[str]:
     """The prediction, and any probabilities. Every formula is worked out for every row."""
-    target, one = table.target, graph.constant(1.0)
+    target = table.target
     answer = graph.add("Gather", graph.constant(table.answers[:, target.followed]), index)
     for node, formula in table.final_formulas.items():
         value = _formula_value(graph, formula, table.schema)
         if formula.event is not None:
-            odds_against = graph.add("Exp", graph.add("Neg", value))
+            one, odds_against = graph.constant(1.0), graph.add("Exp", graph.add("Neg", value))
             value = graph.add("Div", one, graph.add("Add", one, odds_against))
         answer = graph.add("Where", graph.add("Equal", index, graph.constant(node)), value, answer)
     if not target.column.levels:
@@ -172,7 +172,9 @@ def _by_formulas(graph: _Graph, table: NodeTable, index: str, labels: ArrayLike)
     code = graph.add(
         "Where", is_event, *map(graph.constant, (target.followed, 1 - target.followed))
     )
-    chances = [answer, graph.add("Sub", one, answer)][:: -1 if target.followed else 1]
+    chances = [answer, graph.add("Sub", graph.constant(1.0), answer)][
+        :: -1 if target.followed else 1
+    ]
     columns = (graph.add("Unsqueeze", chance, graph.constant([1])) for chance in chances)
     return [
         graph.add("Gather", graph.constant(labels), code),
