@@ -23,11 +23,11 @@ from purtree.prediction.table import cut, node_table
 from purtree.prune.budget import to_leaves
 from purtree.prune.folds import grown_and_pruned
 from purtree.prune.sizing import plan_of
-from purtree.support.composition import pipe
+from purtree.support.composition import compose_left, pipe
 from purtree.support.progress import Progress
 from purtree.support.trampoline import run
-from purtree.traits import Trait, has, steps_of
-from purtree.tree.node import Branch, Leaf
+from purtree.traits import Trait, has, options_of, steps_of
+from purtree.tree.node import Leaf
 from purtree.tree.stats import S, Stats
 from purtree.tree.whole import Tree
 
@@ -100,9 +100,7 @@ def fitted(
     if recipe.prune:
         warn_of_copies(problem.rows)
     if recipe.max_terms:
-        grown = with_formulas(problem, plan := plan_of(recipe.prune), validation, progress)
-        pruned = grown if plan or not recipe.prune else steps_of(recipe.prune)[0](grown, None)
-        return finished(grown, pruned, recipe, progress)
+        return _fitted_with_formulas(problem, validation, progress)
     if not recipe.prune:
         grown = _unpruned(grower())
         return finished(grown, grown, recipe, progress)
@@ -111,6 +109,24 @@ def fitted(
     grown, rest = grown_before_pruning(grower())
     pruned = steps_of(recipe.prune)[0](grown, Training(recipe, rest))
     return finished(grown, pruned, recipe, progress)
+
+
+def _fitted_with_formulas(
+    problem: Problem, validation: Validation | None, progress: Progress | None
+) -> Tree[Any]:
+    """A step that counts rows, such as `set_cutoff`, gets the training rows unless it has some."""
+    recipe, rows = problem.recipe, problem.rows
+    grown = with_formulas(problem, plan := plan_of(recipe.prune), validation, progress)
+    if not recipe.prune:
+        return finished(grown, grown, recipe, progress)
+    if factors := problem.target.class_weights:
+        rows = evolve(rows, weights=rows.weights_or_ones() / np.take(factors, rows.classes))
+    first, *later = steps_of(recipe.prune)
+    for k, step in enumerate(later):
+        if has(step, Trait.COUNTS_ROWS) and options_of(step)["X"] is None:
+            later[k] = partial(step, X=rows, y=rows.target)
+    recipe = evolve(recipe, prune=compose_left(first, *later))
+    return finished(grown, grown if plan else first(grown, None), recipe, progress)
 
 
 def finished(
@@ -138,7 +154,8 @@ def _warn_of_bare_root(grown: Tree[Stats], pruned: Tree[Stats], pruner: object) 
     """Unless the user's own function asked for one."""
     plan = plan_of(pruner)
     is_judged = plan or has(steps_of(pruner)[0], Trait.RAISES_SUBTREES)
-    if not is_judged or isinstance(grown.root, Leaf) or isinstance(pruned.root, Branch):
+    is_bare = isinstance(pruned.root, Leaf) and not pruned.root.formula
+    if not is_judged or isinstance(grown.root, Leaf) or not is_bare:
         return
     remedy = (
         "The features may say little about it. To see a tree anyway, use "

@@ -44,6 +44,7 @@ class Trait(Flag):
     NEEDS_NO_ROWS = auto()  # it works with None for `training`
     RAISES_SUBTREES = auto()  # unless its option `raising` is off
     CROSS_VALIDATES = auto()
+    COUNTS_ROWS = auto()  # a later step that needs rows as `X` where the leaves hold formulas
 
 
 def declares(traits: Trait) -> Callable[[F], F]:

@@ -10,10 +10,12 @@ from purtree.inspection.cutoffs import cutoffs, leaves_miscount, with_event
 from purtree.support.arrays import TIE
 from purtree.support.checks import check_amount
 from purtree.support.layout import rate
+from purtree.traits import Trait, declares
 from purtree.tree.stats import S
 from purtree.tree.whole import Tree
 
 
+@declares(Trait.COUNTS_ROWS)
 def set_cutoff(
     tree: Tree[S],
     X: Table | None = None,

@@ -43,9 +43,11 @@ def unlabelled_rows(table: NodeTable, X: Table, weights: str | Values | None) ->
 
 
 def given_rows(
-    table: NodeTable, X: Table | None, y: str | Values | None, weights: str | Values | None
+    table: NodeTable, X: Table | Rows | None, y: str | Values | None, weights: str | Values | None
 ) -> Rows | None:
-    """For a function whose rows are optional, and so are their labels."""
+    """For a function whose rows are optional, and so are their labels. `fit` passes its own."""
+    if isinstance(X, Rows):
+        return X
     if X is None and y is None and weights is None:
         return None
     if X is None or y is not None:

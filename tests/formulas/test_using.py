@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from functools import partial
 from xml.etree import ElementTree
 
 import attrs
@@ -81,6 +82,33 @@ def test_scores_and_cutoffs_rank_the_rows_within_a_leaf():
     policy = edit.set_cutoff(OF_ODDS, X, flagged=0.1)
     assert pt.predict(policy, X).mean() == pytest.approx(0.1, abs=0.005)
     assert pt.cross_validate(X, is_high, ODDS)["auc"] == pytest.approx([0.98] * 5, abs=0.02)
+
+
+@pytest.mark.parametrize("class_weight", [None, {True: 1, False: 9}])
+@pytest.mark.parametrize("aim", [{"sensitivity": 0.9}, {"flagged": 0.2}], ids=str)
+def test_a_cutoff_in_the_recipe_is_chosen_on_the_real_training_rows(aim, class_weight):
+    plain, weights = attrs.evolve(ODDS, class_weight=class_weight), 1 + (x > 0)
+    steps = pt.compose_left(ODDS.prune, partial(edit.set_cutoff, **aim))
+    tree = pt.fit(X, is_high, attrs.evolve(plain, prune=steps), weights=weights)
+    without = pt.fit(X, is_high, plain, weights=weights)
+    assert tree == edit.set_cutoff(without, X, is_high, weights=weights, **aim)
+
+
+def test_a_cutoff_in_the_recipe_is_cross_validated_and_keeps_rows_of_its_own():
+    def recipe(**options):
+        steps = pt.compose_left(ODDS.prune, partial(edit.set_cutoff, **options))
+        return attrs.evolve(ODDS, prune=steps)
+
+    scores = pt.cross_validate(X, is_high, recipe(sensitivity=0.7))
+    assert np.mean(scores["sensitivity"]) == pytest.approx(0.7, abs=0.03)
+    few = {name: values[:50] for name, values in X.items()}
+    tree = pt.fit(X, is_high, recipe(X=few, flagged=0.2))
+    assert tree == edit.set_cutoff(OF_ODDS, few, flagged=0.2)
+
+
+def test_pruning_to_one_formula_draws_no_warning():
+    steps = pt.compose_left(NUMBERS.prune, partial(prune.to_leaves, n=1))
+    assert pt.fit(X, y, attrs.evolve(NUMBERS, prune=steps)) == edit.collapse(TREE, 0)
 
 
 def test_pruning_weighs_what_the_formulas_leave_unexplained():
