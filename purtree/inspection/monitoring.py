@@ -7,14 +7,19 @@ from typing import cast, final
 import numpy as np
 from attrs import frozen
 
+from purtree.data.rows import Rows
 from purtree.data.tables import Table, Values
 from purtree.inspection.segmenting import Cell, Counts
+from purtree.prediction.batch import answers_for, undivided_endings
+from purtree.prediction.formulas import numbers_of
 from purtree.prediction.new_rows import unlabelled_rows
-from purtree.prediction.table import node_table
+from purtree.prediction.table import NodeTable, node_table
 from purtree.support.arrays import shares_of
-from purtree.support.layout import ResultTable, brief, counted
+from purtree.support.layout import ResultTable, brief, counted, rate
+from purtree.tree.schema import positions_of
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
+from purtree.wording.conditions import shown
 
 _IN_PLACE_OF_ZERO = 1e-4
 
@@ -27,16 +32,20 @@ class Drift:
     `leaves` has each `node`, its `rule`, its `expected` and `actual` share of the rows, and its
     term of the `psi`. `columns` has each tested `feature`, with the share of the rows in which it
     is `missing`, and in which it has a `new_level`.
+
+    The index does not see a shift within a leaf. So with formulas, the `note` compares the mean
+    answer with that in training, and `columns` has the share of the rows `beyond_range` of a term.
     """
 
     psi: float
     leaves: ResultTable[list[Cell]]
     columns: ResultTable[list[Cell]]
+    note: str = ""
 
     def __repr__(self) -> str:
         scale = "Below 0.1 is usually read as stable, and above 0.25 as a large shift."
         opening = f"The population stability index is {brief(self.psi, 3)}. {scale}"
-        return f"{opening}\n\n{self.leaves}\n\n{self.columns}"
+        return "\n\n".join(map(str, filter(None, [opening, self.note, self.leaves, self.columns])))
 
 
 def drift(tree: Tree[Stats], X: Table, *, weights: str | Values | None = None) -> Drift:
@@ -63,6 +72,8 @@ def drift(tree: Tree[Stats], X: Table, *, weights: str | Values | None = None) -
     leaves = {name: segments[name] for name in ("node", "rule")} | figures
     missing, new = np.reshape(list(counts.strange_shares.values()), (-1, 2)).T.tolist()
     columns = {"feature": list(table.tested), "missing": missing, "new_level": new}
+    if table.formulas:
+        columns["beyond_range"] = _shares_beyond_range(table, rows)
     absent = tree.origin.absent if tree.origin else ()
     pairs = zip(table.tested, missing, strict=True)
     notes = [
@@ -73,5 +84,32 @@ def drift(tree: Tree[Stats], X: Table, *, weights: str | Values | None = None) -
     return Drift(
         float(terms.sum()),
         ResultTable(leaves, [chance, *counts.weight_notes()], ["expected", "actual"]),
-        ResultTable(columns, notes, ["missing", "new_level"]),
+        ResultTable(columns, notes, ["missing", "new_level", "beyond_range"]),
+        _mean_answer_note(tree, rows) if table.formulas else "",
+    )
+
+
+def _shares_beyond_range(table: NodeTable, rows: Rows) -> list[float]:
+    """For each tested column, the rows in which a formula counts it as the end of a range."""
+    ending, shares = undivided_endings(table, rows.features), dict.fromkeys(table.tested, 0.0)
+    weights = rows.weights_or_ones()
+    for index, formula in table.final_formulas.items():
+        for term in (term for term in formula.terms if term.level is None):
+            values = rows.features.column(positions_of(table.schema)[term.feature])
+            _, low, high = numbers_of(term)
+            is_beyond = (ending == index) & ((values < low) | (values > high))
+            shares[term.feature] += float(np.average(is_beyond, weights=weights))
+    return [min(share, 1.0) for share in shares.values()]
+
+
+def _mean_answer_note(tree: Tree[Stats], rows: Rows) -> str:
+    """Class weights move the training rows' mean, which then cannot be compared."""
+    table, written = node_table(tree), rate if tree.classes else brief
+    output = table.target.followed
+    mean = np.average(answers_for(table, rows.features)[:, output], weights=rows.weights)
+    name = f"probability of {shown(tree.classes[output])}" if tree.classes else "prediction"
+    before = f", against {written(table.overall[output])} in training"
+    return (
+        "The index sees only the splits, so it misses a shift in a formula's columns.\n"
+        f"The mean {name} is {written(mean)}{'' if table.target.class_weights else before}."
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -16,7 +16,7 @@ from purtree.prediction.batch import answers_for, undivided_endings
 from purtree.prediction.losses import by_ending, node_losses
 from purtree.prediction.new_rows import given_rows
 from purtree.prediction.table import NodeTable, node_table
-from purtree.support.arrays import Floats, Ints, shares_of, sum_by
+from purtree.support.arrays import Floats, Ints, sum_by
 from purtree.support.layout import ResultTable, brief, rate
 from purtree.tree.schema import Label, positions_of
 from purtree.tree.stats import Stats
@@ -92,12 +92,12 @@ class Counts:
         """For each tested column, the shares of these rows with no value and with a new level."""
         if (rows := self.rows) is None:
             return {}
-        schema, shares = self.tree.schema, shares_of(rows.weights_or_ones())
+        schema, share_of = self.tree.schema, partial(np.average, weights=rows.weights)
 
         def of(name: str) -> tuple[float, float]:
             values, levels = rows.features.column(positions_of(schema)[name]), schema[name].levels
             is_new = (values == len(levels)) & schema[name].is_categorical
-            return float(shares @ np.isnan(values)), float(shares @ is_new)
+            return float(share_of(np.isnan(values))), float(share_of(is_new))
 
         return {name: of(name) for name in node_table(self.tree).tested}
 
@@ -149,7 +149,7 @@ class Counts:
         columns = {key: columns[key] for key in columns if key not in ("prediction", name)}
         if self.rows:
             columns[name] = _mean_answers(table, self.rows, stopped=stopped)[index].tolist()
-        formulas = map(table.formulas.get, index.tolist())
+        formulas = map(table.final_formulas.get, index.tolist())
         return columns | {"formula": [formula and formula_text(formula) for formula in formulas]}
 
     def weight_notes(self) -> list[str]:

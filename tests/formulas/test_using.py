@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from functools import partial
 from xml.etree import ElementTree
 
@@ -109,6 +110,26 @@ def test_a_cutoff_in_the_recipe_is_cross_validated_and_keeps_rows_of_its_own():
 def test_pruning_to_one_formula_draws_no_warning():
     steps = pt.compose_left(NUMBERS.prune, partial(prune.to_leaves, n=1))
     assert pt.fit(X, y, attrs.evolve(NUMBERS, prune=steps)) == edit.collapse(TREE, 0)
+
+
+def test_drift_shows_a_shift_that_no_split_sees():
+    found = pt.drift(TREE, X | {"x": np.where(z > 0.5, 100, x)})
+    assert found.psi == pytest.approx(0)
+    assert found.columns["beyond_range"] == pytest.approx([np.mean(z > 0.5), 0, 0])
+    mean = np.where(z > 0.5, 1 + 2 * x[z > 0.5].max(), y).mean()
+    now, before = map(float, re.findall(r"\d+\.\d+", found.note))
+    assert (now, before) == pytest.approx((mean, y.mean()), rel=1e-4)
+    assert found.note in str(found)
+
+
+def test_drift_compares_no_mean_that_class_weights_have_moved():
+    assert "in training" in pt.drift(OF_ODDS, X).note
+    balanced = pt.fit(X, is_high, attrs.evolve(ODDS, class_weight="balanced"))
+    assert "in training" not in pt.drift(balanced, X).note
+
+
+def test_a_column_that_every_row_lacks_has_a_share_of_exactly_one():
+    assert pt.drift(TREE, X | {"x": x * np.nan}).columns["missing"] == [1, 0, 0]
 
 
 def test_pruning_weighs_what_the_formulas_leave_unexplained():
