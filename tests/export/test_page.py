@@ -134,6 +134,20 @@ def test_its_formulas_answer_as_predict_does(opened, seed):
 
 
 @browser
+def test_it_says_which_typed_numbers_a_formula_replaces(opened):
+    x = np.arange(101.0)
+    page = opened(pt.fit({"x": x, "z": x % 2}, 2 * x + 50 * (x % 2), pt.regressor(max_terms=2)))
+    page.get_by_label("x", exact=True).press_sequentially("4000")
+    assert page.inner_text("#replaced") == (
+        "x is beyond the training range, and counts as 100. z is missing, and counts as 0.495."
+    )
+    assert "x is kept between 0 and 100" in page.inner_text("#limits")
+    page.get_by_label("x", exact=True).fill("40")
+    page.get_by_label("z", exact=True).fill("1")
+    assert (page.inner_text("#answer"), page.inner_text("#replaced")) == ("y: 130", "")
+
+
+@browser
 def test_folding_zoom_and_search(opened):
     page = opened(TREE)
     assert shown(page) == list(range(7))

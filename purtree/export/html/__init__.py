@@ -29,6 +29,7 @@ from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.answers import evidence
 from purtree.wording.conditions import ROOM, PrintedNode, printed_nodes, verbatim
+from purtree.wording.formulas import formula_limits
 from purtree.wording.notes import HOW_TO_FLAG, label_says_nothing
 
 _MOST_NODES = 20_000
@@ -201,6 +202,7 @@ def _formula(table: NodeTable, formula: Formula) -> Json:
         "terms": list(map(term_data, formula.terms)),
         "bounds": list(map(json.dumps, bounds_of(formula))),  # as text, since JSON has no infinity
         "event": table.target.followed if table.schema.target.levels else None,
+        "limits": formula_limits(formula, verbatim),
     }
 
 

@@ -1,6 +1,6 @@
 // The toolbar, the details of a node, the form and the table of segments.
 import { make, Picture } from "./picture.js";
-import { decide, encode, follow } from "./routing.js";
+import { decide, encode, follow, termValue } from "./routing.js";
 
 const byId = (id) => document.getElementById(id);
 const onClick = (id, action) => byId(id).addEventListener("click", action);
@@ -19,6 +19,7 @@ function showDetails(node) {
   byId("rule").textContent = node.parent ? rule : "All rows";
   byId("facts").replaceChildren(...facts.flatMap(pair));
   byId("evidence").textContent = `In training, ${node.evidence}`;
+  byId("limits").textContent = node.formula?.limits.join(" ") ?? "";
 }
 
 function search() {
@@ -61,10 +62,20 @@ function inWords(answer) {
   return `${data.classes[followed]} ${chance}${remark}.${verdict}`;
 }
 
-function showPath(visited, words) {
+/** A sentence for each number that a node's formula does not take as it was typed. */
+function replacedIn({ formula }, row) {
+  const isReplaced = (term) => !("level" in term) && termValue(term, row) !== row[term.column];
+  return (formula?.terms ?? []).filter(isReplaced).map((term) => {
+    const why = Number.isNaN(row[term.column]) ? "missing" : "beyond the training range";
+    return `${data.columns[term.column].name} is ${why}, and counts as ${termValue(term, row)}.`;
+  });
+}
+
+function showPath(visited, words, remarks = []) {
   picture.lit = visited;
   picture.reveal(visited);
   byId("answer").textContent = words;
+  byId("replaced").textContent = remarks.join(" ");
 }
 
 function tryRow() {
@@ -79,9 +90,10 @@ function tryRow() {
     return;
   }
   const { visited, answer } = follow(data.nodes, row);
-  showPath(visited, inWords(answer));
+  const last = [...visited].at(-1);
+  showPath(visited, inWords(answer), replacedIn(data.nodes[last], row));
   byId("answer").dataset.answer = JSON.stringify(answer);
-  picture.show([...visited].at(-1));
+  picture.show(last);
 }
 
 function sortBy(heading) {

@@ -22,7 +22,7 @@ function wayOn(node, row) {
 
 const heldWithin = (value, low, high) => Math.min(Math.max(value, low), high);
 
-function termValue({ column, level, fill, low, high }, row) {
+export function termValue({ column, level, fill, low, high }, row) {
   if (level !== undefined) return row[column] === level ? 1 : 0;
   return heldWithin(Number.isNaN(row[column]) ? fill : row[column], low, high);
 }
