@@ -11,7 +11,7 @@ from purtree.inspection.ranking import FLAG_RATES, Curve, flag_rates, with_inter
 from purtree.prediction.batch import answers_for
 from purtree.prediction.new_rows import given_rows
 from purtree.prediction.table import node_table
-from purtree.support.arrays import TIE, Floats
+from purtree.support.arrays import TIE, Floats, Ints
 from purtree.support.layout import MOST_PRINTED, Figure, ResultTable, exact, rate
 from purtree.targets.classes import least_flagged
 from purtree.tree.stats import S, Stats
@@ -19,7 +19,6 @@ from purtree.tree.whole import Tree, check_tree
 from purtree.wording.conditions import shown
 from purtree.wording.notes import class_weight_notes, interval_notes, rounded_cutoff
 
-# A long table prints the cut-offs that first flag these shares of the rows.
 _PRINTED_SHARES = np.array([1, 2, 5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100]) / 100
 
 
@@ -64,7 +63,7 @@ def cutoffs(
     shown_rows = np.arange(len(columns["cutoff"]))
     if len(shown_rows) > (len(_PRINTED_SHARES) if table.formulas else MOST_PRINTED):
         notes.append(f"Only some of the table's {len(shown_rows)} cut-offs are printed.")
-        shown_rows = np.unique(columns["flagged"].searchsorted(_PRINTED_SHARES - TIE))
+        shown_rows = spread_rows(columns["flagged"])
     chances = np.append(table.answers[:, event], columns["cutoff"])
     printed = _printed(columns, chances, shown_rows.tolist())
     opening = f"A row is flagged if its probability of {shown(tree.event)} is at least the cut-off."
@@ -75,6 +74,11 @@ def cutoffs(
     listed = {name: values.tolist() for name, values in columns.items()}
     printed = {name: values for name, values in printed.items() if name in columns}
     return ResultTable(listed, [opening, *notes], printed=printed)
+
+
+def spread_rows(flagged: Floats) -> Ints:
+    """The rows to print of a long table: those that first flag 1%, 2%, 5%, 10% and so on."""
+    return np.unique(flagged.searchsorted(_PRINTED_SHARES - TIE))
 
 
 def leaves_miscount(tree: Tree[Stats]) -> bool:

@@ -137,7 +137,7 @@ class ResultTable(dict[str, C]):
 
     def printed_rows(self, most: int | None = None) -> Iterator[list[str]]:
         """Each row's cells, as they are printed."""
-        columns = (_printed(self[name][:most], name in self.percentages) for name in self)
+        columns = (printed_cells(self[name][:most], name in self.percentages) for name in self)
         return map(list, zip(*columns, strict=True))
 
     def _repr_html_(self) -> str:
@@ -153,7 +153,7 @@ class ResultTable(dict[str, C]):
         return [*([f"... and {n_left} more."] if n_left > 0 else []), *self.notes]
 
 
-def _printed(column: Sequence[object] | Floats, is_share: bool) -> list[str]:
+def printed_cells(column: Sequence[object] | Floats, is_share: bool) -> list[str]:
     """Numbers that vary little for their size get the digits that tell them apart."""
     numbers = np.array([c for c in column if isinstance(c, float | list) and c == c] or [0.0])
     outputs = numbers.reshape(len(numbers), -1).T.tolist()

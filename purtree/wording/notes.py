@@ -97,14 +97,21 @@ def footnotes(tree: Tree[Stats]) -> list[str]:
         notes.append(
             f"Each prediction is shrunk toward {toward} (strength {brief(tree.shrinkage)})."
         )
-    if constraints := [(name, sign) for name, sign in tree.monotone if name in table.tested]:
-        ways = [
-            f"{'fall' if sign > 0 else 'rise'} as {shown(name)} rises" for name, sign in constraints
-        ]
-        subject = "answer"
-        if tree.classes:
-            subject = f"probability of {shown(tree.classes[table.target.followed])}"
+    if constraints := constraints_in_words(tree):
         pooled = int(table.is_pooled[table.is_leaf].sum())
         how = f"; {counted(pooled, 'leaf is', 'leaves are')} pooled for that" if pooled else ""
-        notes.append(f"The {subject} does not {', or '.join(ways)}{how}.")
+        notes.append(f"The {constraints}{how}.")
     return notes + cutoff_notes(tree)
+
+
+def constraints_in_words(tree: Tree[Stats]) -> str:
+    """Such as "answer does not fall as age rises", if a feature that is tested is constrained."""
+    table, subject = node_table(tree), "answer"
+    if tree.classes:
+        subject = f"probability of {shown(tree.classes[table.target.followed])}"
+    ways = [
+        f"{'fall' if sign > 0 else 'rise'} as {shown(name)} rises"
+        for name, sign in tree.monotone
+        if name in table.tested
+    ]
+    return f"{subject} does not {', or '.join(ways)}" if ways else ""

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from purtree.prediction.table import NodeTable, node_table
-from purtree.support.arrays import sum_by
+from purtree.support.arrays import Floats, sum_by
 from purtree.support.layout import counted, rate, with_separators
 from purtree.support.layout import width as columns
 from purtree.tree.stats import Stats
@@ -115,16 +115,22 @@ class Colouring(NamedTuple):
     key: list[tuple[str, str]]
 
     @staticmethod
-    def of(tree: Tree[Stats], ends: list[int]) -> "Colouring":
-        """For a picture whose branches end at these nodes."""
-        if not tree.classes:
-            return _by_number(tree, ends)
-        return (_by_class if tree.event is None else _by_rate)(node_table(tree), ends)
+    def of(tree: Tree[Stats], ends: list[int], values: Floats | None = None) -> "Colouring":
+        """For a picture whose branches end at these nodes.
+
+        `values` gives each node a rate or a number to show, in place of its answer.
+        """
+        table = node_table(tree)
+        if tree.classes and tree.event is None:
+            return _by_class(table, ends)
+        usual = table.overall[table.target.followed] if values is None else values[0]
+        values = table.answers[:, table.target.followed] if values is None else values
+        if tree.classes:
+            return _by_rate(values, float(usual), ends, verbatim(tree.event))
+        return _by_number(tree, values, ends)
 
 
-def _by_rate(table: NodeTable, ends: list[int]) -> Colouring:
-    rates, event = table.answers[:, table.target.followed], verbatim(table.target.event)
-    usual = float(table.overall[table.target.followed])
+def _by_rate(rates: Floats, usual: float, ends: list[int], event: str) -> Colouring:
     low, high = float(min(rates[ends].min(), usual)), float(max(rates[ends].max(), usual))
 
     def ribbon(index: int) -> Stripes:
@@ -167,9 +173,7 @@ def _by_class(table: NodeTable, ends: list[int]) -> Colouring:
     return Colouring(stripes, stripes, key)
 
 
-def _by_number(tree: Tree[Stats], ends: list[int]) -> Colouring:
-    """By the first output."""
-    numbers = node_table(tree).answers[:, 0]
+def _by_number(tree: Tree[Stats], numbers: Floats, ends: list[int]) -> Colouring:
     low, spread = float(numbers[ends].min()), float(np.ptp(numbers[ends]))
 
     def words(step: float) -> str:
