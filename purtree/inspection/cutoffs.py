@@ -60,7 +60,7 @@ def cutoffs(
         chances, is_event = answers_for(table, rows.features)[:, event], rows.classes == event
         events, others = rows.weights_or_ones() * np.array([is_event, ~is_event])
     columns = _columns(chances, events, others)
-    shown_rows = np.arange(len(columns["cutoff"]))
+    shown_rows: Ints = np.arange(len(columns["cutoff"]))
     if len(shown_rows) > (len(_PRINTED_SHARES) if table.formulas else MOST_PRINTED):
         notes.append(f"Only some of the table's {len(shown_rows)} cut-offs are printed.")
         shown_rows = spread_rows(columns["flagged"])

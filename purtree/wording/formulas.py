@@ -24,12 +24,12 @@ def formula_parts(formula: Formula, show: Show = shown, subject: str = "") -> li
     return [opening + exact(formula.intercept + 0.0), *terms]
 
 
-def formula_text(formula: Formula, show: Show = shown) -> str:
+def formula_text(formula: Formula, show: Show = shown, subject: str = "") -> str:
     """
     >>> print(formula_text(Formula(20, (Term("age", -0.5), Term("town", 3, "Rome")))))
     20 - 0.5 × age + 3 × [town = Rome]
     """
-    return " ".join(formula_parts(formula, show))
+    return " ".join(formula_parts(formula, show, subject))
 
 
 def formula_limits(formula: Formula, show: Show = shown) -> list[str]:
