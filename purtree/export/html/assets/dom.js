@@ -1,0 +1,12 @@
+// Finding and making elements.
+
+export const byId = (id) => document.getElementById(id);
+export const onClick = (id, action) => byId(id).addEventListener("click", action);
+
+/** Text is only ever appended as text, so no name can become markup. */
+export function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  element.className = className;
+  element.append(...children);
+  return element;
+}
