@@ -175,7 +175,15 @@ def segments(tree, X):
 
 
 def page(tree, X):
-    data = re.search(r'type="application/json"[^>]*>(.*?)</script>', pt.export.to_html(tree))[1]
+    markup, table = pt.export.to_html(tree), pt.segments(tree)
+    lines = re.search(r'(?s)<table id="segment-table">.*?</table>', markup)[0]
+    cells = re.findall(r'<td class="(\w+)"[^>]*data-value="(.*?)"', lines)
+    order = [table["node"].index(float(value)) for name, value in cells if name == "node"]
+    assert sorted(order) == list(range(len(table["node"])))
+    for name in {"weight", "rate", "mean", "probability"} & set(table):
+        shown = [float(value) for key, value in cells if key == name]
+        assert shown == [table[name][row] for row in order]
+    data = re.search(r'type="application/json"[^>]*>(.*?)</script>', markup)[1]
     nodes, answers = json.loads(data)["nodes"], answers_of(tree, X)
     for node, row in at_leaves(tree, X).items():
         assert np.array(nodes[node]["answer"]) == close(answers[row])

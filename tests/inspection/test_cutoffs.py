@@ -173,12 +173,13 @@ def test_a_tree_that_never_predicts_its_event_prints_rates_and_points_to_the_cut
 def test_with_a_cutoff_every_form_gives_the_decision():
     policy = set_cutoff(TREE, probability=0.05)
     forms = pt.export.to_text, pt.export.to_rules, pt.export.to_dot, pt.export.to_svg
-    for text in (form(policy) for form in (*forms, pt.export.to_html)):
+    for text in (form(policy) for form in forms):
         assert "so bad" in text
         assert "probability is 5% or more" in text
     assert "The answer is bad, as the cut-off is 5%." in str(pt.explain(policy, APPLICANT))
     assert "For bad: precision" in str(pt.evaluate(policy, LATER, "status"))
-    assert "NPV are for bad" in pt.export.to_html(policy, LATER, "status")
+    page = pt.export.to_html(policy, LATER, "status")
+    assert all(said in page for said in ("probability is 5% or more", "· flagged", "NPV for bad"))
     assert "prediction" in str(pt.segments(policy))
 
 

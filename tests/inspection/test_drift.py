@@ -58,4 +58,4 @@ def test_segments_need_no_labels(y, make):
     own = ["probability"] if tree.classes else []
     assert list(table) == ["node", "rule", "weight", "share", "prediction", *own]
     assert all(table[name] == labelled[name] for name in table)
-    assert "no held-out scores" in pt.export.to_html(tree, LOANS.drop(columns=y))
+    assert "There are no scores" in pt.export.to_html(tree, LOANS.drop(columns=y))
