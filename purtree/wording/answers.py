@@ -48,8 +48,8 @@ def headline(tree: Tree[Stats], index: int, show: Show = shown) -> list[str]:
         overall = [f"{show(formula.event)} {rate(answer[event])}"] if tree.classes else []
         return [*overall, formula_text(formula, show)]
     if not isinstance(stats, ClassStats):
-        medians = derived(tree, predicted_medians)[index : index + 1]
-        return [f"{name} {label}".lstrip(), *(f"predicted median time {t}" for t in medians)]
+        medians = derived(tree, _medians)
+        return [f"{name} {label}".lstrip(), *medians[index : index + 1]]
     if tree.event is None:
         return [label, f"{name} {percent(answer[table.predictions[index]])}"] if name else [label]
     seen, said = rate(stats.shares[event]), rate(answer[event])
@@ -166,12 +166,12 @@ def _means(tree: Tree[Stats], stats: TableStats) -> str:
     return f"{seen} where {brief(expected, 3)} were expected"
 
 
-def predicted_medians(tree: Tree[Stats]) -> list[str]:
+def _medians(tree: Tree[Stats]) -> list[str]:
     """Each node's predicted median time, if it is a survival tree that has its baseline."""
     if not (baseline := tree.origin and tree.origin.baseline):
         return []
     times, last = median_times(node_table(tree).answers[:, 0], baseline), brief(baseline[-1][0])
-    return [brief(t) if t == t else f"over {last}" for t in times]
+    return [f"predicted median time {brief(t) if t == t else f'over {last}'}" for t in times]
 
 
 def _spreads(tree: Tree[Stats]) -> list[float]:

@@ -179,7 +179,7 @@ def test_with_a_cutoff_every_form_gives_the_decision():
     assert "The answer is bad, as the cut-off is 5%." in str(pt.explain(policy, APPLICANT))
     assert "For bad: precision" in str(pt.evaluate(policy, LATER, "status"))
     page = pt.export.to_html(policy, LATER, "status")
-    assert all(said in page for said in ("probability is 5% or more", "· flagged", "NPV for bad"))
+    assert all(said in page for said in ("probability is 5% or more", "; flagged", "NPV for bad"))
     assert "prediction" in str(pt.segments(policy))
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 
 import attrs
@@ -86,8 +87,7 @@ def test_each_leaf_states_the_time_at_which_its_predicted_curve_halves():
     )
     for export in pt.export.to_svg, pt.export.to_dot, pt.export.to_rules:
         assert f"median time {medians[0]:g}" in export(tree)
-    cell = f'"predicted median time" data-value="">{medians[0]:g}<'
-    assert cell in pt.export.to_html(tree)
+    assert re.search(rf'"predicted median time"[^>]*>{medians[0]:g}<', pt.export.to_html(tree))
     rare = pt.grow({"x": [0] * 9, "time": range(1, 10), "event": [1] + [0] * 8}, Y, pt.survival())
     assert "median time over 9" in str(rare)
 

@@ -8,12 +8,14 @@ from string import Template
 from purtree.data.errors import DataError
 from purtree.data.tables import Table, Values
 from purtree.export.html import summary
-from purtree.export.html.curves import survival_charts
-from purtree.export.html.markup import definitions, each, glossary, table, tag
+from purtree.export.html.cards import cards
+from purtree.export.html.cutoff_section import cutoff_section
+from purtree.export.html.leaf_models import leaf_models
+from purtree.export.html.markup import definitions, elements, glossary, table, tag
 from purtree.export.html.outline import outline
-from purtree.export.html.policy import policy
-from purtree.export.html.script_data import script_data
+from purtree.export.html.routes import script_data
 from purtree.export.html.sheet import Sheet
+from purtree.export.html.spreadsheet import segments_csv
 from purtree.export.html.words import asset
 from purtree.inspection.cutoffs import cutoffs
 from purtree.inspection.scores import evaluate
@@ -21,8 +23,6 @@ from purtree.inspection.segmenting import Counts
 from purtree.prediction.table import node_table
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
-from purtree.wording.conditions import verbatim
-from purtree.wording.formulas import formula_limits, formula_parts
 
 _MOST_NODES = 20_000
 _STYLES = "page", "tables", "picture", "form", "outline"
@@ -43,58 +43,46 @@ def to_html(
     figures are counted on the given rows, or else on the training rows. The page holds those
     summaries and the levels of the columns that the tree tests, but no row.
     """
-    if (n_nodes := len(node_table(tree))) > _MOST_NODES:
+    if len(nodes := node_table(tree)) > _MOST_NODES:
         raise DataError(
-            f"A page holds at most {_MOST_NODES:,} nodes, and this tree has {n_nodes:,}. "
+            f"A page holds at most {_MOST_NODES:,} nodes, and this tree has {len(nodes):,}. "
             f"Prune it, as with prune.to_leaves."
         )
-    sheet = Sheet.of(counts := Counts.of(tree, X, y, weights))
-    words, scores, choices = sheet.words, None, None
+    counts, scores, choices = Counts.of(tree, X, y, weights), None, None
+    if not counts.rows:  # The page calls these figures observed, so class weights are undone.
+        counts = Counts(tree, nodes.real_figures, nodes.real_figures * nodes.is_leaf[:, None])
     if X is not None and y is not None and tree.meaning.kind != "custom":
         scores = evaluate(tree, X, y, weights=weights)
-    if tree.event is not None and tree.classes[1:] and (counts.rows or not tree.root.formula):
+    if tree.event is not None and len(tree.classes) > 1 and (counts.rows or not nodes.formulas):
         choices = cutoffs(tree, X, y, weights=weights)
-    flagging, cutoff_section = policy(counts, choices, words)
-    data, columns = script_data(sheet), sheet.columns
-    rows = {r: "small" if summary.is_small(sheet, r) else "" for r in summary.from_highest(sheet)}
-    lines = summary.score_lines(scores, words, len(tree.classes)) if scores else ()
+    sheet = Sheet.of(counts)
+    return _page(sheet, scores, *cutoff_section(sheet, choices))
+
+
+def _page(sheet: Sheet, scores: summary.Scores | None, flagging: str, cutoff_markup: str) -> str:
+    words, (boxes, key) = sheet.words, cards(sheet)
+    data = script_data(sheet, boxes) | {"csv": segments_csv(sheet)}
+    classes = {line: "few" if sheet.has_few_rows(line) else "" for line in sheet.from_highest}
     script = "".join(asset(f"{name}.js") for name in _SCRIPTS)
     return Template(asset("page.html")).substitute(
         target=escape(words.names["target"]),
-        ranked=escape(sheet.ranked.heading),
         rows=words.names["rows"],
-        opening=each("p", " ".join(summary.opening(sheet, scores))),
-        standouts=each("li", *summary.standouts(sheet), flagging),
-        segments=table("segment-table", columns, rows),
-        legend=glossary(columns) + each("p", *summary.notes(sheet, counts)),
-        figures=_figures(sheet, counts),
-        colours=escape(words.say("colours", figure=sheet.lead.heading)),
+        opening=elements("p", " ".join(summary.opening(sheet, scores))),
+        standouts=elements("li", *summary.standouts(sheet), flagging),
+        n_segments=f"{sheet.n_segments:,}",
+        ranked=escape(sheet.ranked.heading),
+        segments=table("segment-table", sheet.columns, classes),
+        legend=glossary(sheet.columns) + elements("p", *summary.notes(sheet)),
+        leaf_models=leaf_models(sheet),
+        colours=escape(words.say("colours", figure=sheet.main.heading)),
         bars=words.say("bars"),
-        key="".join(tag("span", escape(said), style=f"--colour:{c}") for c, said in data["key"]),
-        outline=outline(tree, data),
-        cutoffs=cutoff_section,
-        scores=each("p", words.say("scores" if scores else "no_scores"))
-        + definitions(lines, "scores"),
+        key="".join(tag("span", escape(text), style=f"--colour:{colour}") for colour, text in key),
+        outline=outline(sheet.tree, data),
+        cutoffs=cutoff_markup,
+        scored_on=words.say("scores" if scores else "no_scores"),
+        scores=definitions(summary.score_lines(sheet, scores) if scores else (), "scores"),
         # No text of the user's can then close the element that holds it.
         data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
         style="".join(asset(f"{name}.css") for name in _STYLES),
         script=re.sub(r"(?m)^(import .*\n|export )", "", script),  # the modules become one
     )
-
-
-def _figures(sheet: Sheet, counts: Counts) -> str:
-    """A section with each segment's formula or survival curve, if the tree has those."""
-    nodes, say = node_table(sheet.tree), sheet.words.say
-    title, how, bodies = "formula_title", say("formula"), {}
-    for index, formula in nodes.final_formulas.items():
-        written = each("b", *formula_parts(formula, verbatim, sheet.tree.schema.target.name))
-        bodies[index] = written + each("small", *formula_limits(formula, verbatim))
-    if sheet.tree.meaning.kind == "survival":
-        title, (how, bodies) = "curve_title", survival_charts(counts, sheet.words)
-    by_number, figures = {nodes.number[index]: body for index, body in bodies.items()}, ""
-    for row in summary.from_highest(sheet):
-        if (number := sheet.found["node"][row]) in by_number:
-            caption = each("figcaption", f"Segment {number}: {sheet.found['rule'][row]}")
-            figures += tag("figure", caption + by_number[number], id=f"figure-{number}")
-    opening = each("h2", say(title)) + each("p", how) if figures else ""
-    return figures and tag("section", opening + tag("div", figures), id="figures")

@@ -1,6 +1,6 @@
 """The tree as nested lists, which keep their type size on paper however large it is."""
 
-from purtree.export.html.markup import each, tag
+from purtree.export.html.markup import elements, tag
 from purtree.export.html.words import Json
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
@@ -25,8 +25,8 @@ def _item(nodes: list[Json], number: int, depth: int) -> str:
     """A node and `depth` levels below it."""
     node, children = nodes[number], nodes[number]["children"]
     folded = "The table lists the segments below this." if children and not depth else ""
-    lines = each("span", f"#{number} {node['heading']}") + each("b", node["lead"])
-    lines += each("small", node["size"], *node["remarks"], folded)
+    lines = elements("span", f"#{number} {node['heading']}") + elements("b", node["lead"])
+    lines += elements("small", node["size"], *node["remarks"], folded)
     box = tag("div", lines, class_="box" if children else "box leaf")
     below = "".join(_item(nodes, child, depth - 1) for child in children) if depth else ""
     return tag("li", box + (below and tag("ul", below)), style=f"--colour:{node['colour']}")

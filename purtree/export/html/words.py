@@ -18,9 +18,9 @@ from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.conditions import verbatim
 
-TRAINING, TEST, GIVEN = "training rows", "test rows", "given rows"
-_BARE_WORDS = ("yes", "true", "false")
 Json: TypeAlias = dict[str, Any]
+# Three letters in a row, or a sign of a script in which one can be a word.
+_WORD = re.compile(r"[^\W\d]{3}|[^\x00-\u024f]")
 
 
 def asset(name: str) -> str:
@@ -29,58 +29,61 @@ def asset(name: str) -> str:
 
 @frozen
 class Words:
-    """`book` holds the phrases for this kind of tree, and `names` fill their blanks."""
+    """The `phrases` for this kind of tree, and the `names` that fill their blanks."""
 
-    book: Json
+    phrases: Json
     names: dict[str, str]
     is_weighted: bool
 
     @staticmethod
     def of(counts: Counts) -> Words:
-        tree, books = counts.tree, tomllib.loads(asset("words.toml"))
-        common, own = books["any"], books[_kind_of(tree)]
-        book = common | own | {"columns": common["columns"] | own.get("columns", {})}
+        tree, tables = counts.tree, tomllib.loads(asset("words.toml"))
+        common, of_kind = tables["any"], tables[_kind_of(tree)]
+        phrases = common | of_kind | {"columns": common["columns"] | of_kind.get("columns", {})}
         target, meaning = verbatim(tree.schema.target.name), tree.meaning
         is_weighted = counts.rows.weights is not None if counts.rows else tree.weighted
-        how = {
+        methods = {
             "averaged": tree.root.formula,
             "smoothed": tree.shrinkage,
             "estimated": meaning.kind == "estimate",
         }
-        names = {
+        names = (
+            phrases["basis"][_basis_of(counts)] | phrases["weighted" if is_weighted else "plain"]
+        )
+        names |= dict(zip(("time", "ending"), map(verbatim, meaning.columns), strict=False))
+        names |= {
             "target": target,
-            "rows": _whose_rows(counts),
-            "size": "weight" if is_weighted else "rows",
-            "measure": "total weight" if is_weighted else "number",
             "mean": "mean " if tree.root.formula else "",
             "answer": verbatim(meaning.name),
             "quantile": f"{100 * (meaning.quantile or 0):g}%",
-            "how": " ".join(book[phrase] for phrase, applies in how.items() if applies),
-        } | dict(zip(("time", "ending"), map(verbatim, meaning.columns), strict=False))
+            "method": " ".join(phrases[name] for name, applies in methods.items() if applies),
+        }
         if tree.classes:
             event = tree.classes[node_table(tree).target.followed]
+            rest = [verbatim(label) for label in tree.classes if label != event]
             names |= {"event": class_name(tree, event), "outcome": f"{target} is {verbatim(event)}"}
-        return Words(book, names, is_weighted)
+            names["opposite"] = f"{target} is {rest[0] if len(rest) == 1 else 'anything else'}"
+        return Words(phrases, names, is_weighted)
 
-    def say(self, phrase: str, **more: object) -> str:
-        return self.fill(self.book[phrase], **more)
+    def say(self, phrase: str, **blanks: object) -> str:
+        return self.fill(self.phrases[phrase], **blanks)
 
-    def fill(self, template: str, /, **more: object) -> str:
-        return template.format_map(self.names | more).replace("\n", " ").strip()
+    def fill(self, template: str, /, **blanks: object) -> str:
+        return template.format_map(self.names | blanks).replace("\n", " ").strip()
 
-
-def amount(weight: float, rows: str, *, is_weighted: bool) -> str:
-    number = with_separators(brief(weight))
-    if is_weighted and weight:
-        return f"{rows} with a total weight of {number}"
-    return f"{number if weight else 'no'} {rows.removesuffix('s') if weight == 1 else rows}"
+    def amount(self, weight: float, rows: str, *, is_weighted: bool) -> str:
+        """Such as "72 test rows"."""
+        number = with_separators(brief(weight))
+        if is_weighted and weight:
+            return self.say("weighted_amount", rows=rows, number=number)
+        return f"{number if weight else 'no'} {rows.removesuffix('s') if weight == 1 else rows}"
 
 
 def class_name(tree: Tree[Stats], label: Label) -> str:
     """A label such as 1 or "yes" says nothing alone, so it gets its column's name."""
     text = verbatim(label)
-    is_word = re.search(r"[^\W\d]{3}|[^\x00-\u024f]", text) and text.lower() not in _BARE_WORDS
-    return text if is_word else f"{verbatim(tree.schema.target.name)} = {text}"
+    is_telling = _WORD.search(text) and text.lower() not in ("yes", "true", "false")
+    return text if is_telling else f"{verbatim(tree.schema.target.name)} = {text}"
 
 
 def _kind_of(tree: Tree[Stats]) -> str:
@@ -91,11 +94,11 @@ def _kind_of(tree: Tree[Stats]) -> str:
     return "several" if tree.meaning.columns else "poisson" if tree.power == 1 else "number"
 
 
-def _whose_rows(counts: Counts) -> str:
-    """Rows that give every node its training figures are no test of the tree."""
-    if not counts.is_labelled:
-        return GIVEN
+def _basis_of(counts: Counts) -> str:
+    """Which rows are counted. Given rows that repeat every training figure are no fair test."""
+    if not counts.rows or not counts.is_labelled:
+        return "unlabelled" if counts.rows else "training"
     trained = node_table(counts.tree).real_figures
-    found = counts.reaching[:, : trained.shape[1]]
-    is_same = np.isclose(found, trained, rtol=1e-6, atol=0) | np.isnan(found)
-    return TEST if counts.rows and not is_same.all() else TRAINING
+    given = counts.reaching[:, : trained.shape[1]]
+    is_same = np.isclose(given, trained, rtol=1e-6, atol=0) | np.isnan(given)
+    return "repeated" if is_same.all() else "test"

@@ -98,6 +98,15 @@ def test_a_link_shows_its_box_and_panel_and_zoom_keeps_the_box(opened, size):
         assert is_in_view(page, SELECTED, "#viewport")
 
 
+def test_back_returns_from_a_link_to_the_table(opened):
+    page = opened(TREE)
+    page.click("#segment-table a >> nth=0")
+    assert not is_in_view(page, "#segment-table")
+    page.evaluate("history.back()")
+    page.wait_for_function("document.querySelector('table').getBoundingClientRect().top > 0")
+    assert is_in_view(page, "#segment-table")
+
+
 def test_the_panel_shows_a_segments_curve(opened):
     page = opened(pt.fit(lifetimes(), ["days", "died"], pt.survival()))
     page.click('#picture [data-node="2"]')
@@ -149,10 +158,10 @@ def test_each_output_sorts_by_its_number_and_has_a_cell_of_its_own(opened, downl
 
 
 def test_labels_stay_text_in_a_spreadsheet(opened, downloads):
-    labels = ["007", "1E5", "1-2", "Sept 2", "TRUE", "12:30", "50%", "class 1", "good"]
+    labels = ["007", "1E5", "1-2", "Sept 2", "TRUE", "12:30", "50%", "class 1", "Market 2"]
     page = opened(pt.grow({"x": range(9)}, labels, pt.cart()))
     said = {row["predicted class"] for row in downloaded(page, downloads)}
-    assert said == {*(f"'{label}" for label in labels[:-2]), "class 1", "good"}
+    assert said == {*(f"'{label}" for label in labels[:-2]), "class 1", "Market 2"}
 
 
 def test_users_text_stays_text(opened, downloads):

@@ -47,12 +47,17 @@ def test_a_time_is_shown_as_it_was_read(opened):
 
 def test_a_time_that_is_unfinished_or_impossible_has_no_answer(opened):
     page = opened(time_tree())
-    unfinished = "2022-06", "2022-06-1", "2022-06-15 14", "2022-06-15 14:3"
-    unclear = "06/15/22", "06/07/2022", "22-06-15", "2022-06-15 2:30 pm", "2022-06-15 14:30+02:00"
-    for text in *unfinished, *unclear, "2022-02-30", "2022-15-06", "2022-06-15 25:00":
-        type_in(page, "opened", text)
-        assert_no_answer(page, "opened")
-        assert "year" in reading(page, "opened")
+    faults = {
+        "in full": ["2022-06", "2022-06-1", "06/15/22", "06/07/2022", "22-06-15"],
+        "24-hour clock": ["2022-06-15 14", "2022-06-15 14:3", "2022-06-15 2:30 pm"],
+        "without a zone": ["2022-06-15 14:30+02:00"],
+        "no such date or time": ["2022-02-30", "2022-15-06", "2022-06-15 25:00"],
+    }
+    for remedy, texts in faults.items():
+        for text in texts:
+            type_in(page, "opened", text)
+            assert_no_answer(page, "opened")
+            assert remedy in reading(page, "opened")
 
 
 def test_a_zoned_time_and_a_date(opened):
@@ -76,7 +81,7 @@ def test_a_number_is_read_as_the_page_spells_it_or_not_at_all(opened):
         assert reading(page, "income") == f"Read as {number}"
         row = {"income": [number], "utilisation": [None], "late_payments": [None], "home": [None]}
         assert shown(page, ".leaf.lit") == pt.apply(loan_tree(), row).tolist()
-    for text in "210,5", "0,125", "1.234,5", "12,34,567", "80%", "$5", "1e", "-", "50.000":
+    for text in "210,5", "0,125", "1.234,5", "12,34,567", "80%", "$5", "1e", "1e999", "-", "50.000":
         type_in(page, "income", text)
         assert_no_answer(page, "income")
     assert reading(page, "income") == "This could mean two numbers. Write 50000 or 50."

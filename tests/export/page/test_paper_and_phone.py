@@ -72,7 +72,7 @@ def test_a_phone_shows_each_rule_with_all_its_figures(opened):
         assert max(page.locator("td, dd, #summary").evaluate_all(edges)) <= PHONE["width"]
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     page.get_by_role("button", name="segment", exact=True).click()
-    assert page.locator("#segment-table a").all_text_contents() == ["#4", "#3", "#2"]
+    assert page.locator("#segment-table a").all_text_contents() == ["#2", "#3", "#4"]
 
 
 def test_without_its_script_it_is_still_a_document(opened, tmp_path):

@@ -1,6 +1,7 @@
 """What the page says, read from its markup."""
 
 import html
+import json
 import re
 
 import attrs
@@ -20,6 +21,10 @@ def part(page, name):
     return re.search(rf'(?s)<(\w+) id="{name}">.*?</\1>', page)[0]
 
 
+def script_data(page):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
+
+
 def cells(page, table, heading):
     found = re.findall(rf'data-label="{re.escape(heading)}"[^>]*>(.*?)</td>', part(page, table))
     return list(map(words, found))
@@ -29,10 +34,10 @@ def test_it_opens_with_what_is_predicted_how_well_and_what_stands_out():
     page = pt.export.to_html(loan_tree(), LATER, "status")
     auc = pt.evaluate(loan_tree(), LATER, "status").auc
     assert words(part(page, "summary")) == (
-        "This decision tree was built from 20,000 training rows, and predicts the probability that "
-        "status is bad by sorting rows into 8 segments. It was then tested on 10,000 test rows, "
-        "which the figures on this page count. Given one row where status is bad and one other "
-        f"row, the tree ranks the first higher {auc:.1%} of the time; guessing would manage 50%. "
+        "This decision tree of 8 segments was built from 20,000 training rows, to predict the "
+        "probability that status is bad. This page compares its predictions with "
+        "what really happened in 10,000 test rows. Asked which of two rows is the one where status "
+        f"is bad, the tree picks the right one {auc:.1%} of the time; guessing would manage 50%. "
         "Over all the test rows, the rate of bad is 2.8%. The highest rate of bad is 29.2%, in "
         "segment 14 (72 test rows): utilisation > 0.8 AND late_payments > 1. The lowest rate of "
         "bad is 0.91%, in segment 6 (5,621 test rows): utilisation <= 0.8 AND (income > 27550 or "
@@ -46,14 +51,14 @@ def test_a_segment_leads_with_one_rate_and_the_training_rate_is_left_out():
     assert cells(page, "segment-table", "rate of bad")[0] == "29.2%"
     assert "rate of bad: 29.2% 72 test rows predicted: 25.9%" in words(page)
     assert "Predictions are smoothed" in page
-    assert not re.search(r"30\.3%|good|strength|shrunk|\blift\b|\bleaf\b", words(page))
+    assert not re.search(r"30\.3%|class:? good|strength|shrunk|\blift\b|\bleaf\b", words(page))
 
 
 def test_the_training_rows_are_no_test():
-    for arguments in (), (LOANS, "status"):
+    for arguments, rows in ((), "training rows"), ((LOANS, "status"), "given rows"):
         said = words(pt.export.to_html(loan_tree(), *arguments))
         assert "tend to flatter the tree" in said
-        assert "145 training rows" in said
+        assert f"145 {rows}" in said
 
 
 def test_a_tiny_segment_does_not_stand_out():
@@ -85,7 +90,7 @@ def test_a_distilled_tree_has_one_overall_rate():
     tree = attrs.evolve(tree, root=root, shrinkage=0, meaning=pt.Meaning("estimate", "estimate"))
     page = pt.export.to_html(tree, LATER, "status")
     assert "2.8% overall" in page
-    assert not re.search(r'[ "]4\.4%|[ "]2\.7%', re.search(r'"nodes":\[\{.*?\}', page)[0])
+    assert not {"4.4%", "2.7%"} & set(script_data(page)["nodes"][0]["facts"])
     assert "2.7% overall" not in page
 
 
@@ -117,7 +122,48 @@ def test_a_curve_is_observed_on_given_rows_and_else_predicted():
     observed = (later["days"][later["x"] == 0] > times[:-1, None]).mean(axis=1)
     page = pt.export.to_html(tree, later, ["days", "died"])
     assert curve(page, 1)[:-1] == pytest.approx(observed, abs=6e-4)
-    assert f"reaches 250, {observed[50]:.1%} have not had the event" in page
+    assert f"the time 250, {observed[50]:.1%} have not had the event" in page
+
+
+def test_a_branch_has_no_figure_that_rests_on_its_own_prediction():
+    page = pt.export.to_html(pt.fit(PENGUINS, "species", pt.classifier()))
+    assert "Over all" not in part(page, "summary")
+    recipe = pt.regressor(criterion=pt.criteria.poisson)
+    data = script_data(pt.export.to_html(pt.fit(NUMBERS, "y", recipe, weights="w")))
+    assert (
+        dict(zip(data["headings"], data["nodes"][0]["facts"], strict=True))["expected events"] == ""
+    )
+
+
+def test_class_weights_do_not_move_the_observed_rates():
+    tree = pt.fit(LATER, "status", pt.classifier(class_weight="balanced", max_leaves=3))
+    pages = pt.export.to_html(tree), pt.export.to_html(tree, LATER, "status")
+    assert "the rate of bad is 2.8%" in pages[0]
+    for heading in "rate of bad", "95% range", "of which bad":
+        assert cells(pages[0], "segment-table", heading) == cells(
+            pages[1], "segment-table", heading
+        )
+
+
+def test_it_warns_of_classes_that_the_tree_never_saw():
+    labels = ["unknown"] * 1000 + list(LATER["status"][1000:])
+    summary = part(pt.export.to_html(loan_tree(), LATER, labels), "summary")
+    assert "10.0% of the test rows have status = unknown, which the tree has never seen" in summary
+
+
+def test_a_cutoff_that_flags_or_catches_nothing_says_so():
+    tree = pt.grow({"x": [1, 1, 2, 2]}, ["bad", "good", "good", "good"], pt.cart(event="bad"))
+    for cutoff, flagged in (0.4, "50.0%"), (0.9, "none"):
+        policy = pt.edit.set_cutoff(tree, probability=cutoff)
+        page = pt.export.to_html(policy, {"x": [1, 2]}, ["good", "good"])
+        assert f"That flags {flagged} of the test rows.</li>" in page
+
+
+def test_a_segment_without_rows_has_no_bar_and_numbers_stay_numbers_in_the_csv():
+    tree = pt.grow({"margin": [1, 2]}, [0, 1], pt.cart(event=1))
+    data = script_data(pt.export.to_html(tree, {"margin": [2]}, [1]))
+    assert (data["nodes"][1]["size"], data["nodes"][1]["bar"]) == ("no test rows", [])
+    assert not any("'" in line for line in data["csv"])
 
 
 def test_many_classes_are_all_listed():
@@ -151,13 +197,14 @@ def test_every_heading_is_explained_whichever_rows_are_given(kind):
         page = pt.export.to_html(tree, *arguments, weights=weights if arguments else None)
         terms = " ".join(map(words, re.findall(r"<dt>(.*?)</dt><dd>[^<]", page)))
         assert all(words(heading) in terms for heading in re.findall(r"<th .*?</th>", page))
-        assert not re.search(r"\b(nan|None|inf)\b(?! has)|\{\w+\}", words(page))
+        assert not re.search(r"\b(nan|None|inf)\b|\{\w+\}", words(page))
 
 
 def test_weights_are_not_called_rows():
     tree = pt.fit(NUMBERS, "y", pt.regressor(), weights="w")
     page = pt.export.to_html(tree)
     assert "built from training rows with a total weight of 250" in page
+    assert "takes each unit of weight for one row" in page
     assert (len(cells(page, "segment-table", "weight")), 'data-label="rows"' in page) == (4, False)
 
 

@@ -1,15 +1,16 @@
 // A typed row's answer in words: the prediction, where it comes from, and what stood in for a value.
 import { make } from "./dom.js";
 import { brief, percentage } from "./numbers.js";
-import { nodeName } from "./panel.js";
+import { nodeName, ruleOf } from "./panel.js";
 import { decide, termValue } from "./routing.js";
 
 const MOST_LISTED = 5;
+const MOST_CLASSES = 12;
 
 function prediction(answer, data) {
   const { classes, event, cutoff } = data;
   if (!classes.length)
-    return answer.map((x, k) => `${data.outputs[k]}: ${brief(x, data.digits[k])}`);
+    return answer.map((x, k) => `${data.outputs[k]}: ${brief(x, data.digits[k])}${data.unit}`);
   const label = decide(answer, data);
   if (event === null) return [`predicted class: ${classes[label]}`];
   const lines = [`predicted probability of ${classes[event]}: ${percentage(answer[event])}`];
@@ -21,13 +22,15 @@ function everyClass(answer, { classes, event }) {
   if (!classes.length || (event !== null && classes.length === 2)) return [];
   const possible = [...answer.entries()].filter(([, p]) => p).sort((a, b) => b[1] - a[1]);
   const listed = possible.map(([k, chance]) => `${classes[k]}: ${percentage(chance)}`);
+  const rarest = listed.splice(MOST_CLASSES);
+  if (rarest.length) listed.push(`and ${rarest.length} less likely`);
   return [`The predicted probabilities are ${listed.join(", ")}.`];
 }
 
 function source(ends, nodes) {
   const [first, ...others] = ends.map((end) => ({ ...nodes[end.number], ...end }));
   if (others.length) {
-    const part = (end) => `${percentage(end.share)} from ${nodeName(end)}: ${end.rule}.`;
+    const part = (end) => `${percentage(end.share)} from ${nodeName(end)}: ${ruleOf(end)}.`;
     const more = ends.length - MOST_LISTED;
     return [
       `This is a blend of the predictions of ${ends.length} segments that the row could belong to.`,
@@ -35,8 +38,8 @@ function source(ends, nodes) {
       ...(more > 0 ? [`The rest comes from ${more} more.`] : []),
     ];
   }
-  if (!first.children.length) return [`The row is in ${nodeName(first)}: ${first.rule}.`];
-  return [`No branch fits the row, so it stops at ${nodeName(first)}: ${first.rule}.`];
+  if (!first.children.length) return [`The row is in ${nodeName(first)}: ${ruleOf(first)}.`];
+  return [`No branch fits the row, so it stops at ${nodeName(first)}: ${ruleOf(first)}.`];
 }
 
 /** Why a row may be in a segment whose rule it does not plainly meet. */

@@ -1,5 +1,6 @@
 // The tree as cards on a grid: a column for each depth, and a row for each end.
-import { make } from "./dom.js";
+import { breakable, make } from "./dom.js";
+import { ruleOf } from "./panel.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const WIDEST_RIBBON = 34;
@@ -136,19 +137,26 @@ export class Picture {
 
   card(node) {
     const isLeaf = !node.children.length;
-    const heading = make("div", "", make("span", "faint", `#${node.number} `), node.heading);
+    const heading = make(
+      "div",
+      "",
+      make("span", "faint", `#${node.number} `),
+      ...breakable(node.heading),
+    );
     const card = make("div", isLeaf ? "node leaf" : "node", heading);
     const size = make("span", "faint size", node.size);
-    const lead = make("div", "", make("span", "lead", node.lead), isLeaf && node.lead ? " · " : "");
+    const lead = make("div", "", make("span", "lead", ...breakable(node.lead)), " ");
     card.append(lead);
     (isLeaf ? lead : card).append(size);
-    card.append(...node.remarks.map((line) => make("div", "faint", line)));
+    card.append(
+      ...node.remarks.filter(Boolean).map((line) => make("div", "faint", ...breakable(line))),
+    );
     if (isLeaf && node.bar.length) card.append(make("div", "bar", ...node.bar.map(stripe)));
     if (!isLeaf) this.addToggle(card, node);
     card.classList.toggle("match", this.matches.has(node.number));
     card.classList.toggle("lit", this.lit.has(node.number));
     card.classList.toggle("dim", this.isDim(node));
-    Object.assign(card, { role: "treeitem", ariaLevel: node.depth + 1, title: node.rule });
+    Object.assign(card, { role: "treeitem", ariaLevel: node.depth + 1, title: ruleOf(node) });
     card.dataset.node = node.number;
     // A leaf is wider than a branch, so it reaches into the next column, which is empty in its row.
     const columns = isLeaf && node.depth < this.depth ? 2 : 1;

@@ -22,10 +22,10 @@ export function read(text, { kind, levels }, usual) {
 }
 
 function readNumber(text, usual) {
-  if (!PLAIN_NUMBER.test(text) && !WITH_THOUSANDS.test(text)) {
+  const value = Number(text.replace(/[,\s]/g, ""));
+  if (!(PLAIN_NUMBER.test(text) || WITH_THOUSANDS.test(text)) || !Number.isFinite(value)) {
     return { fault: "Write a number, with a point before any decimals, such as 1234.5." };
   }
-  const value = Number(text.replace(/[,\s]/g, ""));
   // Much of the world writes fifty thousand as 50.000, and one and a quarter as 1,250.
   const [, whole, mark, rest] = THOUSANDS_OR_DECIMALS.exec(text) ?? [];
   const [large, small] = [Number(`${whole}${rest}`), Number(`${whole}.${rest}`)];
@@ -49,10 +49,12 @@ function readMoment(text, kind) {
   const written = `${year}-${month}-${day}T${clock}`;
   const offset = /^[+-]/.test(zone) ? zone : "Z";
   const moment = new Date(written + offset);
-  if (!year || (kind === "date" && hour) || (kind !== "utc_timestamp" && zone)) {
-    const example = kind === "date" ? "2022-06-15" : "2022-06-15 or 2022-06-15 14:30";
-    return { fault: `Write the year, the month and the day in full, such as ${example}.` };
+  if (!year && !new RegExp(`^${DATE.source}[T ]`).test(text)) {
+    return { fault: "Write the year, the month and the day in full, such as 2022-06-15." };
   }
+  if (kind === "date" && (hour || !year)) return { fault: "Write the date without a time." };
+  if (!year) return { fault: "Write the time on the 24-hour clock, such as 14:30." };
+  if (zone && kind !== "utc_timestamp") return { fault: "Write the time without a zone." };
   // Date takes 30 February for 2 March.
   if (!moment.toJSON() || !new Date(`${written}Z`).toJSON().startsWith(written)) {
     return { fault: "There is no such date or time. The order is year, month, day." };

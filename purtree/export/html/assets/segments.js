@@ -2,7 +2,8 @@
 import { byId, make, onClick } from "./dom.js";
 
 function sortBy(heading, body) {
-  const sign = heading.ariaSort === "descending" ? 1 : -1;
+  const last = heading.ariaSort ?? (heading.matches(".node, .rule") ? "descending" : "ascending");
+  const sign = last === "descending" ? 1 : -1;
   for (const other of heading.parentElement.cells) other.ariaSort = null;
   heading.ariaSort = sign > 0 ? "ascending" : "descending";
   const order = (first, second) => {
@@ -16,7 +17,7 @@ function sortBy(heading, body) {
 }
 
 function download(csv, body) {
-  const lines = [csv[0], ...[...body.rows].map((row) => csv[Number(row.dataset.row) + 1])];
+  const lines = [csv[0], ...[...body.rows].map((row) => csv[Number(row.dataset.line) + 1])];
   // The mark at the start tells a spreadsheet that this is UTF-8.
   const file = new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" });
   const link = { href: URL.createObjectURL(file), download: "segments.csv" };
@@ -33,6 +34,7 @@ export function setUpSegments({ csv }, picture) {
   tBodies[0].addEventListener("click", (event) => {
     if (!event.target.dataset.node) return;
     event.preventDefault();
+    history.pushState(null, ""); // so that Back returns to the table
     picture.lit = new Set();
     picture.reveal([Number(event.target.dataset.node)]);
     picture.select(Number(event.target.dataset.node));
