@@ -69,7 +69,6 @@ def _page(sheet: Sheet, scores: summary.Scores | None, flagging: str, cutoff_mar
         rows=words.names["rows"],
         opening=elements("p", " ".join(summary.opening(sheet, scores))),
         standouts=elements("li", *summary.standouts(sheet), flagging),
-        n_segments=f"{sheet.n_segments:,}",
         ranked=escape(sheet.ranked.heading),
         segments=table("segment-table", sheet.columns, classes),
         legend=glossary(sheet.columns) + elements("p", *summary.notes(sheet)),

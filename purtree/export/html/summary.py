@@ -24,6 +24,8 @@ def opening(sheet: Sheet, scores: Scores | None) -> Iterator[str]:
         training=words.amount(weight, "training rows", is_weighted=tree.weighted),
         segments=f"{tree.n_leaves:,} segments",
     )
+    if any(formula.terms for formula in table.final_formulas.values()):
+        yield words.say("has_formulas")
     rows = sheet.counts.rows
     count = f"{len(rows):,} " if rows and words.is_weighted else ""
     yield words.fill(words.names["basis"], given=count + sheet.size(sheet.root_line))
@@ -79,6 +81,7 @@ def notes(sheet: Sheet) -> list[str]:
     constraints = constraints_in_words(tree)
     applying = {
         "few_rows": any(map(sheet.has_few_rows, range(sheet.n_segments))),
+        "stopped": sheet.n_segments > tree.n_leaves,
         "weights": sheet.words.is_weighted,
         "shared": any(route.to == "blend" for route in routes),
         "surrogates": any(route.surrogates for route in routes),

@@ -166,6 +166,14 @@ def test_a_segment_without_rows_has_no_bar_and_numbers_stay_numbers_in_the_csv()
     assert not any("'" in line for line in data["csv"])
 
 
+@pytest.mark.filterwarnings("ignore::purtree.DataWarning")
+def test_a_line_for_rows_that_stop_at_a_branch_is_explained():
+    weather = dict(pt.datasets.weather())
+    tree, later = pt.grow(weather, "play", pt.id3()), weather | {"outlook": ["foggy"] * 14}
+    assert "an extra line" in pt.export.to_html(tree, later, "play")
+    assert "an extra line" not in pt.export.to_html(tree)
+
+
 def test_many_classes_are_all_listed():
     names = [f"kind{letter}" for letter in "ABCDEFGHIJKLMNOP"]
     page = pt.export.to_html(pt.grow({"x": [1] * 16}, names, pt.cart()))
