@@ -101,6 +101,11 @@ class Counts:
 
         return {name: of(name) for name in node_table(self.tree).tested}
 
+    @property
+    def incomplete(self) -> list[str]:
+        """The tested columns in which these rows lack a value."""
+        return [name for name, (missing, _) in self.strange_shares.items() if missing]
+
     def segments(self) -> ResultTable[list[Cell]]:
         table = node_table(self.tree)
         index = (table.is_leaf | (table.target.weights(self.ending) > 0)).nonzero()[0]
@@ -114,8 +119,7 @@ class Counts:
         tree, table = self.tree, node_table(self.tree)
         figures = np.vstack([self.reaching[0], figures[index]])
         weight = table.target.weights(figures)
-        incomplete = [name for name, (missing, _) in self.strange_shares.items() if missing]
-        rules = conditions(tree, index.tolist(), stopped=stopped, incomplete=incomplete)
+        rules = conditions(tree, index.tolist(), stopped=stopped, incomplete=self.incomplete)
         answers, found = table.answers[np.append(0, index)], {}
         if self.is_labelled:
             with np.errstate(invalid="ignore", divide="ignore"):
@@ -133,7 +137,7 @@ class Counts:
             columns = self._with_formulas(columns, index, stopped=stopped)
         if stopped and self.rows is not None and self.is_labelled and not tree.classes:
             columns |= _of_each_ending(table, self.rows, index)
-        notes = [*self._notes(found), *missing_notes(tree, incomplete), *footnotes(tree)]
+        notes = [*self._notes(found), *missing_notes(tree, self.incomplete), *footnotes(tree)]
         hidden = ["weight", "sd"] if "exposure" in columns else []
         hidden += ["prediction"] if label_says_nothing(tree) else []
         printed = {name: columns[name] for name in columns if name not in hidden} if hidden else {}

@@ -41,10 +41,14 @@ def rounded_cutoff(cutoff: float, chances: Floats) -> float:
     return next((float(f) for f in floors if least_flagged(float(f)) > below), cutoff)
 
 
+def cutoff_as_percentage(cutoff: float, chances: Floats) -> str:
+    return f"{100 * rounded_cutoff(cutoff, chances):.14g}%"
+
+
 def cutoff_in_words(tree: Tree[Stats], chances: Floats) -> str:
     cutoff = tree.cutoff or 0
     if not node_table(tree).formulas:
-        return f"{100 * rounded_cutoff(cutoff, chances):.14g}%"
+        return cutoff_as_percentage(cutoff, chances)
     # A formula can give any probability, so no shorter figure would flag the same rows.
     is_short = float(f"{cutoff:.4g}") == cutoff
     return f"{'' if is_short else 'about '}{100 * cutoff:.4g}%"

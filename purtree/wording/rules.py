@@ -14,7 +14,7 @@ from purtree.prediction.split_table import BLEND, MISSING, STOP, fallback_of, un
 from purtree.prediction.table import node_table
 from purtree.tree.node import Branch, Node
 from purtree.tree.schema import Column, Label, codes_of
-from purtree.tree.splits import Groups, Presence, Threshold
+from purtree.tree.splits import Groups, MissingRoute, Presence, Threshold
 from purtree.tree.stats import Stats
 from purtree.tree.whole import Tree
 from purtree.wording.conditions import among, shown
@@ -124,10 +124,15 @@ def conditions(
     return found
 
 
+def routes_taken(tree: Tree[Stats], incomplete: Collection[str] = ()) -> list[MissingRoute]:
+    """The missing routes of the branches that saw a gap, or that test an `incomplete` column."""
+    branches = node_table(tree).branches
+    return [b.missing for b in branches if b.missing.weight or b.split.feature in incomplete]
+
+
 def missing_notes(tree: Tree[Stats], incomplete: Collection[str] = ()) -> list[str]:
     """What the rules cannot say."""
-    branches = node_table(tree).branches
-    routes = [b.missing for b in branches if b.missing.weight or b.split.feature in incomplete]
+    routes = routes_taken(tree, incomplete)
     notes = []
     if any(route.surrogates for route in routes):
         notes.append("A missing value is judged by surrogate splits, which the tree's text lists.")

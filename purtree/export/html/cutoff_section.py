@@ -10,7 +10,7 @@ from purtree.inspection.cutoffs import leaves_miscount, spread_rows
 from purtree.prediction.table import node_table
 from purtree.support.layout import ResultTable
 from purtree.targets.classes import least_flagged
-from purtree.wording.notes import cutoff_in_words, rounded_cutoff
+from purtree.wording.notes import cutoff_as_percentage, cutoff_in_words
 
 _MOST_LINES = 15
 
@@ -30,7 +30,7 @@ def cutoff_section(sheet: Sheet, cutoffs: ResultTable[list[float]] | None) -> tu
     spread = spread_rows(np.array(cutoffs["flagged"])).tolist() if is_long else range(len(falling))
     rows = sorted({*spread, in_use} - {-1})
     figures: Json = {name: [cutoffs[name][row] for row in rows] for name in cutoffs}
-    others = {row: f"{100 * rounded_cutoff(falling[row], chances):.14g}%" for row in rows}
+    others = {row: cutoff_as_percentage(falling[row], chances) for row in rows}
     figures["cutoff"] = [f"{chosen} (in use)" if row == in_use else others[row] for row in rows]
     columns = list(columns_of(sheet.words.phrases["cutoff_columns"], figures, sheet.words))
     if rule:

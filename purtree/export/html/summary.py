@@ -8,8 +8,9 @@ from purtree.inspection.ranking import FLAG_RATES
 from purtree.inspection.scores import ClassScores, RegressionScores
 from purtree.prediction.table import node_table
 from purtree.support.layout import brief, rate, with_separators
-from purtree.wording.conditions import among, verbatim
+from purtree.wording.conditions import ROOM, among, verbatim
 from purtree.wording.notes import class_weight_notes, constraints_in_words
+from purtree.wording.rules import routes_taken
 
 Scores = ClassScores | RegressionScores
 
@@ -35,7 +36,7 @@ def opening(sheet: Sheet, scores: Scores | None) -> Iterator[str]:
         yield words.say("class_weights")
     if rows and (new := rows.schema.target.levels[len(tree.classes) :]):
         share = sheet.counts.reaching[0, -1] / sheet.counts.reaching[0].sum()
-        yield words.say("new_classes", share=rate(share), classes=among(new, room=60))
+        yield words.say("new_classes", share=rate(share), classes=among(new, room=ROOM))
 
 
 def _verdict(sheet: Sheet, scores: Scores) -> str:
@@ -74,9 +75,7 @@ def standouts(sheet: Sheet) -> Iterator[str]:
 def notes(sheet: Sheet) -> list[str]:
     """What else a reader of the segments must know."""
     tree, strange = sheet.tree, sheet.counts.strange_shares
-    incomplete = {name for name, (missing, _) in strange.items() if missing}
-    branches = node_table(tree).branches
-    routes = [b.missing for b in branches if b.missing.weight or b.split.feature in incomplete]
+    routes = routes_taken(tree, sheet.counts.incomplete)
     renewed = ", ".join(f"{verbatim(k)} ({rate(new)})" for k, (_, new) in strange.items() if new)
     constraints = constraints_in_words(tree)
     applying = {
