@@ -23,11 +23,11 @@ _STEPS = 100
 
 
 def leaf_models(sheet: Sheet) -> str:
-    table, kind = (
-        node_table(sheet.tree),
-        "curve" if sheet.tree.meaning.kind == "survival" else "formula",
-    )
-    phrase, by_index = _curves(sheet) if kind == "curve" else ("formula", _formulas(sheet))
+    if sheet.tree.meaning.kind == "survival":
+        title, (phrase, by_index) = "curve_title", _curves(sheet)
+    else:
+        title, phrase, by_index = "formula_title", "formula", _formulas(sheet)
+    table = node_table(sheet.tree)
     by_number = {table.number[index]: markup for index, markup in by_index.items()}
     listed = []
     for line in sheet.from_highest:
@@ -37,7 +37,7 @@ def leaf_models(sheet: Sheet) -> str:
     if not listed:
         return ""
     body = elements("p", sheet.words.say(phrase)) + tag("div", "".join(listed))
-    return section("figures", sheet.words.say(f"{kind}_title"), body)
+    return section("figures", sheet.words.say(title), body)
 
 
 def _formulas(sheet: Sheet) -> dict[int, str]:
@@ -50,12 +50,8 @@ def _formulas(sheet: Sheet) -> dict[int, str]:
 
 def _curves(sheet: Sheet) -> tuple[str, dict[int, str]]:
     """The phrase that explains the charts, and each chart's markup by its node's index."""
-    table, origin, rows, words = (
-        node_table(sheet.tree),
-        sheet.tree.origin,
-        sheet.counts.rows,
-        sheet.words,
-    )
+    table, origin = node_table(sheet.tree), sheet.tree.origin
+    rows, words = sheet.counts.rows, sheet.words
     if rows and rows.given_target is not None:
         y = rows.given_target.astype(np.float64)
         phrase, times = "observed_curve", _times(y[:, 0].max())
@@ -63,8 +59,9 @@ def _curves(sheet: Sheet) -> tuple[str, dict[int, str]]:
         overall = _observed(y, rows.weights_or_ones(), times)
     elif origin and origin.baseline:
         phrase, times = "predicted_curve", _times(origin.baseline[-1][0])
-        overall, *each = survival_at(times, np.append(1, table.answers), origin.baseline)
-        curves = dict(enumerate(each))
+        ends = table.number.argsort()[sheet.figures["node"][: sheet.n_segments]]
+        overall, *each = survival_at(times, np.append(1, table.answers[ends]), origin.baseline)
+        curves = dict(zip(ends.tolist(), each, strict=True))
     else:
         return "", {}
     chart, middle = Template(asset("curve.html")), with_separators(brief(times[_STEPS // 2]))

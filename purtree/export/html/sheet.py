@@ -30,7 +30,6 @@ class Sheet:
     The `columns` are the number, the rule, the main figure, and the other figures.
     """
 
-    tree: Tree[Stats]
     counts: Counts
     words: Words
     figures: Json
@@ -44,11 +43,17 @@ class Sheet:
         n_segments, blank = len(segments["node"]), [None] * len(nodes["node"])
         figures: Json = {name: segments[name] + nodes.get(name, blank) for name in segments}
         figures["rule"] = ["All rows" if rule == "ALWAYS" else rule for rule in figures["rule"]]
-        figures |= _of_classes(counts, figures) if tree.classes else _of_numbers(tree, figures)
+        figures |= (
+            _of_classes(counts, figures, n_segments) if tree.classes else _of_numbers(tree, figures)
+        )
         main = next((key for key in words.phrases["main"] if figures.get(key)), "weight")
         keys = "node", "rule", main, *words.phrases["order"]
         columns = columns_of({key: words.phrases["columns"][key] for key in keys}, figures, words)
-        return Sheet(tree, counts, words, figures, list(columns), n_segments)
+        return Sheet(counts, words, figures, list(columns), n_segments)
+
+    @property
+    def tree(self) -> Tree[Stats]:
+        return self.counts.tree
 
     @property
     def main(self) -> PageColumn:
@@ -95,7 +100,7 @@ class Sheet:
         return words.amount(weight, words.names["rows"], is_weighted=words.is_weighted)
 
 
-def _of_classes(counts: Counts, figures: Json) -> Json:
+def _of_classes(counts: Counts, figures: Json, n_segments: int) -> Json:
     """The decision or the label, and each class's share unless the event's rate says it all."""
     tree, table, labels = counts.tree, node_table(counts.tree), figures.get("prediction")
     added: Json = {"probability": figures.get(tree.meaning.name or "probability")}
@@ -106,9 +111,7 @@ def _of_classes(counts: Counts, figures: Json) -> Json:
     if not counts.is_labelled or (tree.event is not None and len(tree.classes) == 2):
         return added
     index = table.number.argsort()[figures["node"]]
-    by_class = np.vstack(
-        [counts.ending[index[: -len(table)]], counts.reaching[index[-len(table) :]]]
-    )
+    by_class = np.vstack([counts.ending[index[:n_segments]], counts.reaching[index[n_segments:]]])
     with np.errstate(invalid="ignore"):
         shares = (by_class / by_class.sum(axis=1, keepdims=True))[:, : len(tree.classes)]
     if len(tree.classes) <= _MOST_CLASS_COLUMNS:
