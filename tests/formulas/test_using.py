@@ -147,7 +147,7 @@ def test_names_and_levels_in_a_formula_stay_text():
     assert {(t.feature, t.level) for t in tree.root.formula.terms} == {(name, None), ("k", level)}
     assert_all_agree(tree, table)
     ElementTree.fromstring(pt.export.to_svg(tree))
-    assert not any(text in pt.export.to_html(tree) for text in (name, level))
+    assert not any(text in pt.export.to_html(tree) for text in (name, level, "</text>", "s <b>"))
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,8 @@ def test_folding_and_zoom(opened):
     assert shown(page) == [0, 1, 4, 5, 6]
     page.click("#fold")
     assert shown(page) == [0, 1, 4]
+    choose(page, page.locator("#search"), "island")
+    assert (shown(page, ".match"), page.inner_text("#found")) == ([5, 6], "1 of 1")
     page.click("#unfold")
     width = page.locator("#picture").bounding_box()["width"]
     page.click("#zoom-in")
@@ -136,6 +138,11 @@ def downloaded(page, folder):
 
 def test_segments_sort_and_download(opened, downloads):
     page, table = opened(TREE), pt.segments(TREE)
+    page.get_by_role("button", name="segment", exact=True).click()
+    assert shown(page, "#segment-table a") == table["node"]
+    page.get_by_role("button", name="rate of Chinstrap", exact=True).click()
+    by_rate = sorted(zip(table["rate"], table["node"], strict=True), reverse=True)
+    assert shown(page, "#segment-table a") == [node for _, node in by_rate]
     page.get_by_role("button", name="rows", exact=True).click()
     order = sorted(range(4), key=lambda row: -table["weight"][row])
     assert shown(page, "#segment-table a") == [table["node"][row] for row in order]
@@ -170,5 +177,6 @@ def test_users_text_stays_text(opened, downloads):
     choose(page, page.locator("#fields select"), HOSTILE)
     assert (page.title(), page.locator("img, i").count()) == ("Decision tree for <i>y", 0)
     assert page.inner_text("#fields label") == HOSTILE
+    assert page.text_content("#picture .lead >> nth=0") == f"rate of {HOSTILE}: 50.0%"
     assert page.text_content("#answer .lead") == f"predicted probability of {HOSTILE}: 100%"
     assert downloaded(page, downloads)[0]["predicted class"] == f"'{HOSTILE}"
